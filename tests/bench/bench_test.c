@@ -56,7 +56,7 @@ static const char *turns(void)
     return run_command("sed 's/-*workload-*//' log | xargs").out;
 }
 
-TEST(interleaved_runs_give_median_times_best_gaps_and_their_ratios)
+TEST(interleaved_runs_give_medians_and_their_ratios)
 {
     install_stand_ins(TREES_18);
     struct command_result run = run_bench(THE_THREE "--runs 3 trees");
@@ -65,7 +65,7 @@ TEST(interleaved_runs_give_median_times_best_gaps_and_their_ratios)
     assert_has(run.out, "| trees 18 | malloc | 3 | 200 | 100-300 | 1.00 |");
     assert_has(run.out, "| libgc | 3 | 500 | 400-900 | 2.50 |");
     assert_has(run.out, "| rampgc | 3 | 50.0 | 20-990 | 0.25 |");
-    assert_has(run.out, "| - | 2.00 | 5.00 | - |");
+    assert_has(run.out, "| - | 5.00 | 99.0 | - |");
     assert_has(run.out, "| trees 18: time / malloc's | 0.35 | 0.25 | yes |");
     assert_has(run.out, "| 0.30 | 2.95 | 3.00 | 3.00 | 1 |");
     assert_has(run.out, "full cycles, in the worst case: trees 18 | 0 | 1 | **no** |");
@@ -88,13 +88,13 @@ TEST(interleaved_runs_give_median_times_best_gaps_and_their_ratios)
 TEST(an_added_peer_runs_its_workloads_until_patience_ends_and_can_win)
 {
     install_stand_ins(TREES_4);
-    install_stand_in("other", TREES_4, "10");
+    install_stand_in("other", TREES_4, "10 10 10 10");
     struct command_result run = run_bench("--peers rampgc,other,absent --add other:trees:./other "
-                                          "--add absent:churn:false --runs 2 --patience 0 trees:4");
+                                          "--add absent:churn:false --runs 4 --patience 0 trees:4");
     ck_assert_int_eq(run.status, 0);
-    ck_assert_str_eq(turns(), "rampgc other rampgc\n");
-    assert_has(run.out, "| other | 1 | 10.0 | - |");
-    assert_has(run.out, "| trees 4 | other 0.29 |");
+    ck_assert_str_eq(turns(), "rampgc other other rampgc rampgc other\n");
+    assert_has(run.out, "| other | 3 | 10.0 | 10-10 | 1.00 |");
+    assert_has(run.out, "| trees 4 | other 0.20 |");
 }
 
 TEST(keep_adds_to_the_earlier_results_and_replaces_a_case_that_is_run_again)
@@ -118,8 +118,8 @@ TEST(a_limited_case_bounds_each_collector_and_leaves_malloc_out)
     install_stand_ins("131071");
     ck_assert_int_eq(run_bench(THE_THREE "--runs 1 gcbench:limited").status, 0);
     const char *environments = read_whole_file(scratch_path("environments"));
-    assert_has(environments, "workload-libgc 41943040 41943040 ");
-    assert_has(environments, "rampgc-workload 41943040 heap_limit=41943040\n");
+    assert_has(environments, "workload-libgc 31457280 31457280 ");
+    assert_has(environments, "rampgc-workload 31457280 heap_limit=31457280\n");
     ck_assert_str_eq(turns(), "libgc rampgc\n");
 }
 

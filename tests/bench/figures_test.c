@@ -1,6 +1,7 @@
 #include "tests/support/test.h"
 #include "tools/bench/cases.h"
 #include "tools/bench/steps.h"
+#include "tools/workloads/node.h"
 #include "tools/workloads/step_log.h"
 
 #include <math.h>
@@ -68,8 +69,8 @@ static const struct {
     int64_t result;
     int64_t heap_mib;
 } known[] = {
-    {"trees", 34847678, 96},      {"churn", 74907648, 640},      {"gcbench:2:limited", 262142, 80},
-    {"pump:150", -341887099, 16}, {"pump:cold", 1735266323, 16}, {"rewire", 819204480000, 160},
+    {"trees", 34847678, 72},      {"churn", 74907648, 478},      {"gcbench:2:limited", 262142, 60},
+    {"pump:150", -341887099, 16}, {"pump:cold", 1735266323, 16}, {"rewire", 819204480000, 123},
 };
 
 TEST_LOOP(a_case_has_its_known_result_and_heap, COUNT_OF(known))
@@ -77,4 +78,12 @@ TEST_LOOP(a_case_has_its_known_result_and_heap, COUNT_OF(known))
     struct bench_case parsed = case_parse(known[_i].text);
     ck_assert_int_eq(parsed.workload->result(parsed.n), known[_i].result);
     ck_assert_int_eq(case_heap_bytes(&parsed), known[_i].heap_mib << 20);
+}
+
+TEST(a_live_size_counts_a_node_for_what_it_is)
+{
+    struct bench_case queue = case_parse("queue:1");
+    ck_assert_int_eq(queue.workload->peak_live_bytes(1), NODES_A_UNIT * sizeof(struct node));
+    struct bench_case churn = case_parse("churn:1024");
+    ck_assert_double_eq(case_live_mib(&churn), 764);
 }

@@ -100,7 +100,7 @@ struct foreign_heap *foreign_create(size_t twins)
     struct foreign_heap *heap = calloc(1, sizeof *heap + twins * sizeof *heap->twins);
     if (!heap)
         return NULL;
-    heap->interface = (struct ramp_foreign){sizeof heap->interface, heap, collect, release};
+    heap->interface = (struct ramp_foreign){sizeof heap->interface, heap, collect, release, NULL};
     pthread_mutex_init(&heap->lock, NULL);
     heap->twin_limit = twins;
     for (size_t i = 1; i < RESIDENT_OBJECTS; i++)

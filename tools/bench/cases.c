@@ -14,7 +14,9 @@
 #define MIB ((int64_t)1 << 20)
 
 enum {
-    NODE_BYTES = 32,
+    NODE_BYTES = 24,
+    SLOT_BYTES = 8,
+    NODES_A_UNIT = 32768,
     /* A JVM needs some room for itself, however small the workload. */
     SMALLEST_HEAP = 16 * MIB,
 };
@@ -52,11 +54,6 @@ static int64_t sum_below(int64_t count)
     return count * (count - 1) / 2;
 }
 
-static int64_t mib_live(int64_t mib)
-{
-    return mib * MIB;
-}
-
 static int64_t trees_result(int64_t kept_depth)
 {
     int64_t counted = nodes(kept_depth + 1) + nodes(kept_depth);
@@ -70,10 +67,15 @@ static int64_t trees_live(int64_t kept_depth)
     return (nodes(kept_depth + 1) + 1) * NODE_BYTES;
 }
 
-/* For each MiB: four trees in each of 512 steps, and 256 slots. */
-static int64_t churn_result(int64_t mib)
+/* For each unit: four trees in each of 512 steps, and 256 slots. */
+static int64_t churn_result(int64_t units)
 {
-    return mib * (512 * 4 + 256) * nodes(6);
+    return units * (512 * 4 + 256) * nodes(6);
+}
+
+static int64_t churn_live(int64_t units)
+{
+    return units * 256 * (SLOT_BYTES + nodes(6) * NODE_BYTES);
 }
 
 static int64_t gcbench_result(int64_t threads)
@@ -117,30 +119,44 @@ static int64_t pump_live(int64_t requests)
     return 1500 * 192;
 }
 
+/* The array doubles. */
 static int64_t retain_live(int64_t records)
 {
-    return records * (16 + 2 * 8);
+    int64_t slots = 1;
+    while (slots < records)
+        slots *= 2;
+    return records * 16 + slots * SLOT_BYTES;
 }
 
-static int64_t queue_result(int64_t mib)
+static int64_t queue_result(int64_t units)
 {
-    return sum_below(30 * mib * MIB / NODE_BYTES);
+    return sum_below(30 * units * NODES_A_UNIT);
 }
 
-/* Each of 10,000 hubs a MiB has two leaves, and eight rounds add one each. */
-static int64_t rewire_result(int64_t mib)
+static int64_t queue_live(int64_t units)
 {
-    return sum_below(2 * 10000 * mib) + 8 * 10000 * mib;
+    return units * NODES_A_UNIT * NODE_BYTES;
+}
+
+/* Each of 10,000 hubs a unit has two leaves, and eight rounds add one each. */
+static int64_t rewire_result(int64_t units)
+{
+    return sum_below(2 * 10000 * units) + 8 * 10000 * units;
+}
+
+static int64_t rewire_live(int64_t units)
+{
+    return units * 10000 * (SLOT_BYTES + 3 * NODE_BYTES);
 }
 
 const struct bench_workload bench_workloads[] = {
     {"trees", 18, 26, trees_result, trees_live},
-    {"churn", 256, 16384, churn_result, mib_live},
+    {"churn", 256, 16384, churn_result, churn_live},
     {"gcbench", 1, 256, gcbench_result, gcbench_live},
     {"pump", 600, 100000, pump_result, pump_live},
     {"retain", 3000000, 500000000, sum_below, retain_live},
-    {"queue", 64, 2048, queue_result, mib_live},
-    {"rewire", 64, 16384, rewire_result, mib_live},
+    {"queue", 64, 2048, queue_result, queue_live},
+    {"rewire", 64, 16384, rewire_result, rewire_live},
     {0},
 };
 
@@ -172,6 +188,11 @@ struct bench_case case_parse(const char *text)
              parsed.mode ? " " : "", parsed.mode ? mode_names[parsed.mode] : "");
     free(copy);
     return parsed;
+}
+
+double case_live_mib(const struct bench_case *bench_case)
+{
+    return (double)bench_case->workload->peak_live_bytes(bench_case->n) / (double)MIB;
 }
 
 int64_t case_heap_bytes(const struct bench_case *bench_case)

@@ -39,6 +39,9 @@ extern const char *const default_cases[];
 /* WORKLOAD[:N][:MODE]. Anything else ends the program. */
 struct bench_case case_parse(const char *text);
 
+/* At its peak, by the sizes that the workload asks for. */
+double case_live_mib(const struct bench_case *bench_case);
+
 /* The size of a heap that is fixed or limited. */
 int64_t case_heap_bytes(const struct bench_case *bench_case);
 

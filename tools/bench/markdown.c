@@ -86,21 +86,23 @@ static void add_comparison(struct table *table, const struct outcome *outcome,
         table_cell(table, "%.0f-%.0f", series_least(&of[WALL_MS]), series_most(&of[WALL_MS]));
     else
         table_cell(table, "-");
+    const struct row *fastest = outcome_strongest(outcome, WALL_MS);
     add_figure(table, series_median(&of[WALL_MS]) /
-                          series_median(outcome_series(outcome, MALLOC, WALL_MS)));
+                          (fastest ? series_median(&fastest->of[WALL_MS]) : NAN));
     add_figure(table, series_median(&of[CPU_MS]));
     add_figure(table, series_median(&of[RSS_MIB]));
+    add_figure(table, series_median(&of[RSS_MIB]) / case_live_mib(&outcome->bench_case));
     add_figure(table, series_median(&of[P999_GAP_MS]));
-    add_figure(table, series_least(&of[MAX_GAP_MS]));
     add_figure(table, series_median(&of[MAX_GAP_MS]));
+    add_figure(table, series_most(&of[MAX_GAP_MS]));
     table_cell(table, "%s", figure_percent(series_median(&of[MMU_16MS])).text);
 }
 
 static void print_comparisons(FILE *out, const char *title, const struct outcome *outcomes,
                               size_t count)
 {
-    struct table table = table_start("case|peer|runs|wall ms|range|/ malloc|CPU ms|RSS MiB|"
-                                     "p99.9 gap ms|longest: best|median|MMU",
+    struct table table = table_start("case|peer|runs|wall ms|range|/ fastest peer|CPU ms|RSS MiB|"
+                                     "/ live|p99.9 gap ms|longest: median|worst|MMU",
                                      2);
     for (const struct outcome *outcome = outcomes; outcome < outcomes + count; outcome++) {
         if (!outcome_compares(outcome))
@@ -117,8 +119,8 @@ static void print_comparisons(FILE *out, const char *title, const struct outcome
         }
         for (size_t column = 0; column + 3 < table.column_count; column++)
             table_cell(&table, "%s", column == 1 ? "*noise floor*" : "");
-        add_figure(&table, series_least(&outcome->noise_floor_ms));
         add_figure(&table, series_median(&outcome->noise_floor_ms));
+        add_figure(&table, series_most(&outcome->noise_floor_ms));
         fill_row(&table);
     }
     table_finish(out, title, &table);
@@ -127,7 +129,7 @@ static void print_comparisons(FILE *out, const char *title, const struct outcome
 static void print_pauses(FILE *out, const char *title, const struct outcome *outcomes, size_t count)
 {
     struct table table = table_start(
-        "case|peer|runs|median minor ms|p99 ms|longest: best|median|stop-the-world full", 2);
+        "case|peer|runs|median minor ms|p99 ms|longest: median|worst|stop-the-world full", 2);
     for (const struct outcome *outcome = outcomes; outcome < outcomes + count; outcome++) {
         for (size_t i = 0, shown = 0; i < outcome->row_count; i++) {
             const struct series *of = outcome->rows[i].of;
@@ -138,8 +140,8 @@ static void print_pauses(FILE *out, const char *title, const struct outcome *out
             table_cell(&table, "%d", of[MAX_PAUSE_MS].count);
             add_figure(&table, series_median(&of[MINOR_PAUSE_MS]));
             add_figure(&table, series_median(&of[P99_PAUSE_MS]));
-            add_figure(&table, series_least(&of[MAX_PAUSE_MS]));
             add_figure(&table, series_median(&of[MAX_PAUSE_MS]));
+            add_figure(&table, series_most(&of[MAX_PAUSE_MS]));
             table_cell(&table, "%.0f", series_most(&of[STW_FULL]));
         }
     }
@@ -179,18 +181,11 @@ static void print_targets(FILE *out, const struct results *results)
 /* Names the best of the other peers, if it beats rampgc. */
 static void add_loss(struct table *table, const struct outcome *outcome, enum measure measure)
 {
-    double ours = series_figure(outcome_series(outcome, RAMPGC, measure), measure);
-    double best = ours;
-    const char *winner = NULL;
-    for (size_t i = 0; i < outcome->row_count; i++) {
-        double theirs = series_figure(&outcome->rows[i].of[measure], measure);
-        if (!outcome->rows[i].peer->our_options && theirs < best) {
-            best = theirs;
-            winner = outcome->rows[i].peer->name;
-        }
-    }
-    if (winner)
-        table_cell(table, "%s %s", winner, figure_rounded(best / ours).text);
+    double ours = series_median(outcome_series(outcome, RAMPGC, measure));
+    const struct row *strongest = outcome_strongest(outcome, measure);
+    double theirs = strongest ? series_median(&strongest->of[measure]) : NAN;
+    if (strongest && theirs < ours)
+        table_cell(table, "%s %s", strongest->peer->name, figure_rounded(theirs / ours).text);
     else
         table_cell(table, "%s", "");
 }

@@ -8,33 +8,35 @@
 #include <string.h>
 
 #define BUILT(path) "\"$BENCH_BUILD/" path "\""
-/* A fixed heap of huge pages, faulted in before the clock starts. */
-#define JAVA(collector)                                                                     \
-    "java -XX:+Use" collector " -Xms$BENCH_HEAP_BYTES -Xmx$BENCH_HEAP_BYTES -Xlog:disable " \
-    "-XX:+UseTransparentHugePages -XX:+AlwaysPreTouch -cp " BUILT("java/bench") " Workload"
+#define JAVA(collector)       \
+    "java -XX:+Use" collector \
+    " -Xlog:disable -XX:+UseTransparentHugePages -cp " BUILT("java/bench") " Workload"
+#define JAVA_LIMIT "JDK_JAVA_OPTIONS=\"-Xms$BENCH_HEAP_BYTES -Xmx$BENCH_HEAP_BYTES\""
 
 const struct peer built_in_peers[] = {
-    {.name = MALLOC, .command = BUILT("bench/workload-malloc"), .is_in_targets = true},
-    {.name = "mimalloc", .command = "MIMALLOC_LARGE_OS_PAGES=1 " BUILT("bench/workload-mimalloc")},
+    {.name = MALLOC, .command = BUILT("bench/workload-malloc"), .runs_cold = true},
+    {.name = "mimalloc",
+     .command = "MIMALLOC_LARGE_OS_PAGES=1 " BUILT("bench/workload-mimalloc"),
+     .runs_cold = true},
     {.name = LIBGC,
      .command = BUILT("bench/workload-libgc"),
      .limit = "GC_INITIAL_HEAP_SIZE=$BENCH_HEAP_BYTES GC_MAXIMUM_HEAP_SIZE=$BENCH_HEAP_BYTES",
-     .is_in_targets = true},
+     .runs_cold = true},
     {.name = "g1",
      .command = JAVA("G1GC"),
      .workloads = "trees,churn",
      .needs = "java/bench/Workload.class",
-     .limit = ""},
+     .limit = JAVA_LIMIT},
     {.name = "shenandoah",
      .command = JAVA("ShenandoahGC -XX:-PrintWarnings"),
      .workloads = "trees,churn",
      .needs = "java/bench/Workload.class",
-     .limit = ""},
+     .limit = JAVA_LIMIT},
     {.name = RAMPGC,
      .command = BUILT("bin/rampgc-workload"),
      .limit = "",
      .our_options = "",
-     .is_in_targets = true},
+     .runs_cold = true},
     {.name = "rampgc-kernel",
      .command = BUILT("bench/workload-no-barrier"),
      .limit = "",
@@ -44,7 +46,7 @@ const struct peer built_in_peers[] = {
      .needs = "lib/rampgc/libgc.so.1",
      .limit = "",
      .our_options = "",
-     .is_in_targets = true},
+     .runs_cold = true},
     {0},
 };
 
@@ -93,7 +95,7 @@ bool peer_takes_part(const struct peer *peer, const struct bench_case *bench_cas
     case MODE_LIMITED:
         return peer->limit != NULL;
     case MODE_COLD:
-        return peer->is_in_targets;
+        return peer->runs_cold;
     default:
         return strcmp(peer->name, RAMPGC) == 0;
     }

@@ -22,7 +22,7 @@ struct peer {
     const char *needs;       /* a file under the build folder, without which it is left out */
     const char *limit;       /* variables that bound its heap; NULL if nothing can */
     const char *our_options; /* NULL unless it runs on rampgc */
-    bool is_in_targets;
+    bool runs_cold;
 };
 
 /* Ends with an entry that has no name. */

@@ -28,9 +28,9 @@ static const char usage[] =
     "  --add NAME:WORKLOAD,...:COMMAND\n"
     "                      another peer; see docs/benchmarks.md\n"
     "  --runs N            runs of each peer (5)\n"
-    "  --cold-runs N       the same in cold cases, where each follows a wait (1)\n"
-    "  --patience SECONDS  a peer gets no more runs of a case once they have taken this\n"
-    "                      long, unless a target needs them (3)\n"
+    "  --cold-runs N       the same in cold cases, where each follows a wait (3)\n"
+    "  --patience SECONDS  a peer gets no more than three runs of a case once they have\n"
+    "                      taken this long, unless a target needs them (3)\n"
     "  --timeout SECONDS   a run that takes longer fails (300)\n"
     "  --out FOLDER        for results.md, results.json and results.svg (build/bench)\n"
     "  --keep              keep the cases there that are not run again\n"
@@ -144,7 +144,7 @@ static void parse_options(struct plan *plan, int argc, char **argv)
 const struct plan *plan_parse(int argc, char **argv)
 {
     static struct plan plan = {
-        .runs = 5, .cold_runs = 1, .patience_seconds = 3, .timeout_seconds = 300};
+        .runs = 5, .cold_runs = 3, .patience_seconds = 3, .timeout_seconds = 300};
     static char program[PATH_MAX];
     if (!realpath("/proc/self/exe", program))
         err(BENCH_REFUSED, "cannot find the program's own folder");

@@ -67,9 +67,9 @@ static void draw_gap(FILE *out, const struct scale *gaps, const struct row *row,
     double best = scale_place(gaps, series_least(series) * 1e6);
     double worst = scale_place(gaps, series_most(series) * 1e6);
     svg_line(out, "range", best, y, worst, y);
-    fprintf(out, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"4.5\"/>", row_class(row), best,
-            y);
-    svg_text(out, worst + 8, y + 4, "soft", "%s", figure_rounded(series_least(series)).text);
+    fprintf(out, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"4.5\"/>", row_class(row),
+            scale_place(gaps, series_median(series) * 1e6), y);
+    svg_text(out, worst + 8, y + 4, "soft", "%s", figure_rounded(series_median(series)).text);
 }
 
 static struct figure tick_ms(double ns)
@@ -87,7 +87,7 @@ static void draw_band(FILE *out, const struct outcome *outcome, double top)
     svg_line(out, "grid", 8, top, SVG_WIDTH - 8, top);
     svg_text(out, 8, top + 16, "strong", "%s", outcome->bench_case.label);
     svg_x_axis(out, &gaps, first, bottom, tick_ms);
-    double floor = scale_place(&gaps, series_least(&outcome->noise_floor_ms) * 1e6);
+    double floor = scale_place(&gaps, series_median(&outcome->noise_floor_ms) * 1e6);
     svg_line(out, "floor", floor, first, floor, bottom);
     for (size_t i = 0; i < outcome->row_count; i++) {
         const struct row *row = &outcome->rows[i];

@@ -59,9 +59,18 @@ double series_most(const struct series *series)
 
 double series_figure(const struct series *series, enum measure measure)
 {
-    if (measure == MAX_GAP_MS || measure == MAX_PAUSE_MS)
-        return series_least(series);
     return measure == STW_FULL ? series_most(series) : series_median(series);
+}
+
+const struct row *outcome_strongest(const struct outcome *outcome, enum measure measure)
+{
+    const struct row *strongest = NULL;
+    for (const struct row *row = outcome->rows; row < outcome->rows + outcome->row_count; row++)
+        if (!row->peer->our_options && row->of[measure].count &&
+            (!strongest ||
+             series_median(&row->of[measure]) < series_median(&strongest->of[measure])))
+            strongest = row;
+    return strongest;
 }
 
 void row_fail(struct row *row, const char *format, ...)

@@ -73,10 +73,13 @@ const struct series *outcome_series(const struct outcome *outcome, const char *p
 const struct series *results_series(const struct results *results, const char *label,
                                     const char *peer, enum measure measure);
 
+/* The peer with the lowest figure, among those that don't run on rampgc; or NULL. */
+const struct row *outcome_strongest(const struct outcome *outcome, enum measure measure);
+
 /* Whether the peers were timed side by side in it. */
 bool outcome_compares(const struct outcome *outcome);
 
-/* Gaps go by the best run, because the machine makes gaps of its own; the rest by the median. */
+/* The median; but one stop-the-world cycle in any run counts. */
 double series_figure(const struct series *series, enum measure measure);
 
 #endif

@@ -51,9 +51,9 @@ static double take_turn(const struct trial *trial, int round, void (*sample)(con
 static bool gets_a_turn(const struct trial *trial, int round, double seconds_so_far)
 {
     const struct peer *peer = trial->row->peer;
-    return !*trial->row->failure && (seconds_so_far <= trial->plan->patience_seconds ||
-                                     (peer->is_in_targets && round < RUNS_FOR_A_MEDIAN) ||
-                                     targets_compare_gaps(trial->bench_case->label, peer->name));
+    return !*trial->row->failure &&
+           (seconds_so_far <= trial->plan->patience_seconds || round < RUNS_FOR_A_MEDIAN ||
+            targets_compare_gaps(trial->bench_case->label, peer->name));
 }
 
 /* Each round starts with a different peer. */
@@ -80,10 +80,9 @@ static void observe(const struct trial *trial, void (*sample)(const struct trial
     int rounds = strcmp(trial->row->peer->name, RAMPGC) == 0
                      ? RUNS_FOR_A_MEDIAN
                      : series_median(&trial->row->of[WALL_MS]) <= 1e3 * plan->patience_seconds;
-    double seconds = 0;
     for (int round = 0; round < rounds && round < plan->runs; round++)
-        if (!*trial->row->failure && seconds <= plan->patience_seconds)
-            seconds += take_turn(trial, round, sample);
+        if (!*trial->row->failure)
+            take_turn(trial, round, sample);
 }
 
 struct outcome rounds_run(const struct plan *plan, const struct bench_case *bench_case)

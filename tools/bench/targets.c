@@ -9,6 +9,7 @@
 
 /* Figures that differ by less than this are alike, on a shared machine. */
 #define NOISE 1.3
+#define CHURN_1024_LIVE_MIB 764
 
 /* One peer's figure in one case: over another peer's, if there is one, and over `unit`. */
 static const struct target {
@@ -26,7 +27,7 @@ static const struct target {
     {"churn 1024", RAMPGC, WALL_MS, MALLOC, 1, 0.45, "time / malloc's"},
     {"churn 256", RAMPGC, MAX_GAP_MS, LIBGC, 1, 1.0 / 60, "longest gap / libgc's"},
     {"churn 1024", RAMPGC, MAX_GAP_MS, LIBGC, 1, 1.0 / 150, "longest gap / libgc's"},
-    {"churn 1024", RAMPGC, RSS_MIB, NULL, 1024, 1.8, "peak RSS / live size"},
+    {"churn 1024", RAMPGC, RSS_MIB, NULL, CHURN_1024_LIVE_MIB, 1.8, "peak RSS / live size"},
     {"gcbench 1 limited", RAMPGC, WALL_MS, LIBGC, 1, 0.45, "time / libgc's"},
     {"trees 18", DROP_IN, WALL_MS, LIBGC, 1, 0.7, "time / libgc's"},
     {"churn 256", DROP_IN, WALL_MS, LIBGC, 1, 0.7, "time / libgc's"},

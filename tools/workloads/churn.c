@@ -59,4 +59,5 @@ static int64_t run_churn(struct run *run)
 }
 
 WORKLOAD(churn, .name = "churn", .summary = "old trees replaced at random, amid short-lived ones",
-         .n_is = "live MiB", .default_n = 256, .largest_n = 1 << 20, .run = run_churn)
+         .n_is = "units of about 0.75 MiB", .default_n = 256, .largest_n = 1 << 20,
+         .run = run_churn)

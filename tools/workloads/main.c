@@ -20,7 +20,8 @@ static const struct setting_spec {
     int64_t initial, least, most;
 } settings[SETTING_COUNT] = {
     [SETTING_THREADS] = {"threads", "COUNT", "pump: threads that serve the requests", 1, 1, 1024},
-    [SETTING_LIVE] = {"live", "KIB", "frames: the size of the live objects", 8192, 4, 1 << 30},
+    [SETTING_LIVE] = {"live", "KIB", "frames: 32 live nodes of 24 bytes for each", 8192, 4,
+                      1 << 30},
     [SETTING_PERIOD] = {"period", "FRAMES", "frames: frames from one round to the next", 60, 1,
                         INT32_MAX},
     [SETTING_WARMUP] = {"warmup", "ROUNDS", "frames: earlier rounds, which are not measured", 0, 0,

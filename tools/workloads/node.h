@@ -11,9 +11,9 @@ struct node {
 };
 
 enum {
-    /* What a node counts for in a live size, whatever the allocator gives it. */
+    /* What a node counts for in a meter's step, whatever the allocator gives it. */
     NODE_BYTES = 32,
-    NODES_PER_MIB = 1024 * 1024 / NODE_BYTES,
+    NODES_A_UNIT = 32768, /* 0.75 MiB */
     /* With the slot or link that holds it, a small tree counts for 4 KiB. */
     SMALL_TREE_DEPTH = 6,
     SMALL_TREES_PER_MIB = 256,

@@ -55,4 +55,5 @@ static int64_t run_phases(struct run *run)
 }
 
 WORKLOAD(phases, .name = "phases", .summary = "build, drop and build again, 20 times",
-         .n_is = "live MiB", .default_n = 128, .largest_n = 1 << 20, .run = run_phases)
+         .n_is = "units of about 0.75 MiB", .default_n = 128, .largest_n = 1 << 20,
+         .run = run_phases)

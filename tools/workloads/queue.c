@@ -32,7 +32,7 @@ static int64_t dequeue(struct ramp_mutator *mutator, struct queue *queue)
 static int64_t run_queue(struct run *run)
 {
     struct ramp_mutator *mutator = run->mutator;
-    int64_t length = run->n * NODES_PER_MIB;
+    int64_t length = run->n * NODES_A_UNIT;
     nodes_register(run->heap);
     struct queue queue;
     queue.head = queue.tail = leaf_new(mutator, 0);
@@ -51,5 +51,5 @@ static int64_t run_queue(struct run *run)
     return sum;
 }
 
-WORKLOAD(queue, .name = "queue", .summary = "a queue that turns over 30 times", .n_is = "live MiB",
-         .default_n = 64, .largest_n = 4096, .run = run_queue)
+WORKLOAD(queue, .name = "queue", .summary = "a queue that turns over 30 times",
+         .n_is = "units of about 0.75 MiB", .default_n = 64, .largest_n = 4096, .run = run_queue)

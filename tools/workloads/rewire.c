@@ -80,5 +80,6 @@ static int64_t run_rewire(struct run *run)
     return sum;
 }
 
-WORKLOAD(rewire, .name = "rewire", .summary = "old objects rewired at random", .n_is = "live MiB",
-         .default_n = 64, .largest_n = 1 << 16, .run = run_rewire)
+WORKLOAD(rewire, .name = "rewire", .summary = "old objects rewired at random",
+         .n_is = "units of about 0.75 MiB", .default_n = 64, .largest_n = 1 << 16,
+         .run = run_rewire)
