@@ -1,6 +1,7 @@
 #include "bridge/boost.h"
 
 #include "sched/cpus.h"
+#include "sched/sandbox.h"
 #include "sched/uclamp.h"
 
 void boost_open(struct boost *boost, const char *root, int tid, bool wants_clamp,
@@ -8,15 +9,15 @@ void boost_open(struct boost *boost, const char *root, int tid, bool wants_clamp
 {
     *boost = (struct boost){.tid = tid, .cores = cores};
     if (wants_clamp) {
-        boost->error = uclamp_prepare(tid);
         /* A clamp inherited from the creator would be held for good. */
+        boost->error = uclamp_set_min(tid, UCLAMP_DEFAULT);
         if (!boost->error)
-            boost->error = uclamp_set_min(tid, UCLAMP_DEFAULT);
+            boost->error = uclamp_stop_inheritance(tid);
         boost->usable = !boost->error;
         grant_limits_read(root, tid, &boost->limits);
     }
     cpu_set_t allowed;
-    if ((wants_clamp || cores == BOOST_CORES_BIG) &&
+    if ((wants_clamp || cores == BOOST_CORES_BIG) && sandbox_permits(CALL_SET_AFFINITY) &&
         sched_getaffinity(tid, sizeof allowed, &allowed) == 0)
         cpus_big(root, &allowed, &boost->big);
 }
@@ -31,7 +32,7 @@ bool boost_uses_affinity(const struct boost *boost)
 void boost_hold(struct boost *boost, int clamp)
 {
     if (boost->usable && clamp != boost->held) {
-        boost->error = uclamp_raise(boost->tid, clamp);
+        boost->error = uclamp_set_min(boost->tid, clamp);
         if (!boost->error)
             boost->held = clamp;
     }
@@ -44,7 +45,7 @@ void boost_release(struct boost *boost)
     if (boost->held && uclamp_set_min(boost->tid, UCLAMP_DEFAULT) == 0)
         boost->held = 0;
     if (boost->on_big_cores)
-        sched_setaffinity(boost->tid, sizeof boost->before, &boost->before);
+        cpus_set_affinity(boost->tid, &boost->before);
     boost->on_big_cores = false;
 }
 
@@ -59,7 +60,6 @@ void boost_keep_to(struct boost *boost, const cpu_set_t *cpus)
     CPU_AND(&boost->kept_to, &boost->allowed, cpus);
     if (CPU_COUNT(&boost->kept_to) == 0)
         boost->kept_to = boost->allowed;
-    if (!CPU_EQUAL(&usual, &boost->kept_to) &&
-        sched_setaffinity(boost->tid, sizeof usual, &boost->kept_to) == 0)
+    if (!CPU_EQUAL(&usual, &boost->kept_to) && cpus_set_affinity(boost->tid, &boost->kept_to))
         boost->on_big_cores = false;
 }

@@ -34,7 +34,7 @@ static void leave_small_core(struct bridge *bridge)
     cpu_set_t before;
     cpu_gauge_follow(bridge->config.root, &bridge->gauge);
     if (bridge_grant(bridge).granted > bridge->gauge.capacity && cpus_narrow(0, big, &before))
-        sched_setaffinity(0, sizeof before, &before);
+        cpus_set_affinity(0, &before);
 }
 
 /* The governor drops a request that comes within its rate limit of a change, and our own wake-up

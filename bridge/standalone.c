@@ -2,6 +2,7 @@
 #include "bridge/thread.h"
 
 #include "sched/cancellation.h"
+#include "sched/sandbox.h"
 #include "sched/span.h"
 
 #include <errno.h>
@@ -58,6 +59,12 @@ static bool set_option(struct bridge_config *config, const char *key, const char
         if (!config->markers && strcmp(value, "0") != 0)
             expected = "0 or 1";
     }
+    if (strcmp(key, "probe") == 0) {
+        if (strcmp(value, "0") == 0)
+            sandbox_stop_probing();
+        else if (strcmp(value, "1") != 0)
+            expected = "0 or 1";
+    }
     return !expected ||
            fail(failure, EINVAL, "bad value '%s' for %s: use %s", value, key, expected);
 }
@@ -86,6 +93,7 @@ static bool configure(const struct ramp_bridge_config *given, struct bridge_conf
         return fail(failure, EINVAL, "the bridge's config needs struct_size and round to be set");
     *config = (struct bridge_config){.boost = BOOST_POLICY_DEFAULT,
                                      .markers = given->markers,
+                                     .shares_folders = true,
                                      .hint_begin = given->hint_begin,
                                      .hint_end = given->hint_end,
                                      .hint_context = given->context};
@@ -140,7 +148,10 @@ struct ramp_bridge *ramp_bridge_create(const struct ramp_bridge_config *config, 
     inner.serve = serve;
     inner.context = bridge;
     int code = -bridge_create(&inner, &bridge->thread);
+    if (!code)
+        code = -bridge_start(bridge->thread);
     if (code) {
+        bridge_destroy(bridge->thread);
         free(bridge);
         fail(failure, code,
              "can't start the bridge thread: %s; check the limits on threads and memory",
@@ -162,6 +173,7 @@ void ramp_bridge_destroy(struct ramp_bridge *bridge)
 
 uint64_t ramp_bridge_request(struct ramp_bridge *bridge, enum ramp_urgency urgency)
 {
+    bridge_start(bridge->thread);
     pthread_mutex_lock(&bridge->lock);
     uint64_t number = bridge->requested = bridge->started + 1;
     pthread_mutex_unlock(&bridge->lock);
@@ -171,8 +183,9 @@ uint64_t ramp_bridge_request(struct ramp_bridge *bridge, enum ramp_urgency urgen
 
 int ramp_bridge_wait(struct ramp_bridge *bridge, uint64_t round)
 {
+    int start_error = bridge_start(bridge->thread);
     pthread_mutex_lock(&bridge->lock);
-    int error = round > bridge->requested ? -EINVAL : 0;
+    int error = round > bridge->requested ? -EINVAL : round > bridge->ended ? start_error : 0;
     if (!error && round > bridge->ended && bridge_is_current_thread(bridge->thread))
         error = -EDEADLK;
     bool behind_another = round > bridge->started && bridge->started > bridge->ended;

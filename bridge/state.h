@@ -1,4 +1,4 @@
-/* The state that thread.c, round.c and status.c share.
+/* The state that life.c, thread.c, round.c and status.c share.
  *
  * The boost is held exactly while `urgent` or `next_urgent` is set. Whoever changes either holds
  * the lock and calls bridge_apply_boost before letting go, so the kernel's view can't fall behind.
@@ -10,7 +10,9 @@
 #include "bridge/deadline.h"
 #include "bridge/thread.h"
 #include "sched/cpus.h"
+#include "sched/daemon.h"
 #include "sched/nudge.h"
+#include "sched/priority.h"
 
 #include <pthread.h>
 
@@ -31,12 +33,17 @@ struct round {
 struct bridge {
     struct bridge_config config;
     int markers_error;
+    struct daemon daemon;
+
+    pthread_mutex_t life_lock; /* for starting and joining the thread */
     pthread_t thread;
+    int process;              /* that has the thread; atomic */
+    struct priority priority; /* the creator's */
 
     /* Atomics. A waker sets its flag, then adds to `signal` with release. The thread reads `signal`
      * with acquire before the flags, and sleeps only while it is unchanged: no wake-up is lost. */
     uint32_t signal;
-    uint32_t life;
+    uint32_t life; /* see life.c */
     bool chore_due;
     bool stopping;
     uint64_t grant; /* a packed struct grant */
@@ -76,6 +83,14 @@ static inline bool bridge_has_deadline(const struct bridge *bridge)
 {
     return bridge->config.boost.mode == BOOST_MODE_DEADLINE;
 }
+
+void bridge_wake(struct bridge *bridge);
+
+/* On the thread: serves requests and chores until it is stopped or leaves. */
+void bridge_work(struct bridge *bridge);
+
+/* On the thread, once it is dismissed: false if it is needed after all. */
+bool bridge_may_leave(struct bridge *bridge);
 
 /* These two need the lock. */
 void bridge_apply_boost(struct bridge *bridge);

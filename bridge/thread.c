@@ -1,20 +1,12 @@
-/* The thread's life, and the requests that wake it. */
+/* The thread's work, and the requests that wake it. */
 #include "bridge/state.h"
 
-#include "sched/cancellation.h"
 #include "sched/clock.h"
 #include "sched/futex.h"
-#include "sched/span.h"
-#include "sched/spawn.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
-enum life {
-    ABSENT,
-    STARTING,
-    RUNNING
-};
+static __thread const struct bridge *own_bridge;
 
 void bridge_apply_boost(struct bridge *bridge)
 {
@@ -31,7 +23,7 @@ void bridge_apply_boost(struct bridge *bridge)
     errno = saved_errno;
 }
 
-static void wake(struct bridge *bridge)
+void bridge_wake(struct bridge *bridge)
 {
     __atomic_fetch_add(&bridge->signal, 1, __ATOMIC_RELEASE);
     futex_wake_one(&bridge->signal);
@@ -60,7 +52,7 @@ void bridge_request(struct bridge *bridge, enum ramp_urgency urgency)
     }
     pthread_mutex_unlock(&bridge->lock);
     if (asleep)
-        wake(bridge);
+        bridge_wake(bridge);
 }
 
 void bridge_urge(struct bridge *bridge)
@@ -81,7 +73,7 @@ void bridge_urge(struct bridge *bridge)
 void bridge_poke(struct bridge *bridge)
 {
     if (!__atomic_exchange_n(&bridge->chore_due, true, __ATOMIC_ACQ_REL))
-        wake(bridge);
+        bridge_wake(bridge);
 }
 
 void bridge_keep_to(struct bridge *bridge, const cpu_set_t *cpus)
@@ -99,7 +91,7 @@ bool bridge_has_request(const struct bridge *bridge)
 
 bool bridge_is_current_thread(const struct bridge *bridge)
 {
-    return pthread_equal(bridge->thread, pthread_self());
+    return own_bridge == bridge;
 }
 
 static bool serve_request(struct bridge *bridge)
@@ -145,114 +137,23 @@ static void sleep_until(struct bridge *bridge, uint32_t signal, uint64_t chore_a
         futex_wait_for(&bridge->signal, signal, until - now);
 }
 
-static void prepare_thread(struct bridge *bridge)
+void bridge_work(struct bridge *bridge)
 {
-    const struct bridge_config *config = &bridge->config;
-    struct boost boost;
-    boost_open(&boost, config->root, spawn_name_self("rampgc-bridge"), bridge->clamp > 0,
-               config->caller_carries ? BOOST_CORES_ANY : config->cores);
-    if (boost.usable && boost.limits.clock_follows && !config->caller_carries)
-        nudger_start(&bridge->nudger);
-
-    pthread_mutex_lock(&bridge->lock);
-    bridge->boost = boost;
-    bridge_apply_boost(bridge);
-    bridge_publish_grant(bridge);
-    pthread_mutex_unlock(&bridge->lock);
-    __atomic_store_n(&bridge->life, RUNNING, __ATOMIC_RELEASE);
-    futex_wake_all(&bridge->life);
-}
-
-static void *run_thread(void *argument)
-{
-    struct bridge *bridge = argument;
-    prepare_thread(bridge);
+    own_bridge = bridge;
     for (uint64_t chore_at_ns = NEVER;;) {
         uint32_t signal = __atomic_load_n(&bridge->signal, __ATOMIC_ACQUIRE);
         bool stopping = __atomic_load_n(&bridge->stopping, __ATOMIC_ACQUIRE);
         bool served = serve_request(bridge);
         if (stopping)
-            break;
+            return;
         if (served)
             chore_at_ns = 0;
         else if (__atomic_exchange_n(&bridge->chore_due, false, __ATOMIC_ACQ_REL) ||
                  chore_at_ns <= clock_now_ns())
             chore_at_ns = run_chore(bridge);
-        else
+        else if (!daemons_are_dismissed())
             sleep_until(bridge, signal, chore_at_ns);
+        else if (bridge_may_leave(bridge))
+            return;
     }
-    nudger_stop(&bridge->nudger);
-    cpu_gauge_close(&bridge->gauge);
-    return NULL;
-}
-
-int bridge_start(struct bridge *bridge)
-{
-    uint32_t life = ABSENT;
-    if (!__atomic_compare_exchange_n(&bridge->life, &life, STARTING, false, __ATOMIC_ACQUIRE,
-                                     __ATOMIC_ACQUIRE) &&
-        life == RUNNING)
-        return 0;
-    int error = life == ABSENT ? spawn_thread(&bridge->thread, run_thread, bridge) : 0;
-    if (error) {
-        __atomic_store_n(&bridge->life, ABSENT, __ATOMIC_RELEASE);
-        futex_wake_all(&bridge->life);
-        return error;
-    }
-    while ((life = __atomic_load_n(&bridge->life, __ATOMIC_ACQUIRE)) == STARTING)
-        futex_wait(&bridge->life, STARTING);
-    return life == RUNNING ? 0 : -EAGAIN;
-}
-
-/* All that a new process can't take over from its parent starts afresh. */
-static void reset(struct bridge *bridge, struct bridge_config config, int markers_error)
-{
-    *bridge = (struct bridge){.config = config,
-                              .markers_error = markers_error,
-                              .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .deadline = deadline_new(config.boost.deadline_ns),
-                              .cool_at_ns = NEVER};
-    if (config.boost.mode != BOOST_MODE_OFF)
-        bridge->clamp = bridge_has_deadline(bridge) ? bridge->deadline.clamp : config.boost.clamp;
-}
-
-void bridge_forked(struct bridge *bridge)
-{
-    cpu_gauge_close(&bridge->gauge);
-    reset(bridge, bridge->config, bridge->markers_error);
-}
-
-int bridge_create(const struct bridge_config *config, struct bridge **bridge)
-{
-    struct bridge *created = malloc(sizeof *created);
-    if (!created)
-        return -ENOMEM;
-    struct bridge_config settled = *config;
-    if (!settled.root)
-        settled.root = "";
-    reset(created, settled, settled.markers ? span_markers_hold(settled.root) : 0);
-
-    int error = bridge_start(created);
-    if (error)
-        bridge_destroy(created);
-    else
-        *bridge = created;
-    return error;
-}
-
-void bridge_destroy(struct bridge *bridge)
-{
-    if (!bridge)
-        return;
-    if (__atomic_load_n(&bridge->life, __ATOMIC_ACQUIRE) == RUNNING) {
-        __atomic_store_n(&bridge->stopping, true, __ATOMIC_RELEASE);
-        wake(bridge);
-        int state = cancellation_hold();
-        pthread_join(bridge->thread, NULL);
-        cancellation_resume(state);
-    }
-    if (bridge->config.markers && !bridge->markers_error)
-        span_markers_release();
-    pthread_mutex_destroy(&bridge->lock);
-    free(bridge);
 }

@@ -25,12 +25,17 @@ struct bridge_config {
      * serve, and once the nanoseconds that it last returned have passed (BRIDGE_NO_TIMEOUT: never).
      * A long chore returns 0 as soon as bridge_has_request. */
     uint64_t (*chore)(void *context);
+    /* Optional. The first runs on the last user as it exits (see sched/daemon.h), before the thread
+     * is woken to leave. The second runs on the thread, last of all. */
+    void (*on_dismissal)(void *context);
+    void (*on_leaving)(void *context);
     void *context;
 
     struct boost_policy boost;
     enum boost_cores cores;
     bool caller_carries; /* carrier=caller: rounds run in slices, and the thread only does chores */
     bool markers;        /* when they can't be written, the status message says so */
+    bool shares_folders; /* see sched/spawn.h */
 
     ramp_hint_begin_fn *hint_begin;
     ramp_hint_end_fn *hint_end;
@@ -39,8 +44,15 @@ struct bridge_config {
     const char *root; /* NULL but in tests: see sched/sysfile.h */
 };
 
-/* Returns 0 or a negative errno. No callback runs before the first request or poke. */
+/* Returns 0 or a negative errno. There is no thread yet, and requests and pokes pile up. */
 int bridge_create(const struct bridge_config *config, struct bridge **bridge);
+
+/* Outside pauses, since it allocates: starts the thread unless it is running. It then stays for at
+ * least as long as the calling thread. Returns 0 or a negative errno. */
+int bridge_start(struct bridge *bridge);
+
+/* Only a hint. */
+bool bridge_is_running(const struct bridge *bridge);
 
 /* Lets the thread serve what was requested, and joins it. */
 void bridge_destroy(struct bridge *bridge);
@@ -82,13 +94,11 @@ void bridge_slice_end(struct bridge *bridge, struct bridge_slice slice);
  * 0, and the status is denied or unsupported where the kernel would refuse one, and else off. */
 struct grant bridge_grant(const struct bridge *bridge);
 
-/* What a boosted round gets, known from creation on. From any thread, outside pauses.
+/* What a boosted round gets, which takes the thread to find out. From any thread, outside pauses.
  * Returns 0, -EINVAL for a bad struct_size, or the error of bridge_start. */
 int bridge_status(struct bridge *bridge, struct ramp_boost_report *report);
 
-/* In the child of a fork, forgets the thread and its round. Requests and pokes then pile up until
- * bridge_start, which allocates, does nothing if the thread runs, and returns 0 or -errno. */
+/* In the child of a fork, forgets the thread and its round. */
 void bridge_forked(struct bridge *bridge);
-int bridge_start(struct bridge *bridge);
 
 #endif

@@ -75,7 +75,7 @@ static void in_child(void)
         pages_forked(&heap->pages);
         shrink_forked(heap);
         bridge_forked(heap->bridge);
-        heap->bridge_is_absent = true;
+        heap->bridge_is_missing = false;
         major_forked(heap);
         if (heap->census)
             census_forked(heap->census);
@@ -114,13 +114,4 @@ void fork_remove_heap(struct ramp_heap *heap)
     while (*link != heap)
         link = &(*link)->next_in_process;
     *link = heap->next_in_process;
-}
-
-void fork_revive_bridge(struct ramp_heap *heap)
-{
-    if (LIKELY(!LOAD(heap->bridge_is_absent)))
-        return;
-    if (bridge_start(heap->bridge) != 0)
-        STORE(heap->options.caller_carries, true);
-    STORE(heap->bridge_is_absent, false);
 }

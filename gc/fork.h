@@ -21,8 +21,4 @@ void fork_unlock_heaps(void);
 void fork_add_heap(struct ramp_heap *heap);
 void fork_remove_heap(struct ramp_heap *heap);
 
-/* Outside pauses, before the bridge thread is needed. If it can't be started, the mutators carry.
- */
-void fork_revive_bridge(struct ramp_heap *heap);
-
 #endif

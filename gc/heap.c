@@ -7,6 +7,7 @@
 #include "gc/observe/census.h"
 #include "gc/phases/scavenge.h"
 #include "sched/cgroup.h"
+#include "sched/sandbox.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -72,67 +73,56 @@ static bool read_config(struct ramp_heap *heap, const struct ramp_heap_config *c
     return options_read(&heap->options, config->abilities, config->options, environment, error);
 }
 
-static void unmap_tables(struct ramp_heap *heap)
-{
-    space_unmap(heap->scavenge_stack, scavenge_stack_size(heap));
-    heap->scavenge_stack = NULL;
-    marker_destroy(heap);
-    space_destroy(&heap->space);
-}
-
-static size_t machine_memory(void)
-{
-    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-}
-
 /* A quarter of a cgroup's room, and a little, is left for the side tables, the work lists and the
  * rest of the process. */
 static size_t default_limit(void)
 {
-    size_t share = cgroup_memory_room("") / 4 * 3;
-    return min_size(max_size(share, 3 * MIB) - 2 * MIB, machine_memory());
+    size_t share = cgroup_memory_room("", CGROUP_MEMORY_MAX) / 4 * 3;
+    return min_size(max_size(share, 3 * MIB) - 2 * MIB, memory_of_machine());
 }
 
 /* Large objects can split the free space, so a limit gets twice its size in addresses, unless that
- * is more than a default has any use for. */
-static bool map_tables(struct ramp_heap *heap, size_t limit, size_t most_addresses)
+ * is more than a default has any use for. With no limit given, the heap makes do with the addresses
+ * that it can get. Returns the limit, or 0. */
+static size_t create_space(struct ramp_heap *heap, struct error_text error)
 {
-    size_t reserve = min_size(2 * limit, most_addresses);
-    if (space_create(&heap->space, limit, reserve) != 0)
-        return false;
-    heap->scavenge_stack = space_map_lazily(scavenge_stack_size(heap));
-    if (heap->scavenge_stack && marker_create(heap) == 0)
-        return true;
-    unmap_tables(heap);
-    return false;
-}
-
-/* With no limit given, the heap makes do with the address space that it can get. */
-static bool reserve_memory(struct ramp_heap *heap, struct error_text error)
-{
-    const struct options *options = &heap->options;
-    size_t limit = options->heap_limit ? options->heap_limit : default_limit();
-    size_t most_addresses = options->heap_limit ? SIZE_MAX : machine_memory();
-    while (!map_tables(heap, limit, most_addresses)) {
-        if (options->heap_limit || limit / 2 < LEAST_DEFAULT_LIMIT) {
+    size_t given = heap->options.heap_limit;
+    size_t limit = given ? given : default_limit();
+    size_t capacity = min_size(2 * limit, given ? SIZE_MAX : memory_of_machine());
+    while (space_create(&heap->space, limit, capacity) != 0) {
+        if (given || limit / 2 < LEAST_DEFAULT_LIMIT) {
             errno = ENOMEM;
             return error_say(error, "cannot reserve addresses for a heap of %zu MiB", limit / MIB);
         }
-        most_addresses = min_size(most_addresses, 2 * limit) / 2;
-        limit = min_size(limit, most_addresses);
+        capacity /= 2;
+        limit = min_size(limit, capacity);
     }
-    shrink_init(&heap->shrinker, options);
-    if (pages_create(heap) != 0)
-        return error_say(error, "cannot reserve addresses for dirty=kernel: %s", strerror(errno));
+    return limit;
+}
+
+static bool reserve_memory(struct ramp_heap *heap, struct error_text error)
+{
+    const struct options *options = &heap->options;
+    size_t limit = create_space(heap, error);
+    if (!limit)
+        return false;
+    if (marker_create(heap) != 0 || pages_create(heap) != 0 ||
+        layouts_create(&heap->layouts, &heap->space.commitment.window) != 0) {
+        errno = ENOMEM;
+        return error_say(error, "there is no memory for the heap's tables");
+    }
+    shrink_init(heap);
     bool tracked = heap->pages.tracking != RAMP_TRACKING_OFF;
     heap->pacer = pacer_new(options->nursery, limit, tracked ? options->allowance : 0);
     heap->pacer.scans_pages = heap->pages.tracking == RAMP_TRACKING_KERNEL;
-    if ((heap->space.map.start + heap->space.map.size) & ~heap->values.address_mask) {
+    pacer_note_quota(&heap->pacer, cgroup_memory_room("", CGROUP_MEMORY_HIGH));
+    pacer_note_quota(&heap->pacer, heap->space.commitment.quota);
+    heap->cgroup_cores = cgroup_cpu_cores("");
+    if ((heap->space.map.start + heap->space.capacity) & ~heap->values.address_mask) {
         errno = EINVAL;
         return error_say(error, "value_strip_mask has bit 47, which addresses use on this system");
     }
-    return layouts_create(&heap->layouts) == 0 ||
-           error_say(error, "cannot reserve addresses for layouts: %s", strerror(errno));
+    return true;
 }
 
 static uint64_t do_chores(void *context)
@@ -149,8 +139,36 @@ static void serve(void *context)
     major_serve(heap);
 }
 
-static bool start_threads(struct ramp_heap *heap, const struct ramp_heap_config *config,
-                          struct error_text error)
+/* No user is left to give the heap work, or to take up a host's posted pause. */
+static void on_dismissal(void *heap)
+{
+    shrink_tell(heap, RAMP_NOTICE_IDLE);
+    world_wake_poster(&((struct ramp_heap *)heap)->world);
+}
+
+/* A host's program may have a filter that never saw it make a thread. */
+static bool may_start_thread(const struct ramp_heap *heap)
+{
+    if (!heap->host || bridge_is_running(heap->bridge))
+        return true;
+    sandbox_survey();
+    return !sandbox_is_unknown();
+}
+
+bool heap_need_bridge(struct ramp_heap *heap)
+{
+    bool missing = !may_start_thread(heap) || bridge_start(heap->bridge) != 0;
+    if (missing != LOAD(heap->bridge_is_missing)) {
+        lock_acquire(&heap->lock);
+        STORE(heap->bridge_is_missing, missing);
+        pthread_cond_broadcast(&heap->changed);
+        lock_release(&heap->lock);
+    }
+    return !missing;
+}
+
+static bool prepare_threads(struct ramp_heap *heap, const struct ramp_heap_config *config,
+                            struct error_text error)
 {
     const struct options *options = &heap->options;
     if (*options->census && !(heap->census = census_open(options->census, heap->id, error)))
@@ -158,6 +176,8 @@ static bool start_threads(struct ramp_heap *heap, const struct ramp_heap_config 
     struct bridge_config bridge = {
         .serve = serve,
         .chore = do_chores,
+        .on_dismissal = on_dismissal,
+        .on_leaving = shrink_stop,
         .context = heap,
         .boost = options->boost,
         .cores = options->cores,
@@ -168,6 +188,8 @@ static bool start_threads(struct ramp_heap *heap, const struct ramp_heap_config 
         .hint_context = config->data,
     };
     errno = -bridge_create(&bridge, &heap->bridge);
+    if (!errno && options->psi)
+        errno = -bridge_start(heap->bridge);
     if (errno)
         return error_say(error, "cannot start the bridge thread: %s", strerror(errno));
     return !options->psi || shrink_watch_pressure(heap, error);
@@ -179,7 +201,7 @@ static bool join_process(struct ramp_heap *heap, const struct ramp_heap_config *
     errno = -fork_lock_heaps();
     if (errno)
         return error_say(error, "cannot register for fork: %s", strerror(errno));
-    bool started = start_threads(heap, config, error);
+    bool started = reserve_memory(heap, error) && prepare_threads(heap, config, error);
     if (started)
         fork_add_heap(heap);
     fork_unlock_heaps();
@@ -193,6 +215,7 @@ static void init_state(struct ramp_heap *heap)
     heap->id = __atomic_add_fetch(&heaps_created, 1, __ATOMIC_RELAXED);
     lock_init(&heap->lock);
     pthread_cond_init(&heap->changed, NULL);
+    lock_init(&heap->shrinker.watch_lock);
     world_init(&heap->world);
     roots_init(&heap->roots);
     finalizers_init(&heap->finalizers);
@@ -216,10 +239,12 @@ static void *free_heap(void *argument)
     externals_destroy(&heap->externals);
     finalizers_destroy(&heap->finalizers);
     roots_destroy(&heap->roots);
-    if (heap->layouts.classes)
-        layouts_destroy(&heap->layouts);
-    if (heap->scavenge_stack)
-        unmap_tables(heap);
+    scavenge_trim(heap);
+    marker_destroy(heap);
+    if (heap->space.frontier) {
+        layouts_destroy(&heap->layouts, &heap->space.commitment.window);
+        space_destroy(&heap->space);
+    }
     free(heap);
     return NULL;
 }
@@ -239,7 +264,10 @@ static struct ramp_heap *create_heap(const struct ramp_heap_config *config, stru
     }
     init_state(heap);
     bool understood = read_config(heap, &ours, text);
-    if (understood && reserve_memory(heap, text) && join_process(heap, &ours, text))
+    if (understood && !heap->options.probe)
+        sandbox_stop_probing();
+    sandbox_survey();
+    if (understood && join_process(heap, &ours, text))
         return heap;
     int cause = understood ? errno : EINVAL;
     free_heap(heap);

@@ -62,7 +62,8 @@ struct ramp_heap {
     struct value_format values;
     struct layouts layouts;
     struct bridge *bridge;
-    bool bridge_is_absent; /* after a fork; atomic */
+    bool bridge_is_missing; /* its thread could not be started; atomic, and set under `lock` */
+    size_t cgroup_cores;
     struct census *census;
     struct ramp_heap *next_in_process;
     void (*on_fault)(const char *message, void *data);
@@ -83,6 +84,7 @@ struct ramp_heap {
 
     /* Used only in pauses. */
     uint64_t *scavenge_stack;
+    size_t scavenge_stack_size;
     struct quarantine quarantine; /* or under the space's lock */
 
     CACHE_LINE struct lock lock; /* guards the rest */
@@ -118,6 +120,22 @@ static inline bool heap_is_held(const struct ramp_heap *heap)
 {
     return heap->host && heap->host->is_held();
 }
+
+/* Whether minors trace and majors are concurrent. It changes only in pauses. */
+static inline bool heap_is_generational(const struct ramp_heap *heap)
+{
+    return LOAD(heap->pages.tracking) != RAMP_TRACKING_OFF &&
+           !(heap->host && heap->host->needs_full_cycle());
+}
+
+static inline bool mutators_carry(const struct ramp_heap *heap)
+{
+    return heap->options.caller_carries || LOAD(heap->bridge_is_missing);
+}
+
+/* Outside pauses and with no lock, when there is work for the bridge thread: starts it if need be.
+ * Returns whether it runs. While it can't be started, the mutators carry. */
+bool heap_need_bridge(struct ramp_heap *heap);
 
 /* Copies a struct that begins with its size. Fields that the caller's is too old to have are zero.
  * Fails if it is newer and sets a field that we don't know. */

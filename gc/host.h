@@ -3,7 +3,8 @@
  *
  * Its threads are inside the world only during a call into the heap, so the host has to stop them
  * for a pause, and scan their stacks. Such a program expects to be collected only during one of
- * its own calls, so a pause that the bridge thread posts waits for a mutator, however long.
+ * its own calls, so a pause that the bridge thread posts waits for a mutator, for as
+ * long as the heap has users.
  */
 #ifndef RAMPGC_GC_HOST_H
 #define RAMPGC_GC_HOST_H
@@ -14,8 +15,9 @@ struct cycle;
 struct pause;
 
 struct host {
-    /* Once nobody is inside the world: stops the program's threads around pause->run. */
-    void (*run_pause)(struct ramp_heap *heap, const struct pause *pause);
+    /* Once nobody is inside the world: stops the program's threads around pause->run. It returns
+     * false, having done nothing, if the heap has been held since the pause was decided on. */
+    bool (*run_pause)(struct ramp_heap *heap, const struct pause *pause);
     /* In place of the mutators' stacks. */
     void (*visit_roots)(struct ramp_visitor *visitor, enum root_scope scope, size_t *counts);
     /* In the pause that ends marking, with nothing grey. It may mark more, to the end. */
@@ -23,6 +25,8 @@ struct host {
     /* Whether the program forbids collection just now. No cycle begins then, and no posted pause
      * is taken up. It can change at any time outside run_pause. */
     bool (*is_held)(void);
+    /* Whether the last major left old objects that only a full cycle may trace. */
+    bool (*needs_full_cycle)(void);
     /* With the world held for a fork, before the heap's own locks. The host undoes it itself. */
     void (*lock_for_fork)(void);
 };

@@ -8,6 +8,8 @@
 #include <liburing.h>
 
 bool ring_open(struct io_uring *ring, unsigned entries);
+/* For one in the program's table of descriptors: see descriptor_raise. */
+void ring_raise(struct io_uring *ring);
 void ring_close(struct io_uring *ring);
 #endif
 

@@ -75,11 +75,16 @@ static size_t figure_in(const char *stat, const char *name)
     return 0;
 }
 
+struct room_search {
+    bool soft;
+    size_t room;
+};
+
 static void lower_room(const struct cgroup *group, void *context)
 {
-    size_t *room = context;
-    const char *file = group->unified ? "memory.max" : "memory.limit_in_bytes";
-    long own_limit = sysfile_number(-1, CGROUP_FILE(group, file));
+    struct room_search *search = context;
+    const char *hard = group->unified ? "memory.max" : "memory.limit_in_bytes";
+    long own_limit = sysfile_number(-1, CGROUP_FILE(group, search->soft ? "memory.high" : hard));
     if (own_limit < 0)
         return;
     char stat[8192];
@@ -91,12 +96,36 @@ static void lower_room(const struct cgroup *group, void *context)
     size_t held = group->unified ? figure_in(stat, "anon") + figure_in(stat, "shmem")
                                  : figure_in(stat, "total_rss") + figure_in(stat, "total_shmem");
     size_t left = held < limit - limit / 4 ? limit - held : limit / 4;
-    *room = left < *room ? left : *room;
+    search->room = left < search->room ? left : search->room;
 }
 
-size_t cgroup_memory_room(const char *root)
+size_t cgroup_memory_room(const char *root, enum cgroup_memory_limit limit)
 {
-    size_t room = SIZE_MAX;
-    cgroup_walk(root, 0, "memory", lower_room, &room);
-    return room;
+    struct room_search search = {limit == CGROUP_MEMORY_HIGH, SIZE_MAX};
+    cgroup_walk(root, 0, "memory", lower_room, &search);
+    return search.room;
+}
+
+/* cpu.max is "QUOTA PERIOD" or "max PERIOD". Version 1 has a file for each, and -1 for no quota. */
+static void lower_cores(const struct cgroup *group, void *context)
+{
+    size_t *cores = context;
+    char text[64];
+    char *rest;
+    sysfile_text(text, sizeof text,
+                 CGROUP_FILE(group, group->unified ? "cpu.max" : "cpu.cfs_quota_us"));
+    long quota = strtol(text, &rest, 10);
+    if (quota <= 0)
+        return;
+    long period = group->unified ? strtol(rest, NULL, 10)
+                                 : sysfile_number(0, CGROUP_FILE(group, "cpu.cfs_period_us"));
+    if (period > 0 && (size_t)(quota / period) < *cores)
+        *cores = (size_t)(quota / period);
+}
+
+size_t cgroup_cpu_cores(const char *root)
+{
+    size_t cores = SIZE_MAX;
+    cgroup_walk(root, 0, "cpu", lower_cores, &cores);
+    return cores;
 }

@@ -23,8 +23,16 @@ struct cgroup {
 void cgroup_walk(const char *root, int tid, const char *controller,
                  void (*visit)(const struct cgroup *group, void *context), void *context);
 
-/* The bytes that the caller can still take before a memory limit has it killed, or SIZE_MAX. What
- * a group holds now and can't drop is taken off its limit, down to a quarter of that. */
-size_t cgroup_memory_room(const char *root);
+enum cgroup_memory_limit {
+    CGROUP_MEMORY_MAX,  /* past it the process is killed */
+    CGROUP_MEMORY_HIGH, /* past it the process is throttled; version 2 only */
+};
+
+/* The bytes that the caller can still take under that limit, or SIZE_MAX. What a group holds now
+ * and can't drop is taken off its limit, down to a quarter of that. */
+size_t cgroup_memory_room(const char *root, enum cgroup_memory_limit limit);
+
+/* How many whole cores the caller's groups may keep busy without being throttled, or SIZE_MAX. */
+size_t cgroup_cpu_cores(const char *root);
 
 #endif

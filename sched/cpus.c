@@ -1,5 +1,6 @@
 #include "sched/cpus.h"
 
+#include "sched/sandbox.h"
 #include "sched/sysfile.h"
 
 #include <fcntl.h>
@@ -99,13 +100,18 @@ bool cpus_big(const char *root, const cpu_set_t *allowed, cpu_set_t *big)
     return CPU_COUNT(big) > 0;
 }
 
+bool cpus_set_affinity(int tid, const cpu_set_t *cpus)
+{
+    return sandbox_permits(CALL_SET_AFFINITY) && sched_setaffinity(tid, sizeof *cpus, cpus) == 0;
+}
+
 bool cpus_narrow(int tid, const cpu_set_t *wanted, cpu_set_t *before)
 {
     cpu_set_t cpus;
     if (sched_getaffinity(tid, sizeof *before, before) != 0)
         return false;
     CPU_AND(&cpus, before, wanted);
-    return sched_setaffinity(tid, sizeof cpus, &cpus) == 0;
+    return cpus_set_affinity(tid, &cpus);
 }
 
 void cpu_gauge_close(struct cpu_gauge *gauge)

@@ -34,6 +34,9 @@ bool cpu_follows_clamp(const struct cpu_info *info);
  * Returns false when they are all alike. */
 bool cpus_big(const char *root, const cpu_set_t *allowed, cpu_set_t *big);
 
+/* False if the kernel or a sandbox refuses. */
+bool cpus_set_affinity(int tid, const cpu_set_t *cpus);
+
 /* Keeps thread `tid` to those of its CPUs that are in `wanted`. Returns false, having changed
  * nothing, if there are none; else `before` is the affinity to go back to. */
 bool cpus_narrow(int tid, const cpu_set_t *wanted, cpu_set_t *before);

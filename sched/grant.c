@@ -153,9 +153,7 @@ int ramp_boost_set(int tid, int clamp, struct ramp_boost_report *report)
     if (tid < 0 || clamp < 0 || clamp > RAMP_CLAMP_MAX ||
         (report && report->struct_size < sizeof *report))
         return -EINVAL;
-    int error = uclamp_prepare(tid);
-    if (!error)
-        error = uclamp_raise(tid, clamp);
+    int error = uclamp_set_min(tid, clamp);
     if (error == -ESRCH)
         return error;
     if (!report)

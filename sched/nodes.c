@@ -1,6 +1,7 @@
 #include "sched/nodes.h"
 
 #include "sched/cpus.h"
+#include "sched/sandbox.h"
 #include "sched/sysfile.h"
 
 #include <errno.h>
@@ -8,8 +9,10 @@
 #define NODES "/sys/devices/system/node"
 
 #if RAMP_NUMA
-/* Of libnuma only the calls that report by their result: the others print, and may exit. */
-#include <numaif.h>
+/* By number: libnuma sets a policy as it is loaded, which a sandbox may kill the process for. */
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* A mask must have room for every node that the kernel could have. */
 enum {
@@ -21,8 +24,10 @@ static uint64_t open_to_us(void)
 {
     int policy = MPOL_DEFAULT;
     unsigned long allowed[MASK_BITS / 64] = {0};
-    if (get_mempolicy(&policy, NULL, 0, NULL, 0) != 0 ||
-        get_mempolicy(NULL, allowed, MASK_BITS, NULL, MPOL_F_MEMS_ALLOWED) != 0)
+    if (!sandbox_permits(CALL_NUMA) ||
+        syscall(SYS_get_mempolicy, &policy, NULL, 0L, NULL, 0L) != 0 ||
+        syscall(SYS_get_mempolicy, NULL, allowed, (long)MASK_BITS, NULL,
+                (long)MPOL_F_MEMS_ALLOWED) != 0)
         allowed[0] = UINT64_MAX;
     return policy == MPOL_DEFAULT || policy == MPOL_LOCAL ? allowed[0] : 0;
 }
@@ -31,7 +36,8 @@ void nodes_prefer(const struct nodes *nodes, unsigned node, void *start, size_t 
 {
     int saved_errno = errno;
     unsigned long mask[MASK_BITS / 64] = {1UL << nodes->kernel_number[node]};
-    mbind(start, size, MPOL_PREFERRED, mask, MASK_BITS, 0);
+    if (sandbox_permits(CALL_NUMA))
+        syscall(SYS_mbind, start, size, (long)MPOL_PREFERRED, mask, (long)MASK_BITS, 0L);
     errno = saved_errno;
 }
 #else

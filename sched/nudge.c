@@ -1,7 +1,10 @@
 #include "sched/nudge.h"
 
 #include "sched/clock.h"
+#include "sched/cpus.h"
 #include "sched/futex.h"
+#include "sched/priority.h"
+#include "sched/sandbox.h"
 #include "sched/spawn.h"
 
 /* A new thread is presumed busy, and each nudge would add that estimate to the CPU's load and push
@@ -13,8 +16,8 @@
 static void *sleep_until_stopped(void *argument)
 {
     struct nudger *nudger = argument;
-    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
-    __atomic_store_n(&nudger->tid, (uint32_t)spawn_name_self("rampgc-nudge"), __ATOMIC_RELEASE);
+    priority_become_batch();
+    __atomic_store_n(&nudger->tid, (uint32_t)spawn_own_id(), __ATOMIC_RELEASE);
     futex_wake_one(&nudger->tid);
     for (int nap = 0; nap < COOLING_NAPS; nap++)
         futex_wait_for(&nudger->stopping, 0, COOLING_NAP_NS);
@@ -32,8 +35,9 @@ static bool has_second_cpu(cpu_set_t *allowed)
 void nudger_start(struct nudger *nudger)
 {
     cpu_set_t allowed;
-    if (!has_second_cpu(&allowed) ||
-        spawn_thread(&nudger->thread, sleep_until_stopped, nudger) != 0)
+    struct thread_spec spec = {"rampgc-nudge", sleep_until_stopped, nudger, false};
+    if (!sandbox_permits(CALL_SET_AFFINITY) || !has_second_cpu(&allowed) ||
+        spawn_thread(&nudger->thread, spec) != 0)
         return;
     while (!__atomic_load_n(&nudger->tid, __ATOMIC_ACQUIRE))
         futex_wait(&nudger->tid, 0);
@@ -59,8 +63,8 @@ void nudge(struct nudger *nudger)
     CPU_ZERO(&here);
     CPU_SET((size_t)cpu, &here);
     CPU_CLR((size_t)cpu, &elsewhere);
-    if (sched_setaffinity((pid_t)nudger->tid, sizeof here, &here) != 0)
+    if (!cpus_set_affinity((int)nudger->tid, &here))
         return;
     futex_wake_one(&nudger->stopping);
-    sched_setaffinity((pid_t)nudger->tid, sizeof elsewhere, &elsewhere);
+    cpus_set_affinity((int)nudger->tid, &elsewhere);
 }

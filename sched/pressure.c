@@ -2,6 +2,7 @@
 
 #include "sched/cgroup.h"
 #include "sched/clock.h"
+#include "sched/descriptor.h"
 #include "sched/spawn.h"
 #include "sched/sysfile.h"
 
@@ -42,7 +43,6 @@ static int open_trigger(const char *root)
 static void *watch_until_stopped(void *argument)
 {
     const struct pressure_watch *watch = argument;
-    spawn_name_self("rampgc-psi");
     struct pollfd watched[] = {{watch->trigger, POLLPRI, 0}, {watch->stop, POLLIN, 0}};
     for (uint64_t rest_ns = 0, told_ns = 0;;) {
         if (poll(watched, 2, -1) < 0) {
@@ -69,8 +69,9 @@ int pressure_watch_start(struct pressure_watch *watch, const char *root,
         .trigger = open_trigger(root), .on_pressure = on_pressure, .context = context};
     if (watch->trigger < 0)
         return watch->trigger;
-    watch->stop = eventfd(0, EFD_CLOEXEC);
-    int error = watch->stop < 0 ? -errno : spawn_thread(&watch->thread, watch_until_stopped, watch);
+    watch->stop = descriptor_raise(eventfd(0, EFD_CLOEXEC));
+    struct thread_spec spec = {"rampgc-psi", watch_until_stopped, watch, false};
+    int error = watch->stop < 0 ? -errno : spawn_thread(&watch->thread, spec);
     if (error && watch->stop >= 0)
         close(watch->stop);
     if (error)

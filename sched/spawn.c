@@ -1,5 +1,11 @@
 #include "sched/spawn.h"
 
+#include "sched/daemon.h"
+#include "sched/futex.h"
+#include "sched/sandbox.h"
+
+#include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -17,8 +23,29 @@ static void fill_all_but_faults(sigset_t *signals)
         sigdelset(signals, faults[i]);
 }
 
-int spawn_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+struct launch {
+    struct thread_spec spec;
+    uint32_t settled;
+};
+
+static void *settle_and_run(void *argument)
 {
+    struct launch *launch = argument;
+    struct thread_spec spec = launch->spec;
+    daemons_enrol_self();
+    if (sandbox_permits(CALL_NAME_THREAD))
+        prctl(PR_SET_NAME, spec.name);
+    if (!spec.shares_folders && sandbox_permits(CALL_UNSHARE_FOLDERS))
+        unshare(CLONE_FS);
+    __atomic_store_n(&launch->settled, 1, __ATOMIC_RELEASE);
+    futex_wake_one(&launch->settled);
+    return spec.run(spec.argument);
+}
+
+int spawn_thread(pthread_t *thread, struct thread_spec spec)
+{
+    if (!sandbox_permits(CALL_START_THREAD) && !sandbox_is_unknown())
+        return -EPERM;
     pthread_attr_t attributes;
     int error = pthread_attr_init(&attributes);
     if (error)
@@ -33,14 +60,16 @@ int spawn_thread(pthread_t *thread, void *(*run)(void *), void *argument)
     sigset_t before;
     fill_all_but_faults(&blocked);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    error = pthread_create(thread, &attributes, run, argument);
+    struct launch launch = {.spec = spec};
+    error = pthread_create(thread, &attributes, settle_and_run, &launch);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
+    while (!error && !__atomic_load_n(&launch.settled, __ATOMIC_ACQUIRE))
+        futex_wait(&launch.settled, 0);
     return -error;
 }
 
-int spawn_name_self(const char *name)
+int spawn_own_id(void)
 {
-    prctl(PR_SET_NAME, name);
     return (int)syscall(SYS_gettid);
 }

@@ -2,12 +2,22 @@
 #define RAMPGC_SCHED_SPAWN_H
 
 #include <pthread.h>
+#include <stdbool.h>
 
-/* Starts a joinable thread that takes none of the program's signals, only its own faults.
+struct thread_spec {
+    const char *name;
+    void *(*run)(void *argument);
+    void *argument;
+    /* Whether it follows the program's chdir and chroot. If any thread does, the kernel refuses the
+     * program's setns into a mount namespace. */
+    bool shares_folders;
+};
+
+/* Starts a joinable daemon thread that takes none of the program's signals, only its own faults.
  * Its stack is the default, or 1 MiB where that is less. Returns 0 or a negative errno. */
-int spawn_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+int spawn_thread(pthread_t *thread, struct thread_spec spec);
 
-/* Names the calling thread and returns its kernel ID. */
-int spawn_name_self(const char *name);
+/* The calling thread's kernel ID. */
+int spawn_own_id(void);
 
 #endif

@@ -1,6 +1,7 @@
 #include "sched/sysfile.h"
 
 #include "sched/cancellation.h"
+#include "sched/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -49,7 +50,7 @@ int sysfile_open(int flags, const char *root, const char *format, ...)
     va_start(arguments, format);
     int fd = open_path(flags, root, format, arguments);
     va_end(arguments);
-    return fd;
+    return descriptor_raise(fd);
 }
 
 int sysfile_text(char *text, size_t size, const char *root, const char *format, ...)

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-/* A close-on-exec descriptor, or a negative errno. */
+/* A descriptor to keep, high and close-on-exec, or a negative errno. */
 __attribute__((format(printf, 3, 4))) int sysfile_open(int flags, const char *root,
                                                        const char *format, ...);
 

@@ -15,21 +15,17 @@ struct uclamp_state {
     int max;
     int policy;
     int nice;
+    int real_time; /* the priority, or 0 */
     bool reset_on_fork;
 };
 
 int uclamp_get(int tid, struct uclamp_state *state);
 
-/* Changes uclamp_min, to 0..1024 or UCLAMP_DEFAULT, and nothing else. */
+/* Changes uclamp_min, to 0..1024 or UCLAMP_DEFAULT, as far as the thread's own util_max lets it. */
 int uclamp_set_min(int tid, int clamp);
 
-/* Keeps the threads and processes that `tid` starts from inheriting its clamp. */
+/* Keeps the threads and processes that `tid` starts from inheriting its clamp. Only for a thread of
+ * ours: without privilege this can't be undone, and pthread_setschedparam then fails on it. */
 int uclamp_stop_inheritance(int tid);
-
-/* uclamp_set_min, as far as the thread's own util_max lets it. */
-int uclamp_raise(int tid, int clamp);
-
-/* Finds out whether the thread may be clamped and, only if so, stops inheritance. */
-int uclamp_prepare(int tid);
 
 #endif

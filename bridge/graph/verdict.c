@@ -49,7 +49,8 @@ static void spread_life(struct ramp_graph *graph)
 int ramp_graph_decide(struct ramp_graph *graph, const struct ramp_foreign *foreign)
 {
     keep_all_alive(graph);
-    if (!foreign || foreign->struct_size < sizeof *foreign || !foreign->collect)
+    if (!foreign || foreign->struct_size < offsetof(struct ramp_foreign, agree_on_limit) ||
+        !foreign->collect)
         return -EINVAL;
     if (graph->stats.peers == 0)
         return 0;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-    LOCAL_REFERENCES = 8
+    LOCAL_REFERENCES = 12
 };
 
 static bool find_runtime(struct ramp_jni *jni, JNIEnv *env)
@@ -37,7 +37,7 @@ static int look_up(struct ramp_jni *jni, JNIEnv *env, jclass twin_class, const c
     if (!object_class)
         return -ENOMEM;
     jni->object_class = (*env)->NewGlobalRef(env, object_class);
-    return jni->object_class && find_runtime(jni, env) ? 0 : -ENOMEM;
+    return jni->object_class && find_runtime(jni, env) && quota_init(jni, env) ? 0 : -ENOMEM;
 }
 
 static void free_adapter(struct ramp_jni *jni, JNIEnv *env)
@@ -61,7 +61,7 @@ struct ramp_jni *ramp_jni_create(JNIEnv *env, jclass twin_class, const char *mir
     if (!jni)
         return NULL;
     *jni = (struct ramp_jni){
-        .foreign = {sizeof jni->foreign, jni, round_collect, twins_release},
+        .foreign = {sizeof jni->foreign, jni, round_collect, twins_release, quota_agree},
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     int error = -ENOMEM;

@@ -20,9 +20,11 @@ struct ramp_jni {
     jmethodID runtime_gc;
     jfieldID mirror_field;
     pthread_key_t detach_at_exit;
+    bool is_art;
 
     pthread_mutex_t lock;
     size_t twin_count;
+    size_t peer_limits;             /* of the heaps that it serves, added up; 0 before the first */
     struct ramp_jni_twin *released; /* waiting for a thread that can attach */
 };
 
@@ -58,6 +60,16 @@ static inline bool clear_exception(JNIEnv *env)
     (*env)->ExceptionClear(env);
     return true;
 }
+
+/* ---- quota.c ---- */
+
+/* In a local frame. False if the JVM is out of memory. */
+bool quota_init(struct ramp_jni *jni, JNIEnv *env);
+size_t quota_agree(void *context, size_t peer_limit);
+
+/* Counts one more twin, if there is room for it. */
+bool quota_take(struct ramp_jni *jni);
+void quota_give_back(struct ramp_jni *jni, size_t count);
 
 /* ---- twin.c ---- */
 

@@ -40,6 +40,14 @@ static int take_reference(struct ramp_jni *jni, JNIEnv *env, jobject object,
     return error;
 }
 
+static bool take_place(struct ramp_jni *jni, JNIEnv *env)
+{
+    if (quota_take(jni))
+        return true;
+    twins_free_released(jni, env);
+    return quota_take(jni);
+}
+
 struct ramp_jni_twin *ramp_jni_twin_new(struct ramp_jni *jni, JNIEnv *env, jobject object,
                                         enum ramp_jni_link link)
 {
@@ -52,15 +60,14 @@ struct ramp_jni_twin *ramp_jni_twin_new(struct ramp_jni *jni, JNIEnv *env, jobje
         return NULL;
     *twin = (struct ramp_jni_twin){.lock = PTHREAD_MUTEX_INITIALIZER,
                                    .is_two_way = link == RAMP_JNI_TWO_WAY};
-    int error = take_reference(jni, env, object, twin);
+    bool counted = take_place(jni, env);
+    int error = counted ? take_reference(jni, env, object, twin) : EMFILE;
     if (error) {
+        quota_give_back(jni, counted);
         free(twin);
         errno = error;
         return NULL;
     }
-    pthread_mutex_lock(&jni->lock);
-    jni->twin_count++;
-    pthread_mutex_unlock(&jni->lock);
     return twin;
 }
 
@@ -141,9 +148,7 @@ void twins_free_released(struct ramp_jni *jni, JNIEnv *env)
         pthread_mutex_destroy(&twin->lock);
         free(twin);
     }
-    pthread_mutex_lock(&jni->lock);
-    jni->twin_count -= freed;
-    pthread_mutex_unlock(&jni->lock);
+    quota_give_back(jni, freed);
 }
 
 void twins_release(void *context, void *const *twins, size_t count)

@@ -11,8 +11,9 @@ static bool is_news(const struct ramp_heap *heap, uintptr_t value)
 {
     const struct space_map *map = &heap->space.map;
     size_t target = (value & heap->values.address_mask) - map->start;
+    /* What lies past the map was allocated since the last pause. */
     if (target >= map->size)
-        return false;
+        return target < heap->space.capacity;
     uint32_t tag = tag_of(map, block_at(target));
     if (tag & (TAG_YOUNG | TAG_TAIL | TAG_LEAVING))
         return true;

@@ -1,47 +1,19 @@
 #include "gc/dirty/kernel.h"
 
+#include "sched/descriptor.h"
+#include "sched/linux.h"
+#include "sched/sandbox.h"
+
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/ioctl.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* The interface of Linux 6.7, which older headers and musl's lack. */
-struct handshake {
-    uint64_t api, features, ioctls;
-};
-
-struct registration {
-    uint64_t start, length, mode, ioctls;
-};
-
-struct protection {
-    uint64_t start, length, mode;
-};
-
-struct region {
-    uint64_t from, to, categories;
-};
-
-struct scan {
-    uint64_t size, flags, from, to, reached, regions, room, most_pages;
-    uint64_t inverted, required, any_of, returned;
-};
-
-#define FAULTS_API 0xaa
-#define USER_MODE_ONLY 1
-#define FEATURE_PROTECT_UNPOPULATED (1 << 13)
-#define FEATURE_PROTECT_ASYNC (1 << 15)
-#define REGISTER_TO_PROTECT 2
-#define SCAN_FAILS_IF_UNTRACKED 2
-#define PAGE_WRITTEN 2
-#define SHAKE_HANDS _IOWR(FAULTS_API, 0x3f, struct handshake)
-#define REGISTER _IOWR(FAULTS_API, 0, struct registration)
-#define PROTECT _IOWR(FAULTS_API, 6, struct protection)
-#define SCAN _IOWR('f', 16, struct scan)
-
 #define REGIONS_A_CALL 128
+#define DUMPABLE_FOR_ROOT 2
 
 /* Not ioctl(), whose request is an int in musl and unsigned long in glibc. */
 static long control(int descriptor, unsigned request, void *argument)
@@ -71,16 +43,47 @@ static void close_unless_replaced(int descriptor, struct file_identity ours)
         close(descriptor);
 }
 
+/* The kernel, and not the program, made the process undumpable, and that can be put back. Only the
+ * kernel can make it dumpable for root alone, which matters if it would dump. */
+static bool may_be_dumpable_briefly(void)
+{
+    if (!sandbox_permits(CALL_SET_DUMPABLE) || getauxval(AT_SECURE) ||
+        (geteuid() == getauxval(AT_EUID) && getegid() == getauxval(AT_EGID)))
+        return false;
+    struct rlimit core;
+    int dumpable = prctl(PR_GET_DUMPABLE);
+    return !dumpable ||
+           (dumpable == DUMPABLE_FOR_ROOT && getrlimit(RLIMIT_CORE, &core) == 0 && !core.rlim_cur);
+}
+
+/* Dropping root makes a process undumpable, and its files in /proc root's. */
+static int open_pagemap(void)
+{
+    static const char path[] = "/proc/thread-self/pagemap";
+    int pagemap = open(path, O_RDONLY | O_CLOEXEC);
+    if (pagemap < 0 && errno == EACCES && may_be_dumpable_briefly() &&
+        prctl(PR_SET_DUMPABLE, 1L) == 0) {
+        pagemap = open(path, O_RDONLY | O_CLOEXEC);
+        prctl(PR_SET_DUMPABLE, 0L);
+    }
+    return descriptor_raise(pagemap);
+}
+
+static long cover(int faults, uintptr_t start, size_t size)
+{
+    return control(faults, FAULTS_REGISTER,
+                   &(struct faults_registration){start, size, FAULTS_REGISTER_TO_PROTECT, 0});
+}
+
 /* A kernel that lacks a feature calls the request invalid. */
 static int start_tracking(struct write_tracker *tracker, uintptr_t start, size_t size)
 {
-    struct handshake handshake = {FAULTS_API, FEATURE_PROTECT_UNPOPULATED | FEATURE_PROTECT_ASYNC,
-                                  0};
-    if (control(tracker->faults, SHAKE_HANDS, &handshake) != 0 ||
-        control(tracker->faults, REGISTER,
-                &(struct registration){start, size, REGISTER_TO_PROTECT, 0}) != 0)
+    struct faults_handshake handshake = {FAULTS_API,
+                                         FAULTS_PROTECT_UNPOPULATED | FAULTS_PROTECT_ASYNC, 0};
+    if (control(tracker->faults, FAULTS_SHAKE_HANDS, &handshake) != 0 ||
+        cover(tracker->faults, start, size) != 0)
         return errno == EINVAL ? -EOPNOTSUPP : -errno;
-    tracker->pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    tracker->pagemap = open_pagemap();
     if (tracker->pagemap < 0)
         return -errno;
     int error = tracker_scan(tracker, start, start + (size_t)getpagesize(), ignore, NULL);
@@ -93,7 +96,10 @@ static int start_tracking(struct write_tracker *tracker, uintptr_t start, size_t
 
 int tracker_open(struct write_tracker *tracker, uintptr_t start, size_t size)
 {
-    tracker->faults = (int)syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | USER_MODE_ONLY);
+    sandbox_survey();
+    if (!sandbox_permits(CALL_TRACK_WRITES))
+        return -EPERM;
+    tracker->faults = descriptor_raise((int)syscall(SYS_userfaultfd, FAULTS_FLAGS));
     if (tracker->faults < 0)
         return errno == EINVAL ? -EOPNOTSUPP : -errno;
     int error = start_tracking(tracker, start, size);
@@ -101,6 +107,12 @@ int tracker_open(struct write_tracker *tracker, uintptr_t start, size_t size)
         close(tracker->faults);
     tracker->open = !error;
     return error;
+}
+
+void tracker_cover(const struct write_tracker *tracker, uintptr_t start, size_t size)
+{
+    if (tracker->open)
+        cover(tracker->faults, start, size);
 }
 
 void tracker_close(struct write_tracker *tracker)
@@ -117,19 +129,19 @@ void tracker_close(struct write_tracker *tracker)
 int tracker_scan(const struct write_tracker *tracker, uintptr_t from, uintptr_t to,
                  void (*written)(void *context, uintptr_t from, uintptr_t to), void *context)
 {
-    struct region regions[REGIONS_A_CALL] = {0};
+    struct pagemap_region regions[REGIONS_A_CALL] = {0};
     while (from < to) {
-        struct scan scan = {
+        struct pagemap_scan scan = {
             .size = sizeof scan,
             .flags = SCAN_FAILS_IF_UNTRACKED,
             .from = from,
             .to = to,
             .regions = (uintptr_t)regions,
             .room = REGIONS_A_CALL,
-            .required = PAGE_WRITTEN,
-            .returned = PAGE_WRITTEN,
+            .required = SCAN_PAGE_WRITTEN,
+            .returned = SCAN_PAGE_WRITTEN,
         };
-        long count = control(tracker->pagemap, SCAN, &scan);
+        long count = control(tracker->pagemap, SCAN_PAGEMAP, &scan);
         if (count < 0 || scan.reached <= from)
             return count < 0 ? -errno : -EIO;
         for (long index = 0; index < count; index++)
@@ -142,5 +154,5 @@ int tracker_scan(const struct write_tracker *tracker, uintptr_t from, uintptr_t 
 void tracker_protect(const struct write_tracker *tracker, uintptr_t from, uintptr_t to,
                      bool protect)
 {
-    control(tracker->faults, PROTECT, &(struct protection){from, to - from, protect});
+    control(tracker->faults, FAULTS_PROTECT, &(struct faults_protection){from, to - from, protect});
 }

@@ -21,6 +21,8 @@ struct write_tracker {
 
 /* Returns 0 or a negative errno. Every page starts as written. */
 int tracker_open(struct write_tracker *tracker, uintptr_t start, size_t size);
+/* For addresses that were mapped since. If that fails, so does the next scan of them. */
+void tracker_cover(const struct write_tracker *tracker, uintptr_t start, size_t size);
 /* The program may have closed the descriptors, and a number that is its own by now stays open. */
 void tracker_close(struct write_tracker *tracker);
 

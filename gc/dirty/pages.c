@@ -19,19 +19,15 @@ struct page_history {
     bool young;
 };
 
-static size_t tables_size(const struct ramp_heap *heap)
-{
-    size_t blocks = block_at(heap->space.map.size);
-    return blocks / 8 + blocks * sizeof(struct page_history);
-}
-
+/* With the space's lock. While descriptors or memory are short, everything counts as written. */
 static void open_tracker(struct ramp_heap *heap)
 {
-    const struct space_map *map = &heap->space.map;
-    int error = tracker_open(&heap->pages.tracker, map->start, map->size);
-    if (!error)
+    const struct space *space = &heap->space;
+    int error =
+        -tracker_open(&heap->pages.tracker, space->map.start, space_extent(space) * BLOCK_SIZE);
+    if (!error || error == EMFILE || error == ENFILE || error == ENOMEM)
         return;
-    STORE(heap->pages.refusal, -error);
+    STORE(heap->pages.refusal, error);
     STORE(heap->pages.tracking, heap->options.barriers ? RAMP_TRACKING_BARRIER : RAMP_TRACKING_OFF);
 }
 
@@ -41,19 +37,22 @@ int pages_create(struct ramp_heap *heap)
     pages->tracking = heap->options.tracking;
     if (pages->tracking != RAMP_TRACKING_KERNEL && heap->options.barriers)
         return 0;
-    pages->open = space_map_lazily(tables_size(heap));
-    if (!pages->open)
-        return -errno;
-    pages->history = (struct page_history *)(pages->open + block_at(heap->space.map.size) / 64);
-    if (pages->tracking == RAMP_TRACKING_KERNEL)
-        open_tracker(heap);
+    pages->open = space_add_table(&heap->space, 1);
+    pages->history = space_add_table(&heap->space, 8 * sizeof *pages->history);
+    if (!pages->open || !pages->history)
+        return -ENOMEM;
+    if (pages->tracking != RAMP_TRACKING_KERNEL)
+        return 0;
+    /* Only to learn the answer. Nothing is old before the first pause, which opens it for good. */
+    open_tracker(heap);
+    tracker_close(&pages->tracker);
+    heap->space.commitment.tracker = &pages->tracker;
     return 0;
 }
 
 void pages_destroy(struct ramp_heap *heap)
 {
     tracker_close(&heap->pages.tracker);
-    space_unmap(heap->pages.open, tables_size(heap));
 }
 
 void pages_forked(struct pages *pages)
@@ -93,21 +92,33 @@ static void dirty_range(void *context, uintptr_t from, uintptr_t to)
     }
 }
 
+static bool scan_committed(struct ramp_heap *heap, size_t blocks)
+{
+    const struct space *space = &heap->space;
+    for (size_t first = 0, end; commit_next_run(space, &first, &end, blocks); first = end)
+        if (tracker_scan(&heap->pages.tracker, space->map.start + first * BLOCK_SIZE,
+                         space->map.start + end * BLOCK_SIZE, dirty_range, heap) != 0)
+            return false;
+    return true;
+}
+
 /* When the kernel gives no answer, everything counts as written. The old tracker has to go
  * first, since a range can be registered with only one. */
 void pages_harvest(struct ramp_heap *heap)
 {
     struct pages *pages = &heap->pages;
-    const struct space *space = &heap->space;
+    struct space *space = &heap->space;
     uintptr_t start = space->map.start;
     uintptr_t end = start + round_up(block_offset(space->frontier), space->page_size);
     if (pages->tracking == RAMP_TRACKING_KERNEL) {
-        if (pages->tracker.open &&
-            tracker_scan(&pages->tracker, start, end, dirty_range, heap) == 0)
-            return;
-        tracker_close(&pages->tracker);
-        open_tracker(heap);
-        dirty_range(heap, start, end);
+        /* Chunks are committed and decommitted outside the world too. */
+        lock_acquire(&space->lock);
+        if (!pages->tracker.open || !scan_committed(heap, block_at(end - start))) {
+            tracker_close(&pages->tracker);
+            open_tracker(heap);
+            dirty_range(heap, start, end);
+        }
+        lock_release(&space->lock);
     } else if (pages->tracking == RAMP_TRACKING_OFF && pages->open && cards_are_rescanned(heap)) {
         /* Even with dirty=off, mutators run while a compaction looks for slots. */
         dirty_range(heap, start, end);

@@ -50,6 +50,7 @@ static void join_young_list(struct space *space, block_index block)
     __asm__ volatile("dmb ishst" : : : "memory");
 #endif
     space->blocks[block].next = space->young;
+    STORE(space->blocks[space->young].previous, block);
     space->young = block;
 }
 
@@ -260,6 +261,39 @@ static void *allocate_large(struct ramp_mutator *mutator, uint32_t id, size_t si
     join_young_list(space, first);
     lock_release(&space->lock);
     return space_address(&space->map, block_offset(first));
+}
+
+static void leave_young_list(struct space *space, block_index block)
+{
+    const struct block *descriptor = &space->blocks[block];
+    STORE(space->blocks[descriptor->next].previous, descriptor->previous);
+    *(space->young == block ? &space->young : &space->blocks[descriptor->previous].next) =
+        descriptor->next;
+}
+
+void alloc_free_large(struct ramp_mutator *mutator, size_t object)
+{
+    struct ramp_heap *heap = mutator->heap;
+    struct space *space = &heap->space;
+    block_index block = block_at(object);
+    size_t size = space->blocks[block].large_size;
+    bool young = tag_of(&space->map, block) & TAG_YOUNG;
+    lock_acquire(&heap->lock);
+    lock_acquire(&space->lock);
+    bool may_be_in_use =
+        !young && heap->major.active && (heap->marker.active || heap->major.remarked);
+    if (young) {
+        leave_young_list(space, block);
+        heap->pacer.young_bytes -= round_up(size, BLOCK_SIZE);
+    } else if (!may_be_in_use) {
+        *bits_at(&space->map, object) = (struct bits){0};
+        STORE(space->blocks[block].old_cells, 0);
+        heap->pacer.old_bytes -= size;
+    }
+    if (!may_be_in_use)
+        space_free_blocks(space, block, blocks_for(size));
+    lock_release(&space->lock);
+    lock_release(&heap->lock);
 }
 
 static void *allocate(struct ramp_mutator *mutator, uint32_t layout, uint32_t step, size_t size)

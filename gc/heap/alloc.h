@@ -11,4 +11,8 @@ void alloc_close_block(struct space *space, block_index block);
 /* Closes all of a mutator's blocks. */
 void alloc_close_all(struct ramp_mutator *mutator);
 
+/* Frees a large object that nothing will use again. An old one is left for the cycles if one has
+ * begun to mark, since it may be in that cycle's hands. */
+void alloc_free_large(struct ramp_mutator *mutator, size_t object);
+
 #endif

@@ -39,6 +39,22 @@ static inline void bitmap_fill(uint64_t *bitmap, size_t from, size_t to, bool va
     }
 }
 
+static inline size_t bitmap_count(const uint64_t *bitmap, size_t from, size_t to)
+{
+    size_t count = 0;
+    for (size_t word = from / 64; word * 64 < to; word++)
+        count += count_bits(bitmap[word] & bit_range_in_word(word, from, to));
+    return count;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it */
+static inline void bitmap_set_atomically(uint64_t *bitmap, size_t index)
+{
+    uint64_t bit = (uint64_t)1 << index % 64;
+    if (!(__atomic_load_n(&bitmap[index / 64], __ATOMIC_RELAXED) & bit))
+        __atomic_fetch_or(&bitmap[index / 64], bit, __ATOMIC_RELAXED);
+}
+
 /* The first bit in [from, to) that has `value`, or `to`. */
 static inline size_t bitmap_find(const uint64_t *bitmap, size_t from, size_t to, bool value)
 {

@@ -70,6 +70,7 @@ bool copier_start_run(struct copier *copier, struct cell_class *class)
 void copier_finish(struct copier *copier)
 {
     struct space *space = &copier->heap->space;
+    space_update_map(space);
     for (struct cell_class *class = copier->classes; class; class = class->next_copying) {
         finish_run(copier, class);
         poison(space_address(&space->map, class->copy.cursor),

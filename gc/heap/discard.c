@@ -1,7 +1,10 @@
 #include "gc/heap/discard.h"
 
+#include "gc/heap/memory.h"
 #include "gc/ring.h"
 #include "sched/clock.h"
+#include "sched/descriptor.h"
+#include "sched/sandbox.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -20,9 +23,15 @@ struct discard_ring *discard_ring_create(void)
 }
 
 #if RAMP_URING
+/* In the program's table, the ring would for a moment take the number that the program's next open
+ * expects. And a ring must not be a way around a sandbox. */
 void discard_ring_open(struct discard_ring *ring)
 {
-    ring->open = ring_open(&ring->ring, LARGEST_DISCARD_BATCH);
+    ring->open = sandbox_permits(CALL_DISCARD_PAGES) && sandbox_permits(CALL_ADVISE_PAGES) &&
+                 sandbox_permits(CALL_IO_URING) && descriptors_unshare() &&
+                 ring_open(&ring->ring, LARGEST_DISCARD_BATCH);
+    if (ring->open)
+        io_uring_ring_dontfork(&ring->ring);
 }
 
 void discard_ring_close(struct discard_ring *ring)
@@ -84,6 +93,6 @@ void discard_all(struct discard_ring *ring, struct discard *discards, size_t cou
     if (ring && ring->open)
         discard_through(ring, discards, count);
     for (struct discard *each = discards; each < discards + count; each++)
-        each->done = each->done || madvise(each->start, each->size, MADV_DONTNEED) == 0;
+        each->done = each->done || memory_discard(each->start, each->size);
     errno = saved_errno;
 }

@@ -17,7 +17,8 @@ struct discard {
 struct discard_ring *discard_ring_create(void);
 
 /* A refusal is no failure. The kernel's worker for a ring wakes every few seconds for as long as
- * the thread that used it lives, closed or not: so only a thread that soon exits may use one. */
+ * the thread that used it lives, closed or not: so only a thread that soon exits may use one.
+ * That thread loses the process's descriptors, and the child of a fork has nothing of the ring. */
 void discard_ring_open(struct discard_ring *ring);
 void discard_ring_close(struct discard_ring *ring);
 

@@ -27,15 +27,34 @@ void hash_follow(struct space *space, size_t from, size_t to)
     flag_block(space, to);
 }
 
+static uint32_t *table_of(struct space *space)
+{
+    uint32_t *table = __atomic_load_n(&space->hashes, __ATOMIC_ACQUIRE);
+    if (LIKELY(table))
+        return table;
+    lock_acquire(&space->lock);
+    if (!space->hashes && !space->hashes_refused)
+        __atomic_store_n(&space->hashes,
+                         commit_add_table(space, 8 * GRANULES_PER_BLOCK * sizeof *table),
+                         __ATOMIC_RELEASE);
+    table = space->hashes;
+    space->hashes_refused = !table;
+    lock_release(&space->lock);
+    return table;
+}
+
 /* Threads race only to set the number first, and a pause orders the flag before any move. */
 uint32_t ramp_hash(struct ramp_mutator *mutator, const void *object)
 {
     struct ramp_heap *heap = mutator->heap;
     size_t offset = (uintptr_t)object - heap->space.map.start;
-    if (offset >= heap->space.map.size || !can_move(heap, class_of_block(heap, block_at(offset))))
+    if (offset >= heap->space.capacity || !can_move(heap, class_of_block(heap, block_at(offset))))
         return scatter(offset);
+    uint32_t *table = table_of(&heap->space);
     flag_block(&heap->space, offset);
-    uint32_t *place = &heap->space.hashes[offset / GRANULE];
+    if (!table)
+        return scatter(offset);
+    uint32_t *place = &table[offset / GRANULE];
     uint32_t hash = LOAD(*place);
     while (!hash) {
         uint32_t fresh = scatter(__atomic_add_fetch(&heap->hashes_given, 1, __ATOMIC_RELAXED));

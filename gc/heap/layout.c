@@ -56,11 +56,18 @@ static void add_built_in(struct cell_class *class, const char *name, enum cell_k
     set_cell_size(class, size);
 }
 
-int layouts_create(struct layouts *layouts)
+static bool make_room(struct layouts *layouts, const struct window *window, size_t count)
 {
-    layouts->classes = space_map_lazily(MAX_CLASSES * sizeof *layouts->classes);
-    if (!layouts->classes)
+    size_t size = count * sizeof *layouts->classes;
+    return size <= layouts->region.size || region_resize_table(window, &layouts->region, size);
+}
+
+int layouts_create(struct layouts *layouts, struct window *window)
+{
+    layouts->region = window_carve(window, MAX_CLASSES * sizeof *layouts->classes);
+    if (!make_room(layouts, window, FIRST_EMBEDDER_CLASS))
         return -errno;
+    layouts->classes = (struct cell_class *)layouts->region.base;
     add_built_in(&layouts->classes[CLASS_WEAK], "weak", CELL_WEAK,
                  offsetof(struct ephemeron, next));
     add_built_in(&layouts->classes[CLASS_EPHEMERON], "ephemeron", CELL_EPHEMERON,
@@ -69,9 +76,9 @@ int layouts_create(struct layouts *layouts)
     return 0;
 }
 
-void layouts_destroy(struct layouts *layouts)
+void layouts_destroy(struct layouts *layouts, const struct window *window)
 {
-    space_unmap(layouts->classes, MAX_CLASSES * sizeof *layouts->classes);
+    region_resize(window, &layouts->region, 0);
 }
 
 /* `words` is how many an object has at most. */
@@ -124,8 +131,10 @@ static int add_classes(struct ramp_heap *heap, const struct ramp_layout_spec *gi
     uint32_t steps = size ? 1 : SIZE_STEPS;
     lock_acquire(&heap->lock);
     uint32_t first = heap->layouts.count;
-    bool fits = steps <= MAX_CLASSES - first;
-    for (uint32_t step = 0; fits && step < steps; step++) {
+    int error = steps <= MAX_CLASSES - first ? 0 : -ENOSPC;
+    if (!error && !make_room(&heap->layouts, &heap->space.commitment.window, first + steps))
+        error = -ENOMEM;
+    for (uint32_t step = 0; !error && step < steps; step++) {
         struct cell_class *class = &heap->layouts.classes[first + step];
         *class = describe(&spec);
         if (size > LARGEST_CELL)
@@ -137,18 +146,18 @@ static int add_classes(struct ramp_heap *heap, const struct ramp_layout_spec *gi
             class->kind != CELL_LEAF)
             class->least_room = class->cells_end / 16 * 3;
     }
-    if (fits) {
+    if (!error) {
         STORE(heap->layouts.count, first + steps);
         *id = first;
     }
     lock_release(&heap->lock);
-    return fits ? 0 : -ENOSPC;
+    return error;
 }
 
 int ramp_layout_register(struct ramp_heap *heap, const struct ramp_layout_spec *spec, size_t size,
                          ramp_layout *layout)
 {
-    if (!size || size > heap->space.map.size)
+    if (!size || size > heap->space.capacity)
         return -EINVAL;
     size_t alignment = heap->values.strip_mask & WORD_SIZE ? GRANULE : WORD_SIZE;
     return add_classes(heap, spec, round_up(size, alignment), &layout->id);

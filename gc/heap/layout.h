@@ -78,10 +78,11 @@ enum built_in_class {
 struct layouts {
     struct cell_class *classes;
     uint32_t count; /* grows under the heap's lock */
+    struct region region;
 };
 
-int layouts_create(struct layouts *layouts);
-void layouts_destroy(struct layouts *layouts);
+int layouts_create(struct layouts *layouts, struct window *window);
+void layouts_destroy(struct layouts *layouts, const struct window *window);
 
 /* Which of a sized layout's classes takes `size`. */
 uint32_t layout_size_step(size_t size);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CHUNK HUGE_PAGE_BLOCKS
+#define CHUNK CHUNK_BLOCKS
 #define NOBODY UINT8_MAX
 
 struct placement {
@@ -20,7 +20,7 @@ struct placement {
 struct placement *placement_create(const struct space *space)
 {
     struct nodes nodes;
-    size_t chunks = block_at(space->map.size) / CHUNK;
+    size_t chunks = block_at(space->capacity) / CHUNK;
     struct placement *placement =
         nodes_read("", &nodes) ? malloc(sizeof *placement + chunks) : NULL;
     if (placement) {
@@ -48,7 +48,9 @@ static size_t find_block(const struct space *space, unsigned node, size_t from, 
         end = min_size(round_up(from + 1, CHUNK), to);
         unsigned owner = space->placement->owners[from / CHUNK];
         bool foreign = owner != node && owner != NOBODY;
-        size_t found = foreign ? (open ? end : from) : bitmap_find(space->taken, from, end, !open);
+        size_t found = foreign == open ? end : from;
+        if (!foreign && from < space_extent(space))
+            found = bitmap_find(space->taken, from, end, !open);
         if (found < end)
             return found;
     }
@@ -59,7 +61,7 @@ static size_t find_block(const struct space *space, unsigned node, size_t from, 
 block_index placement_find(struct space *space, unsigned node, size_t count)
 {
     size_t *first_open = &space->placement->first_open[node];
-    size_t end = min_size(space->limit_blocks + 1, block_at(space->map.size));
+    size_t end = min_size(space->limit_blocks + 1, block_at(space->capacity));
     size_t first = *first_open = find_block(space, node, *first_open, end, true);
     while (count <= end - first) {
         size_t obstacle = find_block(space, node, first, first + count, false);

@@ -1,7 +1,7 @@
 /*
  * Which NUMA node the heap's memory is on. A space has a placement only where there is a choice.
  *
- * A chunk of one huge page belongs to the node of the first thread to take a block in it, until it
+ * A chunk belongs to the node of the first thread to take a block in it, until it
  * is given back whole. Threads take blocks from their own node's chunks, or from new ones.
  */
 #ifndef RAMPGC_GC_HEAP_PLACEMENT_H

@@ -58,7 +58,7 @@ void quarantine_add(struct ramp_heap *heap, block_index block)
     quarantine->newest = block;
 
     /* The rest of the space is what the limit promises. */
-    size_t room = (block_at(space->map.size) - space->limit_blocks) / 2;
+    size_t room = (block_at(space->capacity) - space->limit_blocks) / 2;
     if (quarantine->count > max_size(min_size(QUARANTINE_BLOCKS, room), 1))
         free_oldest(heap);
 }

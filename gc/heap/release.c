@@ -23,6 +23,7 @@ struct run {
 struct plan {
     size_t floor;
     size_t top;
+    size_t seen; /* in the top window, the blocks below this one too */
 };
 
 struct releaser {
@@ -50,7 +51,7 @@ static bool find_run_in(const struct space *space, size_t from, size_t to, struc
         size_t end = bitmap_find(space->taken, from, to, true);
         *run = (struct run){.first = round_up(from, unit), .end = end / unit * unit};
         if (run->first < run->end)
-            run->backed = space_count_touched(space, run->first, run->end);
+            run->backed = bitmap_count(space->touched, run->first, run->end);
         if (run->backed)
             return true;
         from = end;
@@ -60,9 +61,11 @@ static bool find_run_in(const struct space *space, size_t from, size_t to, struc
 
 static bool find_run(const struct space *space, struct plan *plan, struct run *run)
 {
-    for (; plan->top > plan->floor; plan->top -= WINDOW)
-        if (find_run_in(space, max_size(plan->top - WINDOW, plan->floor), plan->top, run))
+    for (; plan->top > plan->floor; plan->top -= WINDOW, plan->seen = 0) {
+        size_t from = max_size(max_size(plan->top - WINDOW, plan->floor), plan->seen);
+        if (find_run_in(space, from, min_size(plan->top, space_extent(space)), run))
             return true;
+    }
     return false;
 }
 
@@ -76,69 +79,77 @@ static size_t add_discard(const struct space *space, const struct run *run, void
 }
 
 /* Zeros are right for a free block in all these tables. Returns how many discards it wrote. */
-static size_t take_run(struct space *space, struct run *run, struct discard *discards)
+static size_t take_run(struct space *space, struct plan *plan, struct run *run,
+                       struct discard *discards)
 {
+    plan->seen = run->end;
     space_mark_taken(space, run->first, run->end);
     run->pages = discards;
     size_t count = add_discard(space, run, space_address(&space->map, 0), BLOCK_SIZE, discards);
     count += add_discard(space, run, space->map.bits, BIT_WORDS_PER_BLOCK * sizeof(struct bits),
                          discards + count);
     count += add_discard(space, run, space->cards, CARDS_PER_BLOCK, discards + count);
-    count += add_discard(space, run, space->hashes, GRANULES_PER_BLOCK * sizeof *space->hashes,
-                         discards + count);
+    if (space->hashes)
+        count += add_discard(space, run, space->hashes, GRANULES_PER_BLOCK * sizeof *space->hashes,
+                             discards + count);
     return count;
 }
 
-/* Returns whether its pages are gone. Locked ones stay, and then so would the next run's. */
-static bool return_run(struct space *space, const struct run *run)
+/* Locked pages can't be discarded, but they too go with a whole chunk. */
+static void return_run(struct space *space, const struct run *run)
 {
+    size_t first = run->first;
+    size_t end = run->end;
+    bool decommitted = commit_give_back(space, &first, &end);
     space_mark_untaken(space, run->first, run->end);
-    if (!run->pages->done)
-        return false;
-    bitmap_fill(space->touched, run->first, run->end, false);
-    space->backed_blocks -= run->end - run->first;
-    STORE(space->released_blocks, space->released_blocks + run->backed);
+    if (run->pages->done) {
+        first = run->first;
+        end = run->end;
+    } else if (!decommitted) {
+        return;
+    }
+    bitmap_fill(space->touched, first, end, false);
+    space->backed_blocks -= end - first;
+    STORE(space->released_blocks, space->released_blocks + min_size(run->backed, end - first));
     if (space->placement)
-        placement_disown(space, run->first, run->end);
-    if (run->first < space->reach)
+        placement_disown(space, first, end);
+    if (first < space->reach)
         STORE(space->reach, space->first_untaken);
-    if (run->first < LOAD(space->prefaulted))
-        STORE(space->prefaulted, (block_index)run->first);
-    return true;
+    if (first < LOAD(space->prefaulted))
+        STORE(space->prefaulted, (block_index)first);
 }
 
 static void return_batch(struct space *space)
 {
     struct releaser *releaser = space->releaser;
     for (size_t index = 0; index < releaser->run_count; index++)
-        if (!return_run(space, &releaser->runs[index]))
-            releaser->plan.top = 0;
+        return_run(space, &releaser->runs[index]);
     releaser->run_count = 0;
     pthread_cond_broadcast(&releaser->batch_done);
 }
 
 /* Takes over the lock for a while. Returns whether there was anything to do. */
-static bool release_batch(struct space *space)
+static bool release_batch(struct space *space, struct discard_ring *ring)
 {
     struct releaser *releaser = space->releaser;
     size_t discards = 0;
     while (releaser->run_count < RUNS_PER_BATCH &&
            find_run(space, &releaser->plan, &releaser->runs[releaser->run_count]))
-        discards +=
-            take_run(space, &releaser->runs[releaser->run_count++], releaser->discards + discards);
+        discards += take_run(space, &releaser->plan, &releaser->runs[releaser->run_count++],
+                             releaser->discards + discards);
     if (!discards)
         return false;
     lock_release(&space->lock);
-    discard_all(releaser->ring, releaser->discards, discards);
+    discard_all(ring, releaser->discards, discards);
     lock_acquire(&space->lock);
     return_batch(space);
     return true;
 }
 
-static void work_through_plan(struct space *space)
+static void work_through_plan(struct space *space, struct discard_ring *ring)
 {
     lock_acquire(&space->lock);
-    while (release_batch(space))
+    while (release_batch(space, ring))
         continue;
     space->releaser->working = false;
     lock_release(&space->lock);
@@ -147,15 +158,15 @@ static void work_through_plan(struct space *space)
 static void *run_thread(void *argument)
 {
     struct space *space = argument;
-    spawn_name_self("rampgc-release");
     discard_ring_open(space->releaser->ring);
-    work_through_plan(space);
+    work_through_plan(space, space->releaser->ring);
     discard_ring_close(space->releaser->ring);
     return NULL;
 }
 
-static void join_thread(struct releaser *releaser)
+void release_await(struct space *space)
 {
+    struct releaser *releaser = space->releaser;
     if (releaser->joinable)
         pthread_join(releaser->thread, NULL);
     releaser->joinable = false;
@@ -165,12 +176,13 @@ static struct plan plan_to_keep(const struct space *space, size_t keep)
 {
     size_t top = round_up(max_size(space->frontier, space->touched_end), WINDOW);
     size_t floor = 0;
-    for (size_t kept = 0; floor < top && kept < keep; floor += 64)
+    for (size_t kept = 0; floor < space_extent(space) && kept < keep; floor += 64)
         kept += count_bits(~space->taken[floor / 64]) * BLOCK_SIZE;
-    return (struct plan){round_up(floor, HUGE_PAGE_BLOCKS), top};
+    return (struct plan){.floor = floor ? commit_unit_end(space, floor - 1) : 0, .top = top};
 }
 
-void release_start(struct space *space, size_t keep)
+/* Returns whether the caller is to see to a worker. */
+static bool make_plan(struct space *space, size_t keep)
 {
     struct releaser *releaser = space->releaser;
     struct run first;
@@ -182,12 +194,25 @@ void release_start(struct space *space, size_t keep)
     bool needs_worker = !releaser->working && find_run(space, &releaser->plan, &first);
     releaser->working |= needs_worker;
     lock_release(&space->lock);
-    if (!needs_worker)
+    return needs_worker;
+}
+
+void release_start(struct space *space, size_t keep)
+{
+    struct releaser *releaser = space->releaser;
+    if (!make_plan(space, keep))
         return;
-    join_thread(releaser);
-    releaser->joinable = spawn_thread(&releaser->thread, run_thread, space) == 0;
+    release_await(space);
+    struct thread_spec spec = {"rampgc-release", run_thread, space, false};
+    releaser->joinable = spawn_thread(&releaser->thread, spec) == 0;
     if (!releaser->joinable)
-        work_through_plan(space);
+        work_through_plan(space, NULL);
+}
+
+void release_here(struct space *space, size_t keep)
+{
+    if (make_plan(space, keep))
+        work_through_plan(space, NULL);
 }
 
 void release_interrupt(struct space *space)
@@ -205,9 +230,8 @@ void release_down_to_limit(struct space *space)
     struct discard discards[DISCARDS_PER_RUN];
     for (struct run run;
          space->backed_blocks > space->limit_blocks && find_run(space, &plan, &run);) {
-        discard_all(NULL, discards, take_run(space, &run, discards));
-        if (!return_run(space, &run))
-            return;
+        discard_all(NULL, discards, take_run(space, &plan, &run, discards));
+        return_run(space, &run);
     }
 }
 
@@ -227,7 +251,7 @@ void releaser_destroy(struct space *space)
     lock_acquire(&space->lock);
     space->releaser->plan.top = 0;
     lock_release(&space->lock);
-    join_thread(space->releaser);
+    release_await(space);
     free(space->releaser->ring);
     free(space->releaser);
 }
@@ -238,7 +262,6 @@ void releaser_forked(struct space *space)
     struct releaser *releaser = space->releaser;
     for (size_t index = 0; index < releaser->run_count; index++)
         space_mark_untaken(space, releaser->runs[index].first, releaser->runs[index].end);
-    discard_ring_close(releaser->ring);
     *releaser = (struct releaser){.ring = releaser->ring};
     pthread_cond_init(&releaser->batch_done, NULL);
 }

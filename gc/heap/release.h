@@ -20,6 +20,12 @@ void releaser_forked(struct space *space);
 /* On the bridge thread: starts to give back all free memory but the lowest `keep` bytes. */
 void release_start(struct space *space, size_t keep);
 
+/* The same on the calling thread, and to the end, for a heap that can't have a bridge thread. */
+void release_here(struct space *space, size_t keep);
+
+/* On the bridge thread: waits for the thread to finish. */
+void release_await(struct space *space);
+
 /* The rest need the space's lock. */
 
 /* Ends the thread's work and waits for its batch, letting go of the lock meanwhile. */

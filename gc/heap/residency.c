@@ -2,12 +2,6 @@
 
 #include "gc/heap.h"
 
-#include <sys/mman.h>
-
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
-
 /* The fields are hints, read without the lock: faulting a page in never changes its contents. With
  * several nodes it is not yet known whose the pages will be. */
 static bool wants_prefault(const struct space *space)
@@ -16,8 +10,8 @@ static bool wants_prefault(const struct space *space)
         return false;
     block_index reach = LOAD(space->reach);
     size_t lead = min_size(reach / 2, LONGEST_PREFAULT_LEAD);
-    size_t end = min_size(space->limit_blocks, block_at(space->map.size) - HUGE_PAGE_BLOCKS);
-    return reach >= HUGE_PAGE_BLOCKS / 2 && LOAD(space->prefaulted) < min_size(reach + lead, end) &&
+    size_t end = min_size(space->limit_blocks, block_at(space->capacity) - CHUNK_BLOCKS);
+    return reach >= CHUNK_BLOCKS / 2 && LOAD(space->prefaulted) < min_size(reach + lead, end) &&
            reach < end;
 }
 
@@ -34,7 +28,7 @@ static void populate(const struct space *space, void *table, size_t bytes_per_bl
     uintptr_t start = (uintptr_t)table + from * bytes_per_block;
     uintptr_t page = start - start % space->page_size;
     /* A kernel older than 5.14 refuses, and the mutators take the faults. */
-    madvise((void *)page, start - page + (to - from) * bytes_per_block, MADV_POPULATE_WRITE);
+    memory_populate((void *)page, start - page + (to - from) * bytes_per_block);
 }
 
 bool residency_prefault_step(struct ramp_heap *heap)
@@ -44,10 +38,15 @@ bool residency_prefault_step(struct ramp_heap *heap)
         return false;
     block_index from = (block_index)max_size(LOAD(space->prefaulted), LOAD(space->reach));
     block_index to =
-        (block_index)min_size(round_up(from + 1, HUGE_PAGE_BLOCKS), block_at(space->map.size));
+        (block_index)min_size(round_up(from + 1, CHUNK_BLOCKS), block_at(space->capacity));
+    lock_acquire(&space->lock);
+    bool committed = commit_blocks(space, from, to);
+    lock_release(&space->lock);
+    STORE(space->prefaulted, to);
+    if (!committed)
+        return false;
     populate(space, space_address(&space->map, 0), BLOCK_SIZE, from, to);
     populate(space, space->map.bits, BIT_WORDS_PER_BLOCK * sizeof(struct bits), from, to);
     populate(space, space->blocks, sizeof(struct block), from, to);
-    STORE(space->prefaulted, to);
     return true;
 }

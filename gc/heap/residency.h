@@ -8,7 +8,7 @@
  * grown a heap that it had stopped watching. */
 void residency_keep_ahead(struct ramp_heap *heap);
 
-/* On the bridge thread, outside the world: faults in one huge page's worth, if any is wanted. */
+/* On the bridge thread, outside the world: faults in one chunk, if any is wanted. */
 bool residency_prefault_step(struct ramp_heap *heap);
 
 #endif

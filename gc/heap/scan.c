@@ -19,13 +19,14 @@ void ramp_visit_value(struct ramp_visitor *visitor, uintptr_t *slot)
 size_t ramp_object_size(struct ramp_mutator *mutator, const void *object)
 {
     size_t offset = (uintptr_t)object - mutator->prefix.heap_start;
-    return offset < mutator->prefix.heap_size ? whole_object(mutator->heap, offset).to : 0;
+    return space_has_reached(&mutator->heap->space, offset) ? whole_object(mutator->heap, offset).to
+                                                            : 0;
 }
 
 void *ramp_layout_data(struct ramp_mutator *mutator, const void *object)
 {
     size_t offset = (uintptr_t)object - mutator->prefix.heap_start;
-    return offset < mutator->prefix.heap_size
+    return space_has_reached(&mutator->heap->space, offset)
                ? class_of_block(mutator->heap, block_at(offset))->data
                : NULL;
 }

@@ -1,6 +1,5 @@
 #include "gc/heap/shrink.h"
 
-#include "gc/fork.h"
 #include "gc/heap.h"
 #include "gc/heap/release.h"
 #include "gc/phases/scavenge.h"
@@ -8,33 +7,39 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #define GROWTH_THAT_WAKES (2 * MIB / BLOCK_SIZE)
+/* Less has too little to give back, or to prefault, to be worth a thread. */
+#define GROWTH_THAT_STARTS (4 * MIB / BLOCK_SIZE)
 
 _Static_assert(IDLE_NEVER == BRIDGE_NO_TIMEOUT, "the policy's wait is the chore's result");
 
-void shrink_init(struct shrinker *shrinker, const struct options *options)
+void shrink_init(struct ramp_heap *heap)
 {
-    shrinker->wake_at_blocks = GROWTH_THAT_WAKES;
-    shrinker->idle = idle_new(options->idle_ms * NS_PER_MS);
-    lock_init(&shrinker->watch_lock);
+    size_t grown = LOAD(heap->space.held_blocks) + GROWTH_THAT_STARTS;
+    STORE(heap->shrinker.wake_at_blocks, heap->shrinker.watch_was_lost ? 0 : grown);
+    heap->shrinker.idle = idle_new(heap->options.idle_ms * NS_PER_MS);
+}
+
+void shrink_tell(struct ramp_heap *heap, enum ramp_notice notice)
+{
+    STORE(heap->shrinker.ran, true);
+    __atomic_fetch_or(&heap->shrinker.notices, 1U << notice, __ATOMIC_RELAXED);
+    bridge_poke(heap->bridge);
 }
 
 int ramp_heap_notify(struct ramp_heap *heap, enum ramp_notice notice)
 {
     if ((unsigned)notice > RAMP_NOTICE_PRESSURE)
         return -EINVAL;
-    fork_revive_bridge(heap);
-    STORE(heap->shrinker.ran, true);
-    __atomic_fetch_or(&heap->shrinker.notices, 1U << notice, __ATOMIC_RELAXED);
-    bridge_poke(heap->bridge);
+    shrink_tell(heap, notice);
+    heap_need_bridge(heap);
     return 0;
 }
 
 static void tell_of_pressure(void *heap)
 {
-    ramp_heap_notify(heap, RAMP_NOTICE_PRESSURE);
+    shrink_tell(heap, RAMP_NOTICE_PRESSURE);
 }
 
 bool shrink_watch_pressure(struct ramp_heap *heap, struct error_text error)
@@ -69,7 +74,21 @@ void shrink_forked(struct ramp_heap *heap)
     releaser_forked(&heap->space);
     pressure_watch_forked(&shrinker->watch);
     shrinker->watch_was_lost = heap->options.psi;
-    shrink_init(shrinker, &heap->options);
+    lock_init(&shrinker->watch_lock);
+    shrink_init(heap);
+}
+
+void shrink_stop(void *context)
+{
+    struct ramp_heap *heap = context;
+    struct shrinker *shrinker = &heap->shrinker;
+    release_await(&heap->space);
+    lock_acquire(&shrinker->watch_lock);
+    pressure_watch_stop(&shrinker->watch);
+    shrinker->watch_was_lost = heap->options.psi;
+    STORE(shrinker->wake_at_blocks,
+          heap->options.psi ? 0 : LOAD(heap->space.held_blocks) + GROWTH_THAT_STARTS);
+    lock_release(&shrinker->watch_lock);
 }
 
 void shrink_note_growth(struct ramp_heap *heap)
@@ -78,6 +97,7 @@ void shrink_note_growth(struct ramp_heap *heap)
         return;
     STORE(heap->shrinker.wake_at_blocks, SIZE_MAX);
     bridge_poke(heap->bridge);
+    heap_need_bridge(heap);
 }
 
 void shrink_note_leave(struct ramp_heap *heap)
@@ -92,6 +112,10 @@ void shrink_note_leave(struct ramp_heap *heap)
 
 void shrink_after_major(struct ramp_heap *heap, size_t keep)
 {
+    if (LOAD(heap->space.frontier) >= GROWTH_THAT_STARTS && !heap_need_bridge(heap)) {
+        release_here(&heap->space, keep);
+        return;
+    }
     STORE(heap->shrinker.keep_plus_one, keep + 1);
     bridge_poke(heap->bridge);
 }
@@ -121,7 +145,7 @@ static struct idle_view look(struct ramp_heap *heap)
 static void trim_scavenge_stack(struct ramp_heap *heap)
 {
     world_enter(heap, NULL);
-    madvise(heap->scavenge_stack, scavenge_stack_size(heap), MADV_DONTNEED);
+    scavenge_trim(heap);
     world_leave(heap, NULL);
 }
 

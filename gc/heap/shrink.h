@@ -21,16 +21,22 @@ struct shrinker {
     size_t eager_at_blocks;
 
     struct lock watch_lock;
-    bool watch_was_lost; /* to a fork */
+    bool watch_was_lost; /* to a fork, or with the bridge thread */
     struct pressure_watch watch;
 };
 
-void shrink_init(struct shrinker *shrinker, const struct options *options);
+void shrink_init(struct ramp_heap *heap);
+
+/* Leaves a notice for the bridge thread, without starting it. */
+void shrink_tell(struct ramp_heap *heap, enum ramp_notice notice);
 
 /* With psi=1, once there is a bridge thread. */
 bool shrink_watch_pressure(struct ramp_heap *heap, struct error_text error);
 void shrink_stop_watching(struct shrinker *shrinker);
 void shrink_forked(struct ramp_heap *heap);
+
+/* On the bridge thread as it leaves: ends the threads that serve it. `context` is the heap. */
+void shrink_stop(void *context);
 
 /* A mutator has taken memory. */
 void shrink_note_growth(struct ramp_heap *heap);

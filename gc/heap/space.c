@@ -7,96 +7,48 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#define SMALLEST_RESERVE (16 * MIB)
-/* A heap that stays small should not pay for whole huge pages. */
-#define SMALL_PAGE_PREFIX (8 * MIB)
+#define SMALLEST_CAPACITY (16 * MIB)
 
-/* Only advice: a kernel without huge pages refuses it. */
-static void advise_huge_pages(void *start, size_t size, bool huge)
+void *space_add_table(struct space *space, size_t bits_per_block)
 {
-    int saved_errno = errno;
-    madvise(start, size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-    errno = saved_errno;
-}
-
-void *space_map_lazily(size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-        return NULL;
-    if (size >= block_offset(HUGE_PAGE_BLOCKS))
-        advise_huge_pages(memory, size, false);
-    return memory;
-}
-
-/* ThreadSanitizer forgets the accesses to whole pages only. It would take the rest for races with
- * a ring at the same address, since it does not see liburing map one. */
-void space_unmap(void *memory, size_t size)
-{
-    if (memory)
-        munmap(memory, round_up(size, (size_t)sysconf(_SC_PAGESIZE)));
-}
-
-static void *carve(const struct space *space, uintptr_t *cursor, size_t size)
-{
-    void *table = (void *)*cursor;
-    *cursor += round_up(size, space->page_size);
+    lock_acquire(&space->lock);
+    void *table = commit_add_table(space, bits_per_block);
+    lock_release(&space->lock);
     return table;
 }
 
-/* The side tables follow the blocks in one mapping. Returns that mapping's end. */
-static uintptr_t lay_out(struct space *space, uintptr_t start, size_t size)
+/* With no extent yet, none of this can fail. */
+static void add_tables(struct space *space)
 {
-    size_t blocks = size / BLOCK_SIZE;
-    uintptr_t cursor = start + size;
-    space->map.start = start;
-    space->map.size = size;
-    space->map.tags = carve(space, &cursor, blocks * sizeof(uint32_t));
-    space->map.bits = carve(space, &cursor, blocks * BIT_WORDS_PER_BLOCK * sizeof(struct bits));
-    space->blocks = carve(space, &cursor, blocks * sizeof(struct block));
-    space->cards = carve(space, &cursor, blocks * CARDS_PER_BLOCK);
-    space->summaries = carve(space, &cursor, blocks);
-    space->hashes = carve(space, &cursor, blocks * GRANULES_PER_BLOCK * sizeof(uint32_t));
-    space->taken = carve(space, &cursor, blocks / 8);
-    space->touched = carve(space, &cursor, blocks / 8);
-    return cursor;
+    space->map.tags = commit_add_table(space, 8 * sizeof(uint32_t));
+    space->map.bits = commit_add_table(space, 8 * BIT_WORDS_PER_BLOCK * sizeof(struct bits));
+    space->blocks = commit_add_table(space, 8 * sizeof(struct block));
+    space->cards = commit_add_table(space, 8 * CARDS_PER_BLOCK);
+    space->summaries = commit_add_table(space, 8);
+    space->taken = commit_add_table(space, 1);
+    space->touched = commit_add_table(space, 1);
 }
 
-static bool map_aligned(struct space *space, size_t size)
+int space_create(struct space *space, size_t limit, size_t capacity)
 {
-    size_t alignment = block_offset(HUGE_PAGE_BLOCKS);
-    size_t total = lay_out(space, 0, size);
-    uintptr_t mapping = (uintptr_t)space_map_lazily(total + alignment);
-    if (!mapping)
-        return false;
-    uintptr_t start = round_up(mapping, alignment);
-    if (start > mapping)
-        munmap((void *)mapping, start - mapping);
-    munmap((void *)(start + total), mapping + alignment - start);
-    lay_out(space, start, size);
-    return true;
-}
-
-int space_create(struct space *space, size_t limit, size_t reserve)
-{
-    *space = (struct space){.page_size = (size_t)sysconf(_SC_PAGESIZE)};
-    if (!map_aligned(space, round_up(max_size(reserve, SMALLEST_RESERVE), SMALLEST_RESERVE)))
-        return -errno;
+    *space = (struct space){.page_size = (size_t)sysconf(_SC_PAGESIZE),
+                            .capacity = round_up(capacity, SMALLEST_CAPACITY),
+                            .limit_blocks = limit / BLOCK_SIZE,
+                            .eager = true};
     lock_init(&space->lock);
-    space->limit_blocks = limit / BLOCK_SIZE;
-    space->taken[0] = 1;
-    space->frontier = 1;
-    space->releaser = releaser_create();
-    if (!space->releaser) {
+    if (!commit_open(space, min_size(limit, space->capacity)))
+        return -ENOMEM;
+    add_tables(space);
+    if (!commit_blocks(space, 0, 1) || !(space->releaser = releaser_create())) {
         space_destroy(space);
         return -ENOMEM;
     }
+    space->taken[0] = 1;
+    space->frontier = 1;
+    space_update_map(space);
     space->placement = placement_create(space);
-    space_set_eager(space, true);
     return 0;
 }
 
@@ -106,16 +58,7 @@ void space_destroy(struct space *space)
         releaser_destroy(space);
     free(space->placement);
     unpoison(space_address(&space->map, 0), block_offset(space->frontier));
-    uintptr_t end = lay_out(space, space->map.start, space->map.size);
-    munmap(space_address(&space->map, 0), end - space->map.start);
-}
-
-size_t space_count_touched(const struct space *space, size_t first, size_t end)
-{
-    size_t count = 0;
-    for (size_t word = first / 64; word * 64 < end; word++)
-        count += count_bits(space->touched[word] & bit_range_in_word(word, first, end));
-    return count;
+    commit_close(space);
 }
 
 /* Up to here the addresses alone keep the heap's pages within its limit. Block 0 doesn't count. */
@@ -127,13 +70,13 @@ static bool is_within_limit(const struct space *space)
 /* Takes every block that eagerness may have given pages to as touched. */
 static void account_for_eagerness(struct space *space)
 {
-    if (space->frontier < HUGE_PAGE_BLOCKS / 2)
+    if (space->frontier < CHUNK_BLOCKS / 2)
         return;
-    size_t end = min_size(round_up(space->frontier + LONGEST_PREFAULT_LEAD, HUGE_PAGE_BLOCKS),
-                          block_at(space->map.size));
+    size_t end = min_size(commit_unit_end(space, space->frontier + LONGEST_PREFAULT_LEAD),
+                          space_extent(space));
     for (size_t block = 0; (block = bitmap_find(space->taken, block, end, false)) < end;) {
         size_t run_end = bitmap_find(space->taken, block, end, true);
-        space->backed_blocks += run_end - block - space_count_touched(space, block, run_end);
+        space->backed_blocks += run_end - block - bitmap_count(space->touched, block, run_end);
         bitmap_fill(space->touched, block, run_end, true);
         block = run_end;
     }
@@ -146,20 +89,16 @@ void space_set_eager(struct space *space, bool eager)
     eager = eager && is_within_limit(space);
     if (eager == space->eager)
         return;
-    size_t end =
-        block_offset((block_index)space->limit_blocks / HUGE_PAGE_BLOCKS * HUGE_PAGE_BLOCKS);
-    if (end > SMALL_PAGE_PREFIX)
-        advise_huge_pages(space_address(&space->map, SMALL_PAGE_PREFIX), end - SMALL_PAGE_PREFIX,
-                          eager);
     if (!eager)
         account_for_eagerness(space);
     STORE(space->eager, eager);
+    commit_advise(space);
 }
 
 void space_mark_taken(struct space *space, size_t first, size_t end)
 {
     bitmap_fill(space->taken, first, end, true);
-    space->backed_blocks += end - first - space_count_touched(space, first, end);
+    space->backed_blocks += end - first - bitmap_count(space->touched, first, end);
 }
 
 void space_mark_untaken(struct space *space, size_t first, size_t end)
@@ -186,19 +125,49 @@ bool space_has_block_on(struct space *space, unsigned node)
     return !space->placement || space->spares[node] || placement_find(space, node, 1);
 }
 
-/* First fit from the bottom, so that the top of the heap empties and can be given back. */
+/* The first of `count` untaken blocks in [first, end), or 0. If `open_ended`, all past `end` are.
+ */
+static size_t find_in(const struct space *space, size_t first, size_t end, size_t count,
+                      bool open_ended)
+{
+    for (;;) {
+        first = bitmap_find(space->taken, first, end, false);
+        size_t wanted_end = min_size(first + count, end);
+        size_t obstacle = bitmap_find(space->taken, first, wanted_end, true);
+        if (obstacle == wanted_end)
+            return open_ended || first + count <= end ? first : 0;
+        first = obstacle;
+    }
+}
+
+/* First fit from the bottom, so that the top of the heap empties and can be given back. When the
+ * kernel refuses that place, one that is committed already will do. */
 static block_index find_untaken(struct space *space, size_t count)
 {
-    size_t end = block_at(space->map.size);
-    size_t first = bitmap_find(space->taken, space->first_untaken, end, false);
-    space->first_untaken = (block_index)first;
-    while (count <= end - first) {
-        size_t obstacle = bitmap_find(space->taken, first, first + count, true);
-        if (obstacle == first + count)
-            return (block_index)first;
-        first = bitmap_find(space->taken, obstacle, end, false);
-    }
+    size_t extent = space_extent(space);
+    space->first_untaken =
+        (block_index)bitmap_find(space->taken, space->first_untaken, extent, false);
+    size_t found = find_in(space, space->first_untaken, extent, count, true);
+    if (count > block_at(space->capacity) - found)
+        return 0;
+    if (commit_blocks(space, found, found + count))
+        return (block_index)found;
+    for (size_t first = found, end; commit_next_run(space, &first, &end, extent); first = end)
+        if ((found = find_in(space, first, end, count, false)))
+            return (block_index)found;
     return 0;
+}
+
+size_t space_ceiling(struct space *space)
+{
+    const struct commitment *commitment = &space->commitment;
+    size_t most = block_at(space->capacity);
+    if (commitment->refused) {
+        size_t next = bitmap_find(commitment->committed, 0, space_extent(space), false);
+        if (next < most && !commit_blocks(space, next, next + 1))
+            most = commitment->committed_blocks;
+    }
+    return min_size(space->limit_blocks, most);
 }
 
 static bool has_room(const struct space *space, size_t count)
@@ -237,12 +206,14 @@ block_index space_take_blocks(struct space *space, size_t count)
         return 0;
     unsigned node = space_current_node(space);
     block_index first = UNLIKELY(space->placement) ? placement_find(space, node, count) : 0;
+    if (first && !commit_blocks(space, first, first + count))
+        first = 0;
     if (!first && !(first = find_anywhere(space, count)))
         return 0;
     space_mark_taken(space, first, first + count);
     STORE(space->held_blocks, space->held_blocks + count);
     if (first + count > space->frontier)
-        STORE(space->frontier, (block_index)(first + count));
+        __atomic_store_n(&space->frontier, (block_index)(first + count), __ATOMIC_RELEASE);
     if (UNLIKELY(space->placement))
         placement_own(space, node, first, first + count);
     if (UNLIKELY(!is_within_limit(space)))

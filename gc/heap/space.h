@@ -17,6 +17,8 @@
 #ifndef RAMPGC_GC_HEAP_SPACE_H
 #define RAMPGC_GC_HEAP_SPACE_H
 
+#include "gc/heap/commit.h"
+#include "gc/heap/memory.h"
 #include "gc/threads/lock.h"
 #include "sched/nodes.h"
 
@@ -36,7 +38,8 @@
 #define BIT_WORDS_PER_BLOCK (GRANULES_PER_BLOCK / 64)
 #define CACHE_LINE_SIZE ((size_t)64)
 #define WORD_SIZE sizeof(uintptr_t)
-#define HUGE_PAGE_BLOCKS ((block_index)(2 * MIB / BLOCK_SIZE))
+/* Memory is committed, prefaulted and given to NUMA nodes in chunks. */
+#define CHUNK_BLOCKS ((block_index)(2 * MIB / BLOCK_SIZE))
 /* Unbounded, prefaulting would starve marking and inflate the resident size. */
 #define LONGEST_PREFAULT_LEAD ((block_index)(8 * MIB / BLOCK_SIZE))
 
@@ -84,8 +87,11 @@ struct block {
     uint64_t cards[CARD_CONSUMERS];
     block_index next_dirty[CARD_CONSUMERS];
     block_index next; /* in the young, spare or a class's list */
-    block_index head; /* of a tail's object */
-    uint16_t top;     /* in a young block, every cell below this offset holds an object */
+    union {
+        block_index head;     /* of a tail's object */
+        block_index previous; /* in the young list */
+    };
+    uint16_t top; /* in a young block, every cell below this offset holds an object */
     uint16_t old_cells;
     struct ramp_bump *owner; /* allocates into it now */
     union {
@@ -100,9 +106,11 @@ struct bits {
     uint64_t marks;
 };
 
-/* What never changes after creation. Hot loops keep a copy in registers. */
+/* Hot loops keep a copy in registers. */
 struct space_map {
     uintptr_t start;
+    /* Up to the frontier as of the latest pause, and so past every old object. It changes only in
+     * pauses. The side tables can be read this far, and not as far as the space's capacity. */
     size_t size;
     uint32_t *tags;
     struct bits *bits;
@@ -113,7 +121,9 @@ struct space {
     struct block *blocks;
     uint8_t *cards;
     uint8_t *summaries;
-    uint32_t *hashes; /* one for each granule */
+    uint32_t *hashes; /* one for each granule, once any is asked for; atomic */
+    bool hashes_refused;
+    size_t capacity; /* the bytes of addresses that it may grow into */
     size_t page_size;
     uint32_t epoch; /* 0 or TAG_EPOCH; flips in the `remark` pause */
 
@@ -131,21 +141,24 @@ struct space {
     bool eager;              /* huge pages and prefaulting are on */
     block_index reach;       /* just past the highest small block taken since the last release */
     block_index prefaulted;  /* written by the bridge thread, and by a release */
+    struct commitment commitment;
     struct releaser *releaser;
     struct placement *placement;   /* NULL on a machine with one node */
     block_index spares[MAX_NODES]; /* emptied nursery blocks, still warm in the cache */
 };
 
-int space_create(struct space *space, size_t limit, size_t reserve);
+int space_create(struct space *space, size_t limit, size_t capacity);
 void space_destroy(struct space *space);
 
-/* Zeroed address space that costs memory only in the small pages that are touched, or NULL. */
-void *space_map_lazily(size_t size);
-/* It does nothing for NULL. */
-void space_unmap(void *memory, size_t size);
+/* Takes the lock. A zeroed table that grows with the space, and never moves; or NULL. */
+void *space_add_table(struct space *space, size_t bits_per_block);
 
-/* These need the lock, which taking may let go of while a release ends. They return 0 at the limit.
+/* The blocks that it could hold: its limit, or fewer while the kernel refuses more. With the lock.
  */
+size_t space_ceiling(struct space *space);
+
+/* These need the lock, which taking may let go of while a release ends. They return 0 at the limit,
+ * and when the kernel has no more to give. */
 block_index space_take_blocks(struct space *space, size_t count);
 block_index space_take_block(struct space *space);
 block_index space_take_nursery_block(struct space *space);
@@ -167,7 +180,6 @@ bool space_has_block_on(struct space *space, unsigned node);
 /* For the releaser, whose blocks are taken but not held. */
 void space_mark_taken(struct space *space, size_t first, size_t end);
 void space_mark_untaken(struct space *space, size_t first, size_t end);
-size_t space_count_touched(const struct space *space, size_t first, size_t end);
 
 static inline size_t min_size(size_t a, size_t b)
 {
@@ -199,6 +211,24 @@ static inline block_index block_at(size_t offset)
 static inline size_t block_offset(block_index block)
 {
     return (size_t)block << BLOCK_SHIFT;
+}
+
+/* With the lock: the blocks that have addresses and side tables. */
+static inline size_t space_extent(const struct space *space)
+{
+    return space->commitment.blocks.size / BLOCK_SIZE;
+}
+
+/* For mutators, whose young objects may lie past map.size. */
+static inline bool space_has_reached(const struct space *space, size_t offset)
+{
+    return offset < block_offset(__atomic_load_n(&space->frontier, __ATOMIC_ACQUIRE));
+}
+
+/* In a pause: at its start, and after it has taken blocks. */
+static inline void space_update_map(struct space *space)
+{
+    STORE(space->map.size, block_offset(space->frontier));
 }
 
 static inline char *space_address(const struct space_map *map, size_t offset)
@@ -240,7 +270,8 @@ static inline bool is_unswept(const struct space *space, uint32_t tag)
 static inline bool is_unreached(const struct space *space, uintptr_t address)
 {
     size_t offset = address - space->map.start;
-    return offset < space->map.size && is_unswept(space, tag_of(&space->map, block_at(offset))) &&
+    return offset < LOAD(space->map.size) &&
+           is_unswept(space, tag_of(&space->map, block_at(offset))) &&
            !has_mark(&space->map, offset);
 }
 
@@ -249,7 +280,8 @@ static inline bool is_unreached(const struct space *space, uintptr_t address)
 static inline bool was_unreached_at_remark(const struct space *space, uintptr_t address)
 {
     size_t offset = address - space->map.start;
-    return offset < space->map.size && is_unswept(space, tag_of(&space->map, block_at(offset))) &&
+    return offset < LOAD(space->map.size) &&
+           is_unswept(space, tag_of(&space->map, block_at(offset))) &&
            !(has_mark(&space->map, offset) && has_start(&space->map, offset));
 }
 

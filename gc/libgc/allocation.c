@@ -2,12 +2,12 @@
 
 #include "gc/heap/cells.h"
 #include "gc/libgc/finalization.h"
+#include "gc/libgc/freeing.h"
 #include "gc/libgc/holes.h"
 #include "gc/libgc/standing.h"
 #include "gc/libgc/stopping.h"
 
 #include <errno.h>
-#include <string.h>
 
 #define LARGE_STEP (SIZE_STEPS - 1)
 /* As in libgc, so that growing by small reallocs takes linear time. */
@@ -45,7 +45,7 @@ void allocation_init(void)
         steps[granules] = (uint8_t)layout_size_step(granules * GRANULE);
 }
 
-static uint32_t step_for(size_t size)
+uint32_t allocation_step_for(size_t size)
 {
     return size <= LARGEST_CELL ? steps[(size + GRANULE - 1) / GRANULE] : LARGE_STEP;
 }
@@ -126,7 +126,10 @@ __attribute__((noinline)) static void *ask_heap(size_t size, int kind)
 static void *try_to_allocate(size_t size, int kind)
 {
     check_kind(kind);
-    void *object = size <= LARGEST_CELL ? take_cell(step_for(size), kind) : NULL;
+    uint32_t step = allocation_step_for(size);
+    void *object = freeing_take_shared(kind, step);
+    if (!object && step != LARGE_STEP)
+        object = take_cell(step, kind);
     if (!object)
         object = ask_heap(size, kind);
     if (object)
@@ -224,12 +227,20 @@ void *GC_generic_or_special_malloc(size_t size, int kind) SAME_AS(GC_generic_mal
 void GC_generic_malloc_many(size_t size, int kind, void **list)
 {
     void **first = try_to_allocate(size, kind);
-    struct thread *thread = threads_self_if_ready();
-    if (!first || !thread || size > LARGEST_CELL || is_uncollectable(kind)) {
+    if (!first) {
+        first = out_of_memory(size);
+        if (first)
+            *first = NULL;
         *list = first;
         return;
     }
-    struct ramp_bump *bump = &thread->mutator->bumps[kinds[kind].first_class + step_for(size)];
+    struct thread *thread = threads_self_if_ready();
+    if (!thread || size > LARGEST_CELL || is_uncollectable(kind)) {
+        *list = first;
+        return;
+    }
+    struct ramp_bump *bump =
+        &thread->mutator->bumps[kinds[kind].first_class + allocation_step_for(size)];
     stopping_defer();
     const size_t step = bump->step;
     size_t room = FREE_LIST_BYTES;
@@ -253,58 +264,4 @@ void *GC_malloc_many(size_t size)
     GC_init();
     GC_generic_malloc_many(saturated_sum(size, allocation_padding), KIND_NORMAL, &list);
     return list;
-}
-
-/* The marker never looks at a young cell, so one can be used again at any time. */
-static void reuse_if_young(struct thread *thread, size_t object, const struct cell_class *class)
-{
-    const struct space_map *map = &the_heap->space.map;
-    int kind = kind_of(class);
-    void **cell = (void **)space_address(map, object);
-    stopping_defer();
-    if ((tag_of(map, block_at(object)) & TAG_YOUNG) && !has_start(map, object)) {
-        void **list = &thread->freed[kind][step_for(class->size)];
-        if (class->kind != CELL_LEAF)
-            memset(cell, 0, class->size);
-        *cell = *list;
-        *list = cell;
-        thread->has_freed = true;
-    }
-    stopping_allow(NULL);
-}
-
-/* Any other object is left for a cycle to find, which is what defers reuse during marking. */
-void GC_free(void *object)
-{
-    size_t cell = object_around(object);
-    if (!cell) {
-        if (object)
-            layer_fail("GC_free was given %p, which is not an object", object);
-        return;
-    }
-    const struct cell_class *class = class_of_block(the_heap, block_at(cell));
-    int kind = kind_of(class);
-    /* A mark procedure must not follow what the program has let go of, or find half of it. */
-    if (kinds[kind].retraced) {
-        stopping_defer();
-        memset(space_address(&the_heap->space.map, cell), 0, GC_size(object));
-        stopping_allow(NULL);
-    }
-    if (kind == KIND_FINALIZED)
-        GC_register_finalizer(GC_base(object), NULL, NULL, NULL, NULL);
-    standing_release(cell);
-    struct thread *thread = threads_self_if_ready();
-    if (thread && kind < REUSED_KINDS && class->size)
-        reuse_if_young(thread, cell, class);
-    /* Its address must stay visible to a pause until here, or the cell could have a new owner. */
-    __asm__ volatile("" : : "r"(object) : "memory");
-}
-
-void allocation_drop_freed(void)
-{
-    for (struct thread *thread = all_threads; thread; thread = thread->next) {
-        if (thread->has_freed)
-            memset(thread->freed, 0, sizeof thread->freed);
-        thread->has_freed = false;
-    }
 }

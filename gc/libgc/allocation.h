@@ -11,8 +11,8 @@ INTERNAL size_t allocation_padding;
 /* Without that padding. Out of memory, it returns what the program's procedure does. */
 void *allocation_exact(size_t size, int kind);
 
-/* In a pause. */
-void allocation_drop_freed(void);
+/* Which of a kind's classes takes that size. */
+uint32_t allocation_step_for(size_t size);
 
 static inline size_t saturated_sum(size_t a, size_t b)
 {

@@ -16,6 +16,8 @@ typedef unsigned long GC_word;
 #define GC_UNIMPLEMENTED 3
 #define GC_NOT_FOUND 4
 #define GC_TIME_UNLIMITED 999999
+/* Where the call came from. Some architectures have a return address first; none is read. */
+#define GC_EXTRA_PARAMS const char *file, int line
 
 typedef enum {
     GC_EVENT_START,
@@ -28,6 +30,8 @@ typedef enum {
     GC_EVENT_POST_STOP_WORLD,
     GC_EVENT_PRE_START_WORLD,
     GC_EVENT_POST_START_WORLD,
+    GC_EVENT_THREAD_SUSPENDED,
+    GC_EVENT_THREAD_UNSUSPENDED,
 } GC_EventType;
 
 struct GC_stack_base {
@@ -89,6 +93,7 @@ typedef void object_fn(void *object);
 typedef void warning_fn(char *format, GC_word argument);
 typedef void abort_fn(const char *message);
 typedef void event_fn(GC_EventType event);
+typedef void thread_event_fn(GC_EventType event, void *thread);
 typedef void resize_fn(GC_word size);
 typedef int stop_fn(void);
 typedef int static_roots_fn(const char *library, void *start, size_t size);
@@ -135,9 +140,11 @@ void *GC_generic_malloc_uncollectable(size_t size, int kind);
 void *GC_generic_or_special_malloc(size_t size, int kind);
 void *GC_malloc_many(size_t size);
 void GC_generic_malloc_many(size_t size, int kind, void **list);
-void GC_free(void *object);
 GC_SETTING(int, all_interior_pointers);
 GC_SETTING(out_of_memory_fn *, oom_fn);
+
+/* freeing.c */
+void GC_free(void *address);
 
 /* objects.c */
 void *GC_realloc(void *object, size_t size);
@@ -187,11 +194,16 @@ void GC_exclude_static_roots(void *start, void *end);
 void GC_clear_exclusion_table(void);
 void GC_register_has_static_roots_callback(static_roots_fn *has_roots);
 GC_SETTING(int, no_dls);
+
+/* pushed.c */
 GC_SETTING(notice_fn *, push_other_roots);
 void GC_push_all(void *start, void *end);
 void GC_push_all_eager(void *start, void *end);
 void GC_push_conditional(void *start, void *end, int all);
 void GC_set_mark_bit(const void *object);
+
+/* standing.c */
+GC_SETTING(GC_word, non_gc_bytes);
 
 /* cycles.c */
 void GC_gcollect(void);
@@ -209,6 +221,7 @@ extern int GC_dont_gc;
 extern GC_word GC_gc_no;
 GC_word GC_get_gc_no(void);
 GC_ACCESSORS(int, disable_automatic_collection);
+GC_ACCESSORS(stop_fn *, stop_func);
 GC_ACCESSORS(notice_fn *, start_callback);
 GC_ACCESSORS(event_fn *, on_collection_event);
 GC_SETTING(resize_fn *, on_heap_resize);
@@ -261,6 +274,7 @@ extern char *GC_stackbottom;
 /* stopping.c */
 GC_ACCESSORS(int, suspend_signal);
 GC_ACCESSORS(int, thr_restart_signal);
+GC_ACCESSORS(thread_event_fn *, on_thread_event);
 void GC_stop_world_external(void);
 void GC_start_world_external(void);
 
@@ -284,6 +298,7 @@ size_t GC_get_heap_size(void);
 size_t GC_get_free_bytes(void);
 size_t GC_get_unmapped_bytes(void);
 size_t GC_get_bytes_since_gc(void);
+size_t GC_get_expl_freed_bytes_since_gc(void);
 size_t GC_get_total_bytes(void);
 size_t GC_get_memory_use(void);
 size_t GC_get_obtained_from_os_bytes(void);
@@ -300,12 +315,12 @@ void GC_dump_named(const char *name);
 GC_ACCESSORS(warning_fn *, warn_proc);
 void GC_ignore_warn_proc(char *format, GC_word argument);
 GC_ACCESSORS(abort_fn *, abort_func);
+extern abort_fn *GC_on_abort;
 void GC_abort_on_oom(void);
 
 /* tuning.c */
 GC_SETTING(GC_word, free_space_divisor);
 GC_SETTING(GC_word, max_retries);
-GC_SETTING(GC_word, non_gc_bytes);
 GC_SETTING(int, dont_expand);
 GC_SETTING(int, dont_precollect);
 GC_SETTING(int, full_freq);
@@ -318,11 +333,41 @@ GC_ACCESSORS(int, rate);
 GC_ACCESSORS(int, max_prior_attempts);
 GC_ACCESSORS(int, force_unmap_on_gcollect);
 GC_ACCESSORS(int, manual_vdb_allowed);
-GC_ACCESSORS(int, find_leak);
+GC_SETTING(int, find_leak);
 extern int GC_parallel;
 int GC_get_parallel(void);
 void GC_set_markers_count(unsigned count);
 void GC_start_mark_threads(void);
+
+/* debug.c */
+#define GC_DEBUG_ALLOCATOR(name) void *GC_debug_##name(size_t size, GC_EXTRA_PARAMS)
+GC_DEBUG_ALLOCATOR(malloc);
+GC_DEBUG_ALLOCATOR(malloc_atomic);
+GC_DEBUG_ALLOCATOR(malloc_ignore_off_page);
+GC_DEBUG_ALLOCATOR(malloc_atomic_ignore_off_page);
+GC_DEBUG_ALLOCATOR(malloc_uncollectable);
+GC_DEBUG_ALLOCATOR(malloc_atomic_uncollectable);
+GC_DEBUG_ALLOCATOR(malloc_stubborn);
+GC_REGISTRAR(GC_debug_register_finalizer);
+GC_REGISTRAR(GC_debug_register_finalizer_ignore_self);
+GC_REGISTRAR(GC_debug_register_finalizer_no_order);
+GC_REGISTRAR(GC_debug_register_finalizer_unreachable);
+void *GC_debug_generic_or_special_malloc(size_t size, int kind, GC_EXTRA_PARAMS);
+void *GC_debug_malloc_replacement(size_t size);
+void *GC_debug_realloc_replacement(void *object, size_t size);
+void *GC_debug_realloc(void *object, size_t size, GC_EXTRA_PARAMS);
+char *GC_debug_strdup(const char *text, GC_EXTRA_PARAMS);
+char *GC_debug_strndup(const char *text, size_t most, GC_EXTRA_PARAMS);
+void GC_debug_free(void *object);
+void GC_debug_ptr_store_and_dirty(void *slot, const void *value);
+void GC_debug_register_displacement(size_t offset);
+void GC_debug_change_stubborn(const void *object);
+void GC_debug_end_stubborn_change(const void *object);
+void GC_register_describe_type_fn(int kind, void (*describe)(void *object, char *text));
+size_t GC_get_debug_header_size(void);
+#ifndef GC_MARK_H /* which leaves out the const */
+extern const size_t GC_debug_header_size;
+#endif
 
 #pragma GCC visibility pop
 #endif

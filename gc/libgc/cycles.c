@@ -1,8 +1,10 @@
 #include "gc/libgc/cycles.h"
 
-#include "gc/libgc/allocation.h"
+#include "gc/libgc/descriptors.h"
 #include "gc/libgc/finalization.h"
+#include "gc/libgc/freeing.h"
 #include "gc/libgc/links.h"
+#include "gc/libgc/pushed.h"
 #include "gc/libgc/ranges.h"
 #include "gc/libgc/standing.h"
 #include "gc/libgc/stopping.h"
@@ -14,6 +16,8 @@
 #define LEAST_BYTES_FOR_NEW_FINALIZERS MIB
 #define LEAST_BYTES_FOR_WATCHERS (8 * MIB)
 #define BYTES_FOR_WATCHERS_PER_LIVE 8
+#define LEAST_BYTES_FOR_COUNTERS (64 * MIB)
+#define BYTES_FOR_COUNTERS_PER_LIVE 128
 #define NURSERY_PER_ROOT_BYTE 4
 
 int GC_dont_gc;
@@ -26,16 +30,28 @@ static notice_fn *on_start;
 static event_fn *on_event;
 
 /* These change only in pauses. */
-static bool held_in_pause;
-static uint64_t majors_announced;
-static size_t allocated_before_pause;
-static size_t allocated_before_major;
+static size_t newly_due;
+static struct cycles_totals before_major;
 static size_t finalizers_after_major;
 static size_t live_after_major;
 static size_t root_bytes;
 static size_t largest_heap_size;
+/* Some objects with mark procedures live only for finalizers, which may free what those procedures
+ * read, or may bring the objects back. Only a full cycle can tell which, and so which to trace. */
+static bool has_condemned;
+
+/* Those that the pacer no longer counts as young. Atomic. */
+static size_t allocated_before;
+
+static int never_stop(void)
+{
+    return false;
+}
+
+static stop_fn *usual_stop = never_stop;
 
 DEFINE_ACCESSORS(int, disable_automatic_collection, only_on_request)
+DEFINE_ACCESSORS(stop_fn *, stop_func, usual_stop)
 DEFINE_ACCESSORS(notice_fn *, start_callback, on_start)
 DEFINE_ACCESSORS(event_fn *, on_collection_event, on_event)
 DEFINE_SETTING(resize_fn *, on_heap_resize, NULL)
@@ -53,29 +69,18 @@ static void run_with_threads_stopped(void *argument)
     announce(GC_EVENT_PRE_STOP_WORLD);
     stopping_stop_others();
     announce(GC_EVENT_POST_STOP_WORLD);
-    allocation_drop_freed();
-    STORE(allocated_before_pause, cycles_allocated_bytes());
+    freeing_drop_lists();
+    pushed_begin();
+    announce(GC_EVENT_MARK_START);
+    pushed_ask_program();
+    STORE(allocated_before, cycles_totals().allocated);
     pause->run(the_heap, pause->argument);
+    pushed_forget();
     watched_forget_kept();
+    announce(GC_EVENT_MARK_END);
     announce(GC_EVENT_PRE_START_WORLD);
     stopping_resume_others();
     announce(GC_EVENT_POST_START_WORLD);
-}
-
-static void announce_major(uint64_t cycle)
-{
-    lock_acquire(&the_heap->lock);
-    const struct major *major = &the_heap->major;
-    bool begins = major->active && major->cycle.number == cycle && majors_announced != cycle;
-    lock_release(&the_heap->lock);
-    if (!begins)
-        return;
-    majors_announced = cycle;
-    announce(GC_EVENT_START);
-    notice_fn *notify = LOAD(on_start);
-    if (notify)
-        notify();
-    announce(GC_EVENT_MARK_START);
 }
 
 static void announce_heap_size(void)
@@ -95,33 +100,33 @@ static void fit_nursery_to_roots(struct ramp_heap *heap)
     lock_release(&heap->lock);
 }
 
-static void run_pause(struct ramp_heap *heap, const struct pause *pause)
+static void run_as_collection(struct ramp_heap *heap, const struct pause *pause)
+{
+    in_pause = true;
+    newly_due = 0;
+    announce(GC_EVENT_START);
+    notice_fn *notify = LOAD(on_start);
+    if (notify)
+        notify();
+    ranges_with_libraries_fixed(run_with_threads_stopped, (void *)pause);
+    fit_nursery_to_roots(heap);
+    announce(GC_EVENT_RECLAIM_START);
+    finalization_announce(newly_due);
+    announce(GC_EVENT_RECLAIM_END);
+    announce(GC_EVENT_END);
+    announce_heap_size();
+    in_pause = false;
+}
+
+static bool run_pause(struct ramp_heap *heap, const struct pause *pause)
 {
     layer_lock();
     stopping_await_exits();
-    in_pause = true;
-    held_in_pause = GC_is_disabled();
-    GC_word collections = GC_gc_no;
-    announce_major(pause->cycle);
-    ranges_with_libraries_fixed(run_with_threads_stopped, (void *)pause);
-    fit_nursery_to_roots(heap);
-    if (GC_gc_no != collections) {
-        announce(GC_EVENT_RECLAIM_START);
-        announce(GC_EVENT_RECLAIM_END);
-        announce(GC_EVENT_END);
-    }
-    announce_heap_size();
-    in_pause = false;
+    bool runs = !GC_is_disabled();
+    if (runs)
+        run_as_collection(heap, pause);
     layer_unlock();
-}
-
-static void visit_everything(struct ramp_visitor *visitor)
-{
-    for (block_index block = 1; block < the_heap->space.frontier; block++) {
-        size_t size = class_of_block(the_heap, block)->size;
-        for (size_t within = 0; within < BLOCK_SIZE; within += size ? size : BLOCK_SIZE)
-            visitor->ambiguous(visitor, block_offset(block) + within);
-    }
+    return runs;
 }
 
 static void count_found(struct ramp_visitor *visitor, size_t *count)
@@ -132,15 +137,12 @@ static void count_found(struct ramp_visitor *visitor, size_t *count)
 
 static void visit_roots(struct ramp_visitor *visitor, enum root_scope scope, size_t *counts)
 {
-    /* Another thread called GC_disable after this pause was decided on. */
-    if (held_in_pause) {
-        visit_everything(visitor);
-        return;
-    }
     ranges_scanned_bytes = 0;
     /* First, since what the rest mark or promote is traced anyway. */
-    standing_retrace(visitor, scope);
+    if (!has_condemned)
+        standing_retrace(visitor, scope);
     ranges_visit(visitor, scope);
+    pushed_visit(visitor);
     count_found(visitor, &counts[ROOT_CALLBACK]);
     for (const struct thread *thread = all_threads; thread; thread = thread->next)
         stacks_visit(&thread->stack, visitor);
@@ -159,14 +161,24 @@ static void visit_roots(struct ramp_visitor *visitor, enum root_scope scope, siz
 
 static void finish_marking(struct ramp_heap *heap, struct cycle *cycle)
 {
+    size_t outside_reads = descriptors_outside_reads;
+    finalization_mark_due();
     cycle->weak_cleared += links_clear_short();
-    cycle->finalizers_queued += finalization_judge();
+    cycle->finalizers_queued += newly_due = finalization_judge();
     cycle->weak_cleared += links_clear_long();
-    STORE(allocated_before_major, allocated_before_pause);
+    STORE(has_condemned, descriptors_outside_reads != outside_reads);
+    struct cycles_totals totals = cycles_totals();
+    STORE(before_major.allocated, totals.allocated);
+    STORE(before_major.freed, totals.freed);
+    STORE(before_major.reclaimed, totals.reclaimed);
     finalizers_after_major = finalization_count();
     live_after_major = heap->marker.marked_bytes + root_bytes;
     STORE(GC_gc_no, GC_gc_no + 1);
-    announce(GC_EVENT_MARK_END);
+}
+
+static bool needs_full_cycle(void)
+{
+    return LOAD(has_condemned);
 }
 
 static bool is_held(void)
@@ -174,7 +186,8 @@ static bool is_held(void)
     return GC_is_disabled() || (LOAD(only_on_request) && !LOAD(requests));
 }
 
-const struct host cycles_host = {run_pause, visit_roots, finish_marking, is_held, layer_lock};
+const struct host cycles_host = {run_pause, visit_roots,      finish_marking,
+                                 is_held,   needs_full_cycle, layer_lock};
 
 void cycles_forked(void)
 {
@@ -186,30 +199,47 @@ bool cycles_is_in_pause(void)
     return in_pause;
 }
 
-size_t cycles_allocated_bytes(void)
+void cycles_note_young_freed(size_t bytes)
 {
-    return LOAD(allocated_before_pause) + (the_heap ? LOAD(the_heap->pacer.young_bytes) : 0);
+    __atomic_fetch_add(&allocated_before, bytes, __ATOMIC_RELAXED);
 }
 
-size_t cycles_allocated_since_major(void)
+static size_t growth(size_t before, size_t now)
 {
-    size_t before = LOAD(allocated_before_major);
-    return cycles_allocated_bytes() - before;
+    return now - min_size(before, now);
 }
 
-/* With many new finalizers this is as often as libgc collects, and otherwise far less often. */
+struct cycles_totals cycles_totals(void)
+{
+    if (!the_heap)
+        return (struct cycles_totals){0};
+    size_t before = LOAD(allocated_before);
+    return (struct cycles_totals){before + LOAD(the_heap->pacer.young_bytes), freeing_total_bytes(),
+                                  growth(LOAD(the_heap->pacer.old_bytes), before)};
+}
+
+struct cycles_totals cycles_totals_since_major(void)
+{
+    struct cycles_totals now = cycles_totals();
+    return (struct cycles_totals){growth(LOAD(before_major.allocated), now.allocated),
+                                  growth(LOAD(before_major.freed), now.freed),
+                                  growth(LOAD(before_major.reclaimed), now.reclaimed)};
+}
+
+/* With many new finalizers, or no minors, this is as often as libgc collects, and otherwise far
+ * less often. But never is too seldom: a program may allocate until GC_gc_no changes. */
 static size_t bytes_between_majors(void)
 {
-    if (finalization_count() >= finalizers_after_major + MANY_NEW_FINALIZERS)
+    if (needs_full_cycle() || finalization_count() >= finalizers_after_major + MANY_NEW_FINALIZERS)
         return max_size(live_after_major / 2, LEAST_BYTES_FOR_NEW_FINALIZERS);
     if (finalization_count() || links_count())
         return max_size(live_after_major * BYTES_FOR_WATCHERS_PER_LIVE, LEAST_BYTES_FOR_WATCHERS);
-    return SIZE_MAX;
+    return max_size(live_after_major * BYTES_FOR_COUNTERS_PER_LIVE, LEAST_BYTES_FOR_COUNTERS);
 }
 
 void cycles_request_for_watchers(void)
 {
-    if (cycles_allocated_since_major() >= bytes_between_majors() &&
+    if (cycles_totals_since_major().allocated >= bytes_between_majors() &&
         !major_is_pending(&the_heap->major) && !is_held())
         major_request(the_heap, (struct cycle_identity){RAMP_MAJOR, RAMP_TRIGGER_EXTERNAL,
                                                         RAMP_ESCALATION_NONE});
@@ -223,24 +253,28 @@ static void collect(struct ramp_mutator *mutator, void *unused)
     __atomic_fetch_sub(&requests, 1, __ATOMIC_RELAXED);
 }
 
-void GC_gcollect(void)
-{
-    if (GC_is_disabled())
-        return;
-    GC_clear_stack(NULL);
-    threads_call_in_heap(collect, NULL);
-    finalization_run_or_notify();
-}
-
-void GC_gcollect_and_unmap(void) SAME_AS(GC_gcollect);
-
 /* The collection is one pause, so the only time to ask is before it. */
 int GC_try_to_collect(stop_fn *should_stop)
 {
     GC_word before = GC_get_gc_no();
-    if (!should_stop())
-        GC_gcollect();
+    if (GC_is_disabled() || should_stop())
+        return false;
+    GC_clear_stack(NULL);
+    threads_call_in_heap(collect, NULL);
+    finalization_run_or_notify();
     return GC_get_gc_no() != before;
+}
+
+void GC_gcollect(void)
+{
+    GC_try_to_collect(GC_get_stop_func());
+}
+
+/* A heap with no bridge thread has next to nothing to give back. */
+void GC_gcollect_and_unmap(void)
+{
+    if (GC_try_to_collect(never_stop))
+        shrink_tell(the_heap, RAMP_NOTICE_BACKGROUND);
 }
 
 static void run_slice(struct ramp_mutator *mutator, void *pending)
@@ -257,13 +291,16 @@ int GC_collect_a_little(void)
     return pending;
 }
 
+static void request_major(struct ramp_mutator *mutator, void *unused)
+{
+    (void)unused;
+    ramp_collect_request(mutator->heap);
+}
+
 void GC_start_incremental_collection(void)
 {
-    if (GC_is_incremental_mode() && !is_held() && !major_is_pending(&the_heap->major)) {
-        layer_lock();
-        ramp_collect_request(the_heap);
-        layer_unlock();
-    }
+    if (GC_is_incremental_mode() && !is_held() && !major_is_pending(&the_heap->major))
+        threads_call_in_heap(request_major, NULL);
 }
 
 /* It always is, where the kernel tracks writes. */

@@ -16,8 +16,17 @@ bool cycles_is_in_pause(void);
  * presence asks for a major now and then. */
 void cycles_request_for_watchers(void);
 
-/* Both are exact to within what the threads have been granted and not yet used. */
-size_t cycles_allocated_bytes(void);
-size_t cycles_allocated_since_major(void);
+/* In bytes, exact to within what the threads have been granted and not yet used. */
+struct cycles_totals {
+    size_t allocated;
+    size_t freed; /* by GC_free */
+    size_t reclaimed;
+};
+
+struct cycles_totals cycles_totals(void);
+struct cycles_totals cycles_totals_since_major(void);
+
+/* Inside the world, before the pacer's count of young bytes is lowered by that much. */
+void cycles_note_young_freed(size_t bytes);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "gc/libgc/allocation.h"
 #include "gc/libgc/kinds.h"
+#include "gc/libgc/pushed.h"
 #include "gc/libgc/ranges.h"
 
 #include <string.h>
@@ -23,6 +24,8 @@ struct array_trailer {
     size_t element_size;
     GC_word descriptor;
 };
+
+size_t descriptors_outside_reads;
 
 static mark_procedure *procedures[MOST_PROCEDURES];
 static unsigned procedure_count = LONG_BITMAP_PROCEDURE + 1;
@@ -56,10 +59,11 @@ static void call_program(ramp_word *object, struct ramp_visitor *visitor, GC_wor
     if (!procedure)
         layer_fail("a descriptor names mark procedure %u, which GC_new_proc did not return",
                    procedure_index(descriptor));
-    ranges_pushed_to = visitor;
+    descriptors_outside_reads++;
+    pushed_to = visitor;
     procedure((GC_word *)object, (struct GC_ms_entry *)visitor,
               (struct GC_ms_entry *)((uintptr_t)visitor + MIB), descriptor >> ARGUMENT_SHIFT);
-    ranges_pushed_to = NULL;
+    pushed_to = NULL;
 }
 
 /* A negative offset goes through the first word, which is 0 until the program has set it. */
@@ -67,6 +71,7 @@ static GC_word descriptor_in(const ramp_word *object, GC_word descriptor)
 {
     if ((intptr_t)descriptor >= 0)
         return object[descriptor / WORD_SIZE];
+    descriptors_outside_reads++;
     uintptr_t type = object[0];
     return type ? *(ramp_word *)(type - (descriptor & ~TAG_MASK) - INDIRECT_DESCRIPTOR_BIAS) : 0;
 }
@@ -116,15 +121,17 @@ static struct array_trailer *trailer_of(void *object, size_t size)
     return (struct array_trailer *)((char *)object + size) - 1;
 }
 
-/* The count is written last, since a pause can make the array old before its trailer is whole. */
+/* The count is written last, since a pause can make the array old before its trailer is whole.
+ * The cell may be freed and used again meanwhile, so the fields need not belong together. */
 void descriptors_trace_array(void *object, size_t size, struct ramp_visitor *visitor, void *data)
 {
     (void)data;
     const struct array_trailer *trailer = trailer_of(object, size);
     size_t count = __atomic_load_n(&trailer->count, __ATOMIC_ACQUIRE);
-    for (size_t index = 0; index < count; index++)
-        trace((ramp_word *)((char *)object + index * trailer->element_size), trailer->element_size,
-              visitor, trailer->descriptor);
+    size_t step = LOAD(trailer->element_size);
+    GC_word descriptor = LOAD(trailer->descriptor);
+    for (size_t at = 0; count && step <= size - at; count--, at += step)
+        trace((ramp_word *)((char *)object + at), step, visitor, descriptor);
 }
 
 struct GC_ms_entry *GC_mark_and_push(void *object, struct GC_ms_entry *top,
@@ -213,8 +220,8 @@ void *GC_calloc_explicitly_typed(size_t count, size_t size, GC_word descriptor)
     size_t whole = size_if_of_kind(array, KIND_TYPED_ARRAY);
     if (whole) {
         struct array_trailer *trailer = trailer_of(array, whole);
-        trailer->element_size = size;
-        trailer->descriptor = descriptor;
+        STORE(trailer->element_size, size);
+        STORE(trailer->descriptor, descriptor);
         __atomic_store_n(&trailer->count, count, __ATOMIC_RELEASE);
     }
     return array;

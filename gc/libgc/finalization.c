@@ -94,11 +94,6 @@ void finalization_visit(struct ramp_visitor *visitor)
     for (size_t index = 0; index < registered.capacity; index++)
         if (registered.entries[index].key)
             ranges_scan_word(visitor, (uintptr_t)finalizer_of(&registered.entries[index])->data);
-    for (const struct finalizer *finalizer = due; finalizer; finalizer = finalizer->next_due) {
-        ranges_scan_word(visitor, finalizer->object);
-        ranges_scan_word(visitor, (uintptr_t)finalizer->data);
-        visitor->found++;
-    }
 }
 
 static void shade(size_t object)
@@ -112,6 +107,15 @@ static void mark_to_the_end(void)
 {
     while (!mark_is_drained(the_heap, MARK_IN_PAUSE))
         mark_step(the_heap, MARK_IN_PAUSE, SIZE_MAX);
+}
+
+void finalization_mark_due(void)
+{
+    for (const struct finalizer *finalizer = due; finalizer; finalizer = finalizer->next_due) {
+        shade(object_around((void *)finalizer->object));
+        shade(object_around(finalizer->data));
+    }
+    mark_to_the_end();
 }
 
 struct child_visitor {
@@ -144,8 +148,6 @@ static bool make_due(const struct entry *entry)
     struct finalizer *finalizer = finalizer_of(entry);
     finalizer->next_due = due;
     STORE(due, finalizer);
-    if (on_due)
-        on_due((void *)finalizer->object);
     return true;
 }
 
@@ -183,6 +185,13 @@ size_t finalization_judge(void)
     }
     size_t count = revive(make_due_unless_waiting);
     return count + (any_waiting ? revive(make_due_if_dead) : 0);
+}
+
+void finalization_announce(size_t count)
+{
+    object_fn *notify = LOAD(on_due);
+    for (const struct finalizer *each = due; notify && count; each = each->next_due, count--)
+        notify((void *)each->object);
 }
 
 size_t finalization_count(void)

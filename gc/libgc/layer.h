@@ -9,6 +9,8 @@
  * Tables.   All of the layer's tables are under the allocation lock. A pause may remove entries,
  *           and never adds or frees one. The lock's holder never enters the world.
  * Minors.   They keep whatever has a finalizer or a link, so only majors judge those.
+ * Callbacks. To the program each pause is a whole collection: every event in libgc's order, and
+ *           one start callback before one GC_push_other_roots. Runtimes hold locks between them.
  *
  * The exported variables may have been copied into the program, so they are always used by name.
  */
@@ -42,6 +44,7 @@ INTERNAL struct ramp_heap *the_heap;
 /* The allocation lock. Its holder may take it again. */
 void layer_lock(void);
 void layer_unlock(void);
+bool layer_is_locked(void); /* by the caller */
 
 /* Not in a pause: the program's procedure may print. */
 void layer_warn(const char *format, GC_word argument);

@@ -16,6 +16,11 @@ void layer_unlock(void)
         lock_release(&allocation_lock);
 }
 
+bool layer_is_locked(void)
+{
+    return depth;
+}
+
 void GC_alloc_lock(void) SAME_AS(layer_lock);
 void GC_alloc_unlock(void) SAME_AS(layer_unlock);
 

@@ -29,10 +29,10 @@ static void print_failure(const char *message)
 }
 
 static warning_fn *on_warning = print_warning;
-static abort_fn *on_failure = print_failure;
+abort_fn *GC_on_abort = print_failure;
 
 DEFINE_ACCESSORS(warning_fn *, warn_proc, on_warning)
-DEFINE_ACCESSORS(abort_fn *, abort_func, on_failure)
+DEFINE_ACCESSORS(abort_fn *, abort_func, GC_on_abort)
 
 void GC_ignore_warn_proc(char *format, GC_word argument) /* NOLINT(readability-non-const-*) */
 {
@@ -51,12 +51,13 @@ void layer_fail(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    LOAD(on_failure)(message);
+    LOAD(GC_on_abort)(message);
     abort();
 }
 
 void GC_abort_on_oom(void)
 {
     print_failure("out of memory");
+    LOAD(GC_on_abort)(NULL);
     exit(EXIT_FAILURE);
 }

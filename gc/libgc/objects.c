@@ -14,7 +14,7 @@ int GC_is_heap_ptr(const void *address)
     if (!heap)
         return false;
     size_t offset = (uintptr_t)address - heap->space.map.start;
-    return offset >= BLOCK_SIZE && offset < block_offset(LOAD(heap->space.frontier));
+    return offset >= BLOCK_SIZE && space_has_reached(&heap->space, offset);
 }
 
 size_t object_around(const void *address)
@@ -23,7 +23,7 @@ size_t object_around(const void *address)
     if (!heap)
         return 0;
     size_t offset = (uintptr_t)address - heap->space.map.start;
-    return offset < heap->space.map.size ? cells_find(heap, offset) : 0;
+    return space_has_reached(&heap->space, offset) ? cells_find(heap, offset) : 0;
 }
 
 void *GC_base(void *address)

@@ -1,6 +1,7 @@
 #include "gc/libgc/ranges.h"
 
 #include "gc/libgc/cycles.h"
+#include "gc/libgc/pushed.h"
 
 #include <link.h>
 
@@ -23,16 +24,9 @@ static struct ranges added;
 static struct ranges excluded;
 static static_roots_fn *has_static_roots;
 
-struct ramp_visitor *ranges_pushed_to;
 size_t ranges_scanned_bytes;
 
-/* A program's own procedure calls the one that it replaces, so there has to be one. */
-static void push_nothing(void)
-{
-}
-
 DEFINE_SETTING(int, no_dls, 0)
-DEFINE_SETTING(notice_fn *, push_other_roots, push_nothing)
 
 static void append(struct ranges *ranges, uintptr_t from, uintptr_t to)
 {
@@ -117,10 +111,6 @@ void ranges_visit(struct ramp_visitor *visitor, enum root_scope scope)
         scan_unless_excluded(visitor, scope, loaded.each[index]);
     for (size_t index = 0; index < added.count; index++)
         scan_unless_excluded(visitor, scope, added.each[index]);
-    ranges_pushed_to = visitor;
-    if (GC_push_other_roots)
-        GC_push_other_roots();
-    ranges_pushed_to = NULL;
 }
 
 static struct range segment_range(const struct dl_phdr_info *library, const ElfW(Phdr) * segment)
@@ -174,7 +164,7 @@ void ranges_with_libraries_fixed(void (*function)(void *data), void *data)
 
 static void refuse_in_scan(const char *call)
 {
-    if (cycles_is_in_pause() && ranges_pushed_to)
+    if (cycles_is_in_pause() && pushed_to)
         layer_fail("%s was called while roots were being scanned", call);
 }
 
@@ -228,30 +218,4 @@ void GC_register_has_static_roots_callback(static_roots_fn *has_roots)
     layer_lock();
     has_static_roots = has_roots;
     layer_unlock();
-}
-
-static struct ramp_visitor *visitor_for(const char *call)
-{
-    if (!cycles_is_in_pause() || !ranges_pushed_to)
-        layer_fail("%s works only in GC_push_other_roots or a mark procedure", call);
-    return ranges_pushed_to;
-}
-
-void GC_push_all(void *start, void *end)
-{
-    ranges_scan(visitor_for(__func__), (uintptr_t)start, (uintptr_t)end);
-}
-
-void GC_push_all_eager(void *start, void *end) SAME_AS(GC_push_all);
-
-void GC_push_conditional(void *start, void *end, int all)
-{
-    (void)all;
-    GC_push_all(start, end);
-}
-
-/* Unlike libgc's, it has the object scanned too, which can only keep more. */
-void GC_set_mark_bit(const void *object)
-{
-    ranges_scan_word(visitor_for(__func__), (uintptr_t)object);
 }

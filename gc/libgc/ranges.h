@@ -1,4 +1,4 @@
-/* Roots that are ranges of memory: static data, what the program adds, and what it pushes. */
+/* Roots that are ranges of memory: static data, and what the program adds. */
 #ifndef RAMPGC_GC_LIBGC_RANGES_H
 #define RAMPGC_GC_LIBGC_RANGES_H
 
@@ -20,9 +20,6 @@ void ranges_with_libraries_fixed(void (*function)(void *data), void *data);
 
 /* In such a pause. */
 void ranges_visit(struct ramp_visitor *visitor, enum root_scope scope);
-
-/* For GC_push_all and its kin, while the program's code runs in a pause. */
-INTERNAL struct ramp_visitor *ranges_pushed_to;
 
 /* Bytes of roots that were scanned since it was last set to 0. */
 INTERNAL size_t ranges_scanned_bytes;

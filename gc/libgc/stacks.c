@@ -3,13 +3,11 @@
 #include "gc/libgc/ranges.h"
 #include "gc/libgc/threads.h"
 #include "gc/threads/stack.h"
+#include "sched/sandbox.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define CLEARED_STACK (2 * KIB)
 #define USUAL_STACK_LIMIT (8 * MIB)
@@ -30,15 +28,29 @@ static uintptr_t page_of(uintptr_t address)
     return address - address % the_heap->space.page_size;
 }
 
-/* Not through msync itself, which is a cancellation point. */
 static bool is_mapped(uintptr_t from, uintptr_t to)
 {
-    return syscall(SYS_msync, page_of(from), to - page_of(from), MS_ASYNC) == 0;
+    return memory_is_mapped(page_of(from), to - page_of(from));
 }
 
 static bool is_own(const struct thread_stack *stack, uintptr_t address)
 {
     return address - stack->low <= stack->high - stack->low;
+}
+
+static uintptr_t given_bottom(const struct thread_stack *stack)
+{
+    return stack->follows_variable ? (uintptr_t)LOAD(GC_stackbottom) : LOAD(stack->given_bottom);
+}
+
+static bool is_under_given(const struct thread_stack *stack, uintptr_t top, uintptr_t bottom)
+{
+    return bottom > top && !is_own(stack, bottom);
+}
+
+void stacks_fix_bottom(struct thread_stack *stack)
+{
+    stack->bottom = given_bottom(stack);
 }
 
 void stacks_publish(struct thread_stack *stack, uintptr_t top)
@@ -49,10 +61,12 @@ void stacks_publish(struct thread_stack *stack, uintptr_t top)
         return;
     int error = errno;
     stack_t alternate;
-    if (sigaltstack(NULL, &alternate) == 0 && (alternate.ss_flags & SS_ONSTACK))
+    if (sandbox_permits(CALL_SIGALTSTACK) && sigaltstack(NULL, &alternate) == 0 &&
+        (alternate.ss_flags & SS_ONSTACK))
         stack->alternate_high = (uintptr_t)alternate.ss_sp + alternate.ss_size;
     /* The first thread's stack goes further than it did, if its limit is large. */
-    else if (top < stack->low && stack->grows && is_mapped(top, stack->high))
+    else if (top < stack->low && stack->grows && !is_under_given(stack, top, given_bottom(stack)) &&
+             is_mapped(top, stack->high))
         stack->low = page_of(top);
     errno = error;
 }
@@ -81,9 +95,8 @@ void stacks_visit(const struct thread_stack *stack, struct ramp_visitor *visitor
         ranges_scan(visitor, stack->top, stack->high);
         return;
     }
-    if (!stack->alternate_high && stack->given_base > stack->top &&
-        !is_own(stack, stack->given_base)) {
-        ranges_scan(visitor, stack->top, stack->given_base);
+    if (!stack->alternate_high && is_under_given(stack, stack->top, stack->bottom)) {
+        ranges_scan(visitor, stack->top, stack->bottom);
         return;
     }
     /* It left its own stack at an unknown depth. A coroutine's stack, and so the registers, are
@@ -115,7 +128,7 @@ GC_call_with_stack_base(void *(*function)(struct GC_stack_base *base, void *data
 void *GC_get_my_stackbottom(struct GC_stack_base *base)
 {
     struct thread *thread = threads_self();
-    uintptr_t given = LOAD(thread->stack.given_base);
+    uintptr_t given = given_bottom(&thread->stack);
     base->mem_base = (void *)(given ? given : thread->stack.high);
     return thread;
 }
@@ -127,7 +140,10 @@ void GC_set_stackbottom(void *thread, const struct GC_stack_base *base)
         return;
     }
     struct thread *chosen = thread ? thread : threads_self();
-    STORE(chosen->stack.given_base, (uintptr_t)base->mem_base);
+    if (chosen->stack.follows_variable)
+        STORE(GC_stackbottom, base->mem_base);
+    else
+        STORE(chosen->stack.given_bottom, (uintptr_t)base->mem_base);
 }
 
 /* A thread finds its signal stack by itself. */

@@ -9,7 +9,9 @@
 struct thread_stack {
     uintptr_t low; /* of the stack that the thread was started on */
     uintptr_t high;
-    uintptr_t given_base; /* by the program, for a stack of its own making */
+    uintptr_t given_bottom; /* by the program, for a stack of its own making */
+    bool follows_variable;  /* it started the collector, so GC_stackbottom stands for that */
+    uintptr_t bottom;       /* that, for the pause under way */
     uintptr_t parked_at;
     bool grows; /* the first thread's, whose `low` is only as far as it is known to reach */
 
@@ -25,7 +27,8 @@ int stacks_init(struct thread_stack *stack);
 /* By the thread itself, in a signal handler or not. */
 void stacks_publish(struct thread_stack *stack, uintptr_t top);
 
-/* In a pause. */
+/* In a pause: takes the bottom as the program has it now, for the visits. */
+void stacks_fix_bottom(struct thread_stack *stack);
 void stacks_visit(const struct thread_stack *stack, struct ramp_visitor *visitor);
 
 #endif

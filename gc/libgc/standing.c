@@ -2,58 +2,46 @@
 
 #include "gc/dirty/card_walk.h"
 #include "gc/heap/cells.h"
+#include "gc/heap/granule_set.h"
 #include "gc/libgc/ranges.h"
 
-/* A bit for each granule, and then two for each block. The block's bit is set after the granule's,
- * and cleared only in a pause that finds nothing there. A thread that is stopped between the two
- * has the object on its stack. Stopping orders the rest. */
-static uint64_t *held_objects;
-static uint64_t *held_blocks;
+/* A block's bit is cleared only in a pause that finds nothing there. A thread that is stopped
+ * before it has set that bit has the object on its stack. Stopping orders the rest. */
+static struct granule_set held;
 static uint64_t *retraced_blocks;
 
-void standing_init(void)
-{
-    size_t blocks = block_at(the_heap->space.map.size);
-    held_objects = space_map_lazily(blocks * (GRANULES_PER_BLOCK + 2) / 8);
-    if (!held_objects)
-        layer_fail("cannot reserve addresses for the table of uncollectable objects");
-    held_blocks = held_objects + blocks * BIT_WORDS_PER_BLOCK;
-    retraced_blocks = held_blocks + blocks / 64;
-}
+DEFINE_SETTING(GC_word, non_gc_bytes, 0)
 
-static uint64_t bit_of(size_t index)
+bool standing_init(void)
 {
-    return (uint64_t)1 << index % 64;
-}
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it */
-static void set_bit(uint64_t *bitmap, size_t index)
-{
-    if (!(LOAD(bitmap[index / 64]) & bit_of(index)))
-        __atomic_fetch_or(&bitmap[index / 64], bit_of(index), __ATOMIC_RELAXED);
-}
-
-void standing_hold(size_t object)
-{
-    set_bit(held_objects, object / GRANULE);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    set_bit(held_blocks, block_at(object));
+    retraced_blocks = space_add_table(&the_heap->space, 1);
+    return retraced_blocks && granule_set_create(&held, &the_heap->space);
 }
 
 bool standing_is_held(size_t object)
 {
-    return LOAD(held_objects[object / GRANULE / 64]) & bit_at(object);
+    return LOAD(held.granules[object / GRANULE / 64]) & bit_at(object);
+}
+
+void standing_hold(size_t object)
+{
+    if (standing_is_held(object))
+        return;
+    granule_set_add(&held, object);
+    __atomic_fetch_add(&GC_non_gc_bytes, whole_object(the_heap, object).to, __ATOMIC_RELAXED);
 }
 
 void standing_release(size_t object)
 {
-    if (standing_is_held(object))
-        __atomic_fetch_and(&held_objects[object / GRANULE / 64], ~bit_at(object), __ATOMIC_RELAXED);
+    if (!standing_is_held(object))
+        return;
+    __atomic_fetch_sub(&GC_non_gc_bytes, whole_object(the_heap, object).to, __ATOMIC_RELAXED);
+    __atomic_fetch_and(&held.granules[object / GRANULE / 64], ~bit_at(object), __ATOMIC_RELAXED);
 }
 
 void standing_note_retraced(size_t object)
 {
-    set_bit(retraced_blocks, block_at(object));
+    bitmap_set_atomically(retraced_blocks, block_at(object));
 }
 
 /* `visit` says whether the block still belongs in the set. */
@@ -64,7 +52,7 @@ static void for_each_block(uint64_t *blocks, struct ramp_visitor *visitor, enum 
     size_t end = the_heap->space.frontier;
     for (size_t block = 0; (block = bitmap_find(blocks, block, end, true)) < end; block++)
         if (!visit(visitor, scope, (block_index)block))
-            blocks[block / 64] &= ~bit_of(block);
+            bitmap_fill(blocks, block, block + 1, false);
 }
 
 /* What an old one refers to is found by its page, and a marked one needs no second visit. */
@@ -75,9 +63,9 @@ static bool visit_held(struct ramp_visitor *visitor, enum root_scope scope, bloc
     uint64_t any = 0;
     for (size_t word = block * BIT_WORDS_PER_BLOCK; word < (block + 1) * BIT_WORDS_PER_BLOCK;
          word++) {
-        any |= held_objects[word];
+        any |= held.granules[word];
         const struct bits *bits = &visitor->map.bits[word];
-        uint64_t left = held_objects[word] & ~(scope == ROOTS_YOUNG ? bits->starts : bits->marks);
+        uint64_t left = held.granules[word] & ~(scope == ROOTS_YOUNG ? bits->starts : bits->marks);
         visitor->found += count_bits(left);
         for (; left; left &= left - 1)
             visitor->ambiguous(visitor, (word * 64 + lowest_bit(left)) * GRANULE);
@@ -87,7 +75,7 @@ static bool visit_held(struct ramp_visitor *visitor, enum root_scope scope, bloc
 
 void standing_visit_held(struct ramp_visitor *visitor, enum root_scope scope)
 {
-    for_each_block(held_blocks, visitor, scope, visit_held);
+    for_each_block(held.blocks, visitor, scope, visit_held);
 }
 
 static void trace_again(struct ramp_visitor *visitor, const struct piece *piece)

@@ -5,7 +5,8 @@
 
 #include "gc/libgc/layer.h"
 
-void standing_init(void);
+/* False if there is no memory. */
+bool standing_init(void);
 
 /* By any thread, without a lock, while it holds the object's address. */
 void standing_hold(size_t object);

@@ -1,15 +1,16 @@
 /* Creating the heap, its limit, and fork. */
 #include "gc/libgc/allocation.h"
 #include "gc/libgc/cycles.h"
+#include "gc/libgc/pushed.h"
 #include "gc/libgc/standing.h"
 #include "gc/libgc/stopping.h"
 #include "gc/libgc/wrappers.h"
+#include "sched/sandbox.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define LIBGC_VERSION 0x080202
@@ -96,7 +97,7 @@ void GC_set_max_heap_size(GC_word bytes)
     layer_unlock();
 }
 
-/* The addresses are reserved already, so all that is left is to say whether it fits. */
+/* The heap grows as it is used, so all that is left is to say whether it fits. */
 int GC_expand_hp(size_t bytes)
 {
     GC_init();
@@ -106,9 +107,11 @@ int GC_expand_hp(size_t bytes)
 
 static void apply_executable(void)
 {
-    const struct space_map *map = &the_heap->space.map;
-    if (executable &&
-        mprotect(space_address(map, 0), map->size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+    struct space *space = &the_heap->space;
+    lock_acquire(&space->lock);
+    bool refused = executable && !commit_set_executable(space);
+    lock_release(&space->lock);
+    if (refused)
         layer_fail("cannot make the heap executable: %s", strerror(errno));
 }
 
@@ -133,7 +136,7 @@ __attribute__((noreturn)) static void refuse_to_start(const char *message, int s
 /* Those of libgc's variables that change what a program sees. */
 static void read_environment(void)
 {
-    if (secure_getenv("GC_FIND_LEAK"))
+    if (GC_find_leak || secure_getenv("GC_FIND_LEAK"))
         refuse_to_start("GC_FIND_LEAK is not supported; run this program on libgc", EXIT_BAD_INPUT);
     if (secure_getenv("GC_DONT_GC"))
         GC_dont_gc = 1;
@@ -172,10 +175,13 @@ static void create_heap(void)
     struct ramp_heap *heap = ramp_heap_create(&config, message, sizeof message);
     if (!heap)
         refuse_to_start(message, errno == EINVAL ? EXIT_BAD_INPUT : EXIT_REFUSED);
+    /* A filter that the program adds from now on was made without us in mind, and may be fatal to
+     * the probing itself. */
+    sandbox_stop_probing();
     heap->host = &cycles_host;
     outer_limit = heap->pacer.limit;
     GC_least_plausible_heap_addr = space_address(&heap->space.map, 0);
-    GC_greatest_plausible_heap_addr = space_address(&heap->space.map, heap->space.map.size);
+    GC_greatest_plausible_heap_addr = space_address(&heap->space.map, heap->space.capacity);
     __atomic_store_n(&the_heap, heap, __ATOMIC_RELEASE);
 }
 
@@ -186,7 +192,8 @@ static void start(void)
     threads_init();
     apply_limit();
     apply_executable();
-    standing_init();
+    if (!standing_init() || !pushed_init())
+        refuse_to_start("there is no memory for the heap's tables", EXIT_REFUSED);
     allocation_init();
     kinds_init();
     stopping_init();
@@ -196,9 +203,8 @@ static void start(void)
 
     struct thread *thread = threads_self();
     thread->registered = true;
-    if (GC_stackbottom)
-        thread->stack.given_base = (uintptr_t)GC_stackbottom;
-    else
+    thread->stack.follows_variable = true;
+    if (!GC_stackbottom)
         GC_stackbottom = (char *)thread->stack.high;
 }
 

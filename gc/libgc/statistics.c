@@ -66,12 +66,17 @@ unsigned long GC_get_full_gc_total_time(void)
 
 size_t GC_get_bytes_since_gc(void)
 {
-    return cycles_allocated_since_major();
+    return cycles_totals_since_major().allocated;
+}
+
+size_t GC_get_expl_freed_bytes_since_gc(void)
+{
+    return cycles_totals_since_major().freed;
 }
 
 size_t GC_get_total_bytes(void)
 {
-    return cycles_allocated_bytes();
+    return cycles_totals().allocated;
 }
 
 static void give(GC_word *place, size_t value)
@@ -92,19 +97,24 @@ void GC_get_heap_usage_safe(GC_word *heap_size, GC_word *free_bytes, GC_word *un
     layer_unlock();
 }
 
-/* Fields that are not known are all ones, as libgc leaves those that it lacks. */
+/* A newer caller's further fields are all ones, as in libgc. */
 size_t GC_get_prof_stats_unsafe(struct GC_prof_stats_s *stats, size_t size)
 {
-    size_t since = GC_get_bytes_since_gc();
+    struct cycles_totals since = cycles_totals_since_major();
+    struct cycles_totals all = cycles_totals();
     struct GC_prof_stats_s known = {
         .heapsize_full = GC_get_heap_size(),
         .free_bytes_full = GC_get_free_bytes(),
-        .bytes_allocd_since_gc = since,
-        .allocd_bytes_before_gc = GC_get_total_bytes() - since,
+        .bytes_allocd_since_gc = since.allocated,
+        .allocd_bytes_before_gc = all.allocated - since.allocated,
         .non_gc_bytes = GC_non_gc_bytes,
         .gc_no = GC_get_gc_no(),
+        .bytes_reclaimed_since_gc = since.reclaimed,
+        .reclaimed_bytes_before_gc = all.reclaimed - min_size(since.reclaimed, all.reclaimed),
+        .expl_freed_bytes_since_gc = since.freed,
+        .obtained_from_os_bytes = GC_get_obtained_from_os_bytes(),
     };
-    size_t filled = min_size(size, offsetof(struct GC_prof_stats_s, bytes_reclaimed_since_gc));
+    size_t filled = min_size(size, sizeof known);
     memset(stats, 0xff, size);
     memcpy(stats, &known, filled);
     return filled;

@@ -12,9 +12,9 @@
 #include "gc/libgc/descriptors.h"
 #include "sched/clock.h"
 #include "sched/futex.h"
+#include "sched/priority.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -35,6 +35,17 @@ enum thread_state {
 static int suspend_signal = SIGPWR;
 /* Never sent, since a futex wakes the threads. Programs ask for it, to leave it unblocked. */
 static int restart_signal = SIGXCPU;
+
+static thread_event_fn *on_thread_event;
+
+DEFINE_ACCESSORS(thread_event_fn *, on_thread_event, on_thread_event)
+
+static void announce(GC_EventType event, const struct thread *thread)
+{
+    thread_event_fn *notify = LOAD(on_thread_event);
+    if (notify)
+        notify(event, (void *)thread->handle);
+}
 
 static bool change_state(struct thread *thread, uint32_t from, uint32_t to)
 {
@@ -109,7 +120,7 @@ void stopping_park(struct thread *thread, uintptr_t top)
     stacks_publish(&thread->stack, top);
     while (!change_state(thread, RUNNING, PARKED)) {
         /* The signal is on its way. Let it arrive here, and not in a blocking call later. */
-        sched_yield();
+        priority_yield();
         stop_if_asked(thread, top);
         stacks_publish(&thread->stack, top);
     }
@@ -143,6 +154,7 @@ static void ask(struct thread *thread)
             return;
     if (tgkill(getpid(), thread->id, suspend_signal) != 0 && errno != ESRCH)
         layer_fail("cannot signal a thread to stop: %s", strerror(errno));
+    announce(GC_EVENT_THREAD_SUSPENDED, thread);
 }
 
 /* A thread that allocates in its last round of key destructors ends while it is registered. */
@@ -199,9 +211,13 @@ void stopping_stop_others(void)
 
 void stopping_resume_others(void)
 {
-    for (struct thread *thread = all_threads; thread; thread = thread->next)
-        if (change_state(thread, STOPPED, RUNNING) || change_state(thread, HELD, PARKED))
+    for (struct thread *thread = all_threads; thread; thread = thread->next) {
+        bool was_signalled = change_state(thread, STOPPED, RUNNING);
+        if (was_signalled || change_state(thread, HELD, PARKED))
             futex_wake_all(&thread->state);
+        if (was_signalled)
+            announce(GC_EVENT_THREAD_UNSUSPENDED, thread);
+    }
 }
 
 void GC_stop_world_external(void)

@@ -44,6 +44,7 @@ struct thread *threads_self(void)
     if (error)
         layer_fail("cannot register a thread: %s", strerror(error));
     thread->id = gettid();
+    thread->handle = pthread_self();
     stopping_unblock_signal();
     layer_lock();
     for (struct thread *next; forgotten; forgotten = next) {

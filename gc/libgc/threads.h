@@ -8,6 +8,7 @@
 struct thread {
     struct thread *next; /* under the allocation lock */
     pid_t id;
+    pthread_t handle;
     uint32_t state; /* see stopping.c */
     struct thread_stack stack;
     struct ramp_mutator *mutator; /* from its first allocation on */

@@ -8,7 +8,6 @@
 
 DEFINE_SETTING(GC_word, free_space_divisor, 3)
 DEFINE_SETTING(GC_word, max_retries, 0)
-DEFINE_SETTING(GC_word, non_gc_bytes, 0)
 DEFINE_SETTING(int, dont_expand, 0)
 DEFINE_SETTING(int, dont_precollect, 0)
 DEFINE_SETTING(int, full_freq, 19)
@@ -51,6 +50,8 @@ void GC_start_mark_threads(void)
 {
 }
 
+int GC_find_leak;
+
 void GC_set_find_leak(int value)
 {
     if (value)
@@ -59,5 +60,5 @@ void GC_set_find_leak(int value)
 
 int GC_get_find_leak(void)
 {
-    return 0;
+    return GC_find_leak;
 }

@@ -2,9 +2,10 @@
 
 #include "gc/observe/census_file.h"
 #include "gc/observe/census_line.h"
+#include "sched/daemon.h"
+#include "sched/spawn.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,10 +19,13 @@ struct census {
     const char *path;
     uint64_t heap_id;
     struct census_file *file;
-    pthread_t thread;
+    struct daemon daemon;
 
     struct lock lock;
     pthread_cond_t changed;
+    pthread_t thread;
+    bool joinable;
+    bool has_writer; /* which will see to all that is queued */
     uint64_t submitted;
     uint64_t taken;
     uint64_t dropped;
@@ -66,32 +70,61 @@ static uint64_t write_batch(struct census *census, size_t length)
     return dropped;
 }
 
+/* Under the lock, which it lets go of meanwhile. */
+static void write_some(struct census *census)
+{
+    census->writing = true;
+    size_t length = fill_batch(census);
+    lock_release(&census->lock);
+    uint64_t dropped = write_batch(census, length);
+    lock_acquire(&census->lock);
+    /* The file takes nothing now, and each further batch would wait for it again. */
+    census->newest_dropped = dropped;
+    if (dropped) {
+        census->dropped += dropped + census->submitted - census->taken;
+        census->taken = census->submitted;
+    }
+    census->writing = false;
+    pthread_cond_broadcast(&census->changed);
+}
+
 static void *write_lines(void *argument)
 {
     struct census *census = argument;
-    pthread_setname_np(pthread_self(), "rampgc-census");
     lock_acquire(&census->lock);
-    while (census->taken < census->submitted || !census->closing) {
-        if (census->taken == census->submitted) {
+    while (census->taken < census->submitted || !(census->closing || daemons_are_dismissed())) {
+        if (census->taken == census->submitted || census->writing)
             lock_wait(&census->lock, &census->changed);
-            continue;
-        }
-        census->writing = true;
-        size_t length = fill_batch(census);
-        lock_release(&census->lock);
-        uint64_t dropped = write_batch(census, length);
-        lock_acquire(&census->lock);
-        /* The file takes nothing now, and each further batch would wait for it again. */
-        census->newest_dropped = dropped;
-        if (dropped) {
-            census->dropped += dropped + census->submitted - census->taken;
-            census->taken = census->submitted;
-        }
-        census->writing = false;
-        pthread_cond_broadcast(&census->changed);
+        else
+            write_some(census);
     }
+    census->has_writer = false;
     lock_release(&census->lock);
     return NULL;
+}
+
+/* Under the lock. Without a thread the lines wait for the next try, or for a flush. */
+static void start_writer(struct census *census)
+{
+    if (census->joinable)
+        pthread_join(census->thread, NULL);
+    census->closing = false;
+    struct thread_spec spec = {"rampgc-census", write_lines, census, false};
+    census->joinable = census->has_writer = spawn_thread(&census->thread, spec) == 0;
+}
+
+static void stop_writer(void *context)
+{
+    struct census *census = context;
+    lock_acquire(&census->lock);
+    pthread_t thread = census->thread;
+    bool joinable = census->joinable;
+    census->joinable = false;
+    census->closing = true;
+    pthread_cond_broadcast(&census->changed);
+    lock_release(&census->lock);
+    if (joinable)
+        pthread_join(thread, NULL);
 }
 
 /* Under the lock. The newest line gets a second try, since it is the one that tells of the rest. */
@@ -103,8 +136,12 @@ static void flush(struct census *census)
             census->dropped--;
             pthread_cond_broadcast(&census->changed);
         }
-        for (uint64_t due = census->submitted; census->taken < due || census->writing;)
-            lock_wait(&census->lock, &census->changed);
+        for (uint64_t due = census->submitted; census->taken < due || census->writing;) {
+            if (census->has_writer || census->writing)
+                lock_wait(&census->lock, &census->changed);
+            else
+                write_some(census);
+        }
     }
 }
 
@@ -122,32 +159,11 @@ __attribute__((destructor)) static void flush_at_exit(void)
     lock_release(&open_lock);
 }
 
-static int start_writer(struct census *census)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&census->thread, NULL, write_lines, census);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error;
-}
-
-static bool start(struct census *census, struct error_text error)
+static bool open_file(struct census *census, struct error_text error)
 {
     census->file = census_file_open(census->path, error);
-    if (!census->file)
-        return false;
-    int failure = start_writer(census);
-    if (!failure) {
-        census->process = getpid();
-        return true;
-    }
-    census_file_close(census->file);
-    census->file = NULL;
-    error_say(error, "census: cannot start its thread: %s", strerror(failure));
-    errno = failure;
-    return false;
+    census->process = census->file ? getpid() : 0;
+    return census->file;
 }
 
 struct census *census_open(const char *path, uint64_t heap_id, struct error_text error)
@@ -161,7 +177,7 @@ struct census *census_open(const char *path, uint64_t heap_id, struct error_text
     census->heap_id = heap_id;
     lock_init(&census->lock);
     pthread_cond_init(&census->changed, NULL);
-    if (!start(census, error)) {
+    if (!open_file(census, error)) {
         free(census);
         return NULL;
     }
@@ -169,6 +185,8 @@ struct census *census_open(const char *path, uint64_t heap_id, struct error_text
     census->next_open = open_censuses;
     open_censuses = census;
     lock_release(&open_lock);
+    census->daemon = (struct daemon){.dismiss = stop_writer, .context = census};
+    daemon_add(&census->daemon);
     return census;
 }
 
@@ -180,14 +198,13 @@ void census_close(struct census *census)
         link = &(*link)->next_open;
     *link = census->next_open;
     lock_release(&open_lock);
+    daemon_remove(&census->daemon);
 
     if (census->file) {
         lock_acquire(&census->lock);
         flush(census);
-        census->closing = true;
-        pthread_cond_broadcast(&census->changed);
         lock_release(&census->lock);
-        pthread_join(census->thread, NULL);
+        stop_writer(census);
         census_file_close(census->file);
     }
     free(census);
@@ -204,14 +221,16 @@ void census_forked(struct census *census)
     census->file = NULL;
     census->taken = census->submitted;
     census->unwritten = census->dropped = 0;
-    census->writing = census->newest_dropped = false;
+    census->writing = census->newest_dropped = census->joinable = census->has_writer = false;
 }
 
 void census_submit(struct census *census, const struct cycle *cycle)
 {
     lock_acquire(&census->lock);
-    if (!census->file)
-        start(census, (struct error_text){0});
+    int state = cancellation_hold();
+    if (!census->has_writer && (census->file || open_file(census, (struct error_text){0})))
+        start_writer(census);
+    cancellation_resume(state);
     if (census->submitted - census->taken == QUEUE_LENGTH) {
         census->taken++;
         census->dropped++;

@@ -3,6 +3,7 @@
 #include "gc/observe/text.h"
 #include "gc/ring.h"
 #include "gc/threads/lock.h"
+#include "sched/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -67,13 +68,15 @@ static int open_for_appending(const char *path)
         close(descriptor);
         return -1;
     }
-    return descriptor;
+    return descriptor_raise(descriptor);
 }
 
 #if RAMP_URING
 static void open_ring(struct census_file *file)
 {
     file->has_ring = ring_open(&file->ring, 2);
+    if (file->has_ring)
+        ring_raise(&file->ring);
 }
 
 static void close_ring(struct census_file *file)

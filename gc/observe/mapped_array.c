@@ -9,12 +9,12 @@
 static bool grow(struct mapped_array *array)
 {
     size_t bytes = max_size(2 * array->mapped_bytes, FIRST_BYTES);
-    void *items = space_map_lazily(bytes);
+    void *items = memory_map(bytes);
     if (!items)
         return false;
     if (array->items) {
         memcpy(items, array->items, array->mapped_bytes);
-        space_unmap(array->items, array->mapped_bytes);
+        memory_unmap(array->items, array->mapped_bytes);
     }
     array->items = items;
     array->mapped_bytes = bytes;
@@ -33,6 +33,6 @@ void *mapped_array_push(struct mapped_array *array, size_t item_size)
 
 void mapped_array_free(struct mapped_array *array)
 {
-    space_unmap(array->items, array->mapped_bytes);
+    memory_unmap(array->items, array->mapped_bytes);
     *array = (struct mapped_array){0};
 }

@@ -192,7 +192,7 @@ static void begin(struct reach *reach, struct ramp_heap *heap)
     reach->visitor = (struct ramp_visitor){
         .heap = heap, .map = heap->space.map, .edge = follow_slot, .ambiguous = follow_ambiguous};
     reach->granules = heap->space.frontier * GRANULES_PER_BLOCK;
-    reach->node_of_granule = space_map_lazily(reach->granules * sizeof(uint32_t));
+    reach->node_of_granule = memory_map(reach->granules * sizeof(uint32_t));
     reach->out_of_memory = !reach->node_of_granule;
     reach->expanded = FIRST_OBJECT_NODE;
     for (uint32_t node = 0; node < FIRST_OBJECT_NODE; node++)
@@ -243,5 +243,5 @@ void reach_free(struct reach *reach)
 {
     mapped_array_free(&reach->nodes);
     mapped_array_free(&reach->edges);
-    space_unmap(reach->node_of_granule, reach->granules * sizeof(uint32_t));
+    memory_unmap(reach->node_of_granule, reach->granules * sizeof(uint32_t));
 }

@@ -146,6 +146,8 @@ static void walk(struct ramp_heap *heap, const struct cycle *cycle, const char *
         const struct cell_class *class = class_of_block(heap, block);
         if (class == &heap->layouts.classes[CLASS_NONE] || class->kind == CELL_LEAF)
             continue;
+        if (class->outside_slots && heap->host && heap->host->needs_full_cycle())
+            continue;
         size_t step = class->size ? class->size : BLOCK_SIZE;
         for (size_t within = 0; within + step <= BLOCK_SIZE; within += step) {
             verifier.owner = block_offset(block) + within;

@@ -35,8 +35,10 @@ static void help(struct ramp_mutator *mutator, uint64_t cycle, size_t payment, s
 {
     struct ramp_heap *heap = mutator->heap;
     span_begin("gc.assist", heap->id, cycle);
-    if (!heap->options.caller_carries)
+    if (!mutators_carry(heap)) {
+        major_resume(heap);
         bridge_urge(heap->bridge);
+    }
     size_t work = heap->marker.active ? mark_step(heap, MARK_DIRTY_CARDS, payment) : 0;
     __atomic_fetch_add(&heap->major.work, work, __ATOMIC_RELAXED);
     if (!work && !LOAD(heap->world.stopping))
@@ -48,7 +50,7 @@ void assist_major(struct ramp_mutator *mutator, size_t bytes)
 {
     struct ramp_heap *heap = mutator->heap;
     struct major *major = &heap->major;
-    bool carries = heap->options.caller_carries;
+    bool carries = mutators_carry(heap);
     if (carries ? !major_is_pending(major) : !LOAD(major->active))
         return;
     bytes = min_size(bytes, LARGEST_PAYMENT);

@@ -42,7 +42,9 @@ void carrier_pause(struct carrier *carrier, void (*run)(struct ramp_heap *heap, 
 {
     struct pause pause = {.run = run, .argument = carrier->cycle, .cycle = carrier->cycle->number};
     world_pause(carrier->heap, carrier->mutator, &pause);
-    cycle_add_pause(carrier->heap, carrier->cycle, pause.ns);
+    carrier->put_off = !pause.done;
+    if (pause.done)
+        cycle_add_pause(carrier->heap, carrier->cycle, pause.ns);
 }
 
 bool carrier_is_outrun(struct carrier *carrier)

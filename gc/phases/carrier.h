@@ -10,6 +10,7 @@ struct carrier {
     struct cycle *cycle;
     size_t budget; /* bytes that this step may scan */
     size_t work;   /* bytes that it did */
+    bool put_off;  /* its pause was not run, so the step is to be run again, later */
 };
 
 /* Does a short piece of one stage. Returns whether the stage has more to do. */

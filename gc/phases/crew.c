@@ -30,7 +30,6 @@ static void *serve(void *context)
 {
     struct ramp_heap *heap = context;
     struct crew *crew = &heap->crew;
-    spawn_name_self("rampgc-mark");
     span_begin("gc.mark_thread", heap->id, crew->cycle);
     for (uint64_t wait_ns = SHORTEST_WAIT_NS; !LOAD(crew->dismissed);) {
         if (mark_a_step(heap)) {
@@ -44,7 +43,8 @@ static void *serve(void *context)
     return NULL;
 }
 
-/* A mutator that waits for this cycle leaves its core free. Any other may want one at any time. */
+/* A mutator that waits for this cycle leaves its core free. Any other may want one at any time.
+ * Past a cgroup's quota, the mutators would be throttled for what the markers use. */
 static size_t chosen_size(struct ramp_heap *heap)
 {
     if (heap->options.mark_threads != MARK_THREADS_AUTO)
@@ -57,7 +57,7 @@ static size_t chosen_size(struct ramp_heap *heap)
     cpu_set_t allowed;
     if (wanted < 2 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return 0;
-    size_t spare = max_size((size_t)CPU_COUNT(&allowed), busy) - busy;
+    size_t spare = max_size(min_size((size_t)CPU_COUNT(&allowed), heap->cgroup_cores), busy) - busy;
     return min_size(min_size(wanted - 1, spare), LARGEST_CHOSEN_CREW);
 }
 
@@ -66,8 +66,9 @@ void *crew_gather(void *context)
     struct ramp_heap *heap = context;
     struct crew *crew = &heap->crew;
     *crew = (struct crew){.gathered = true, .cycle = heap->major.cycle.number};
+    struct thread_spec spec = {"rampgc-mark", serve, heap, false};
     for (size_t size = chosen_size(heap);
-         crew->size < size && spawn_thread(&crew->threads[crew->size], serve, heap) == 0;)
+         crew->size < size && spawn_thread(&crew->threads[crew->size], spec) == 0;)
         crew->size++;
     heap->major.cycle.mark_threads = crew->size;
     return NULL;

@@ -2,10 +2,21 @@
 
 #include "gc/heap.h"
 
-/* Neighbouring keys get neighbouring buckets, which keeps the table's touched part small. */
+bool ephemerons_prepare(struct ramp_heap *heap)
+{
+    size_t **table = &heap->marker.awaiting;
+    if (LIKELY(LOAD(*table)))
+        return true;
+    lock_acquire(&heap->space.lock);
+    if (!*table)
+        STORE(*table, commit_add_table(&heap->space, 8 * CARDS_PER_BLOCK * sizeof **table));
+    lock_release(&heap->space.lock);
+    return LOAD(*table);
+}
+
 static size_t *bucket_of(const struct ramp_heap *heap, size_t key)
 {
-    return &heap->marker.awaiting[key / GRANULE % AWAITING_BUCKETS];
+    return &heap->marker.awaiting[key / CARD_SIZE];
 }
 
 bool ephemerons_await(struct ramp_heap *heap, size_t ephemeron)

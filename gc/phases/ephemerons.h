@@ -10,9 +10,6 @@
 
 #include "gc/heap/space.h"
 
-#define AWAITING_BUCKETS ((size_t)1 << 20)
-#define AWAITING_TABLE_SIZE (AWAITING_BUCKETS * sizeof(size_t))
-
 struct ephemeron {
     ramp_word key;
     ramp_word value;
@@ -24,6 +21,9 @@ static inline struct ephemeron *ephemeron_at(const struct space_map *map, size_t
 {
     return (struct ephemeron *)space_address(map, offset);
 }
+
+/* Before an ephemeron is made. False if there is no memory for the table. */
+bool ephemerons_prepare(struct ramp_heap *heap);
 
 /* Enters it in the table. Returns false if its key was marked meanwhile. */
 bool ephemerons_await(struct ramp_heap *heap, size_t ephemeron);

@@ -100,7 +100,8 @@ static block_index move_some(struct ramp_heap *heap, struct cycle *cycle, bool m
     for (size_t cost = 0; block && cost < COST_A_PAUSE; block = heap->space.blocks[block].next) {
         struct block *descriptor = &heap->space.blocks[block];
         cost += COST_A_BLOCK;
-        if (!moving || descriptor->leaving.cost == BLOCK_STAYS) {
+        if (!moving || descriptor->leaving.cost == BLOCK_STAYS ||
+            hash_holds_in_place(&heap->space, tag_of(&heap->space.map, block))) {
             descriptor->leaving.chunk = 0;
             continue;
         }

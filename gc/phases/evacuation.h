@@ -29,6 +29,7 @@ struct evacuation {
     size_t surveyed_blocks;
     block_index leaving;
     struct slot_chunk *log;
+    uint32_t chunk_count;
     uint32_t chunks_used;
 };
 

@@ -30,11 +30,12 @@ static size_t room_in_list(const struct space *space, const struct cell_class *c
 static bool is_relieved(struct ramp_heap *heap, const struct cell_class *class)
 {
     struct space *space = &heap->space;
-    size_t enough = space->limit_blocks * BLOCK_SIZE / LEAST_RELIEF;
     lock_acquire(&heap->lock);
     lock_acquire(&space->lock);
-    size_t room = (space->limit_blocks - space->held_blocks) * BLOCK_SIZE +
-                  heap->pacer.young_bytes + room_in_list(space, class, class->partial, enough);
+    size_t ceiling = max_size(space_ceiling(space), space->held_blocks);
+    size_t enough = ceiling * BLOCK_SIZE / LEAST_RELIEF;
+    size_t room = (ceiling - space->held_blocks) * BLOCK_SIZE + heap->pacer.young_bytes +
+                  room_in_list(space, class, class->partial, enough);
     for (unsigned node = 0; node < MAX_NODES; node++)
         room += room_in_list(space, class, cells_peek_sparse(class, node_bit(node)), enough);
     lock_release(&space->lock);
@@ -45,7 +46,7 @@ static bool is_relieved(struct ramp_heap *heap, const struct cell_class *class)
 static void collect(struct ramp_mutator *mutator, enum ramp_kind kind)
 {
     struct cycle_identity identity = {.kind = kind, .trigger = RAMP_TRIGGER_HEAP_LIMIT};
-    ramp_collect_wait(mutator, major_request(mutator->heap, identity));
+    major_collect(mutator, identity);
 }
 
 static void ask_embedder(struct ramp_mutator *mutator, size_t bytes)

@@ -1,10 +1,10 @@
 #include "gc/phases/major.h"
 
-#include "gc/fork.h"
 #include "gc/heap.h"
 #include "gc/heap/residency.h"
 #include "gc/phases/carrier.h"
 #include "sched/clock.h"
+#include "sched/daemon.h"
 #include "sched/span.h"
 
 /* Some tens of microseconds of marking. */
@@ -93,9 +93,16 @@ struct slice {
     size_t bytes_left;
 };
 
+/* A host's cycle can't end without a user to run its pauses. */
+static bool is_futile_to_go_on(const struct ramp_heap *heap)
+{
+    return heap->host && daemons_are_dismissed();
+}
+
 static bool is_spent(const struct slice *slice)
 {
-    return !slice->bytes_left || (slice->deadline_ns && clock_now_ns() >= slice->deadline_ns);
+    return slice->carrier.put_off || is_futile_to_go_on(slice->carrier.heap) ||
+           !slice->bytes_left || (slice->deadline_ns && clock_now_ns() >= slice->deadline_ns);
 }
 
 static void *tend_bridge(void *heap)
@@ -111,7 +118,7 @@ static void run_step(struct slice *slice)
     struct ramp_heap *heap = carrier->heap;
     carrier->budget = min_size(STEP_BYTES, slice->bytes_left);
     carrier->work = 0;
-    if (!stages[heap->major.stage].step(carrier))
+    if (!stages[heap->major.stage].step(carrier) && !carrier->put_off)
         heap->major.stage = next_stage(heap);
     size_t work = max_size(carrier->work, LEAST_STEP_WORK);
     __atomic_fetch_add(&heap->major.work, work, __ATOMIC_RELAXED);
@@ -153,8 +160,6 @@ static const char *top_span(const struct major *major)
 static void want(struct ramp_heap *heap, struct cycle_identity identity)
 {
     struct major *major = &heap->major;
-    if (LOAD(heap->pages.tracking) == RAMP_TRACKING_OFF)
-        identity.kind = RAMP_STW_FULL;
     if (!major->wanted || identity.kind > major->wanted_identity.kind)
         major->wanted_identity = identity;
     STORE(major->wanted, true);
@@ -169,13 +174,15 @@ static bool can_take(struct ramp_heap *heap)
 static void take(struct ramp_heap *heap)
 {
     struct major *major = &heap->major;
-    major->driven = true;
+    STORE(major->driven, true);
     major->driver = pthread_self();
     if (major->active)
         return;
     STORE(major->active, true);
     STORE(major->wanted, false);
     major->begun++;
+    if (!heap_is_generational(heap))
+        major->wanted_identity.kind = RAMP_STW_FULL;
     major->cycle = cycle_begin(heap, major->wanted_identity);
     major->cycle.cross_heap.present = heap->peers.foreign.collect != NULL;
     major->stage = 0;
@@ -197,9 +204,16 @@ static void finish(struct ramp_heap *heap)
 
 static void wake_bridge(struct ramp_heap *heap, bool explicit)
 {
-    fork_revive_bridge(heap);
     if (!heap->options.caller_carries)
         bridge_request(heap->bridge, explicit ? RAMP_EXPLICIT : RAMP_BACKGROUND);
+    heap_need_bridge(heap);
+}
+
+void major_resume(struct ramp_heap *heap)
+{
+    if (major_is_pending(&heap->major) && !LOAD(heap->major.driven) &&
+        !(bridge_is_running(heap->bridge) && bridge_has_request(heap->bridge)))
+        wake_bridge(heap, false);
 }
 
 /* Lets go of the cycle, and has the bridge thread go on with whatever is pending. */
@@ -209,7 +223,7 @@ static void put_down(struct ramp_heap *heap)
     lock_acquire(&heap->lock);
     if (major->stage == STAGES)
         finish(heap);
-    major->driven = false;
+    STORE(major->driven, false);
     bool pending = major_is_pending(major);
     bool explicit = major->wanted && major->wanted_identity.trigger == RAMP_TRIGGER_EXPLICIT;
     pthread_cond_broadcast(&heap->changed);
@@ -222,7 +236,7 @@ static void run_slice(struct ramp_mutator *mutator, struct slice_budget budget)
 {
     struct ramp_heap *heap = mutator->heap;
     const struct major *major = &heap->major;
-    bool carries = heap->options.caller_carries;
+    bool carries = mutators_carry(heap);
     span_begin(top_span(major), heap->id, major->cycle.number);
     struct bridge_slice slice = {0};
     if (carries)
@@ -241,7 +255,7 @@ void major_serve(void *context)
     lock_acquire(&heap->lock);
     while (major->driven)
         lock_wait(&heap->lock, &heap->changed);
-    bool pending = can_take(heap);
+    bool pending = can_take(heap) && !is_futile_to_go_on(heap);
     if (pending)
         take(heap);
     lock_release(&heap->lock);
@@ -256,6 +270,8 @@ void major_serve(void *context)
     world_enter(heap, NULL);
     run_phases(heap, NULL, (struct slice_budget){0});
     world_leave(heap, NULL);
+    if (heap->crew.gathered)
+        crew_dismiss(heap);
     span_end(top_span(major), heap->id, major->cycle.number);
     bridge_round_end(heap->bridge);
     put_down(heap);
@@ -269,6 +285,21 @@ uint64_t major_request(struct ramp_heap *heap, struct cycle_identity identity)
     lock_release(&heap->lock);
     wake_bridge(heap, identity.trigger == RAMP_TRIGGER_EXPLICIT);
     return ticket;
+}
+
+void major_collect(struct ramp_mutator *mutator, struct cycle_identity identity)
+{
+    struct ramp_heap *heap = mutator->heap;
+    lock_acquire(&heap->lock);
+    /* A host's pauses run here in any case, and what is left is not worth a new thread. */
+    bool here = heap->host && !major_is_pending(&heap->major) && !bridge_is_running(heap->bridge);
+    if (here)
+        major_escalate(heap, identity);
+    lock_release(&heap->lock);
+    if (here)
+        run_slice(mutator, (struct slice_budget){0});
+    else
+        ramp_collect_wait(mutator, major_request(heap, identity));
 }
 
 void major_withdraw_request(struct ramp_heap *heap)
@@ -319,7 +350,7 @@ static bool holds_or_needs_carrier(struct ramp_heap *heap, uint64_t argument)
 {
     const struct condition *condition = (const struct condition *)argument;
     return condition->holds(heap, condition->value) || (heap->host && LOAD(heap->world.posted)) ||
-           (heap->options.caller_carries && can_take(heap));
+           (mutators_carry(heap) && can_take(heap));
 }
 
 void major_wait(struct ramp_mutator *mutator, bool (*holds)(struct ramp_heap *heap, uint64_t value),
@@ -328,7 +359,6 @@ void major_wait(struct ramp_mutator *mutator, bool (*holds)(struct ramp_heap *he
     struct ramp_heap *heap = mutator->heap;
     struct condition condition = {holds, value};
     ramp_safepoint(mutator);
-    fork_revive_bridge(heap);
     for (bool counted = false;; counted = true) {
         bool held = heap_is_held(heap);
         lock_acquire(&heap->lock);
@@ -337,7 +367,8 @@ void major_wait(struct ramp_mutator *mutator, bool (*holds)(struct ramp_heap *he
         lock_release(&heap->lock);
         if (done)
             return;
-        if (!heap->options.caller_carries)
+        major_resume(heap);
+        if (!mutators_carry(heap))
             bridge_urge(heap->bridge);
         else if (major_try_slice(mutator, (struct slice_budget){0}))
             continue;
@@ -363,6 +394,4 @@ void major_forked(struct ramp_heap *heap)
     major->driven = major->in_foreign_side = false;
     major->waiters = 0;
     heap->crew = (struct crew){0};
-    if (major_is_pending(major) && !heap->options.caller_carries)
-        bridge_request(heap->bridge, RAMP_BACKGROUND);
 }

@@ -48,6 +48,13 @@ enum ramp_phase major_phase(const struct ramp_heap *heap);
 uint64_t major_request(struct ramp_heap *heap, struct cycle_identity identity);
 void major_withdraw_request(struct ramp_heap *heap);
 
+/* Returns after such a cycle. A safepoint. */
+void major_collect(struct ramp_mutator *mutator, struct cycle_identity identity);
+
+/* With no lock: has the bridge thread take up a cycle that a fork or its own leaving interrupted.
+ */
+void major_resume(struct ramp_heap *heap);
+
 /* The ticket of the cycle that is under way or asked for, or else of the last one. */
 uint64_t major_pending_ticket(struct ramp_heap *heap);
 

@@ -1,14 +1,14 @@
 /*
  * Marking the old generation, beside mutators, on any number of threads.
  *
- * An object is marked as it is pushed, so it is pushed once, and the stack has addresses reserved
- * for every object that the heap could hold: it can't overflow. A step takes work from that stack
- * and puts back what is left, so in a pause all grey objects are on it or in a card set.
+ * An object is marked as it is pushed, so it is pushed once. What the shared stack has no room for
+ * goes into a set with a place for every object. A step takes work from those and puts back what is
+ * left, so in a pause all grey objects are in one of them or in a card set.
  */
 #ifndef RAMPGC_GC_PHASES_MARK_H
 #define RAMPGC_GC_PHASES_MARK_H
 
-#include "gc/heap/space.h"
+#include "gc/heap/granule_set.h"
 
 struct marker {
     /* These two change only in pauses. */
@@ -18,10 +18,13 @@ struct marker {
     struct lock lock; /* guards the rest, and the marker's card sets */
     uint64_t *stack;
     size_t depth;
-    size_t deepest;
+    struct granule_set overflow;
+    size_t overflowed_blocks;
+    size_t overflow_cursor; /* the block from which the stack was last refilled */
+    bool any_overflowed;
     unsigned busy; /* threads that hold work */
     size_t marked_bytes;
-    size_t *awaiting; /* ephemerons, chained by their keys' hash */
+    size_t *awaiting; /* ephemerons, chained by their keys' cards; NULL until there is one */
     bool any_awaiting;
 };
 

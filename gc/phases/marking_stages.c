@@ -5,8 +5,7 @@
 #include "gc/phases/carrier.h"
 #include "gc/phases/young.h"
 #include "sched/clock.h"
-
-#include <sched.h>
+#include "sched/priority.h"
 
 #define REMARK_BUDGET_NS (400 * NS_PER_US)
 #define REMARK_BUDGET_BYTES MIB
@@ -123,7 +122,7 @@ bool stage_preclean(struct carrier *carrier)
     bool more = mark(carrier, MARK_DIRTY_CARDS) && !carrier_is_outrun(carrier);
     /* An assist holds the last of the work, and may need this core to finish it. */
     if (more && !carrier->work && !LOAD(carrier->heap->world.stopping))
-        sched_yield();
+        priority_yield();
     return more;
 }
 

@@ -46,7 +46,9 @@ static void find_successors(void *context, void *node, struct ramp_graph_edges *
 {
     struct ramp_heap *heap = context;
     const struct space_map *map = &heap->space.map;
-    struct edge_finder finder = {{heap, *map, add_edge, add_ambiguous_edge, 0}, edges};
+    /* Outside the world, so a pause may be updating the map. */
+    struct space_map copy = {map->start, LOAD(map->size), map->tags, map->bits};
+    struct edge_finder finder = {{heap, copy, add_edge, add_ambiguous_edge, 0}, edges};
     size_t object = (uintptr_t)node - map->start;
     struct piece piece = whole_object(heap, object);
     struct ephemeron *ephemeron = node;

@@ -3,17 +3,32 @@
 #include "gc/dirty/card_walk.h"
 #include "gc/phases/scavenger.h"
 
-/* The pacer admits one nursery of cells and a little more. */
-size_t scavenge_capacity(const struct ramp_heap *heap)
+/* The pacer admits one nursery and a little more, but while a host holds the heap the young
+ * generation grows without bound. */
+bool scavenge_prepare(struct ramp_heap *heap, const struct young_outcome *young)
 {
-    return max_size(heap->options.nursery, LARGEST_CHOSEN_NURSERY) + MIB;
+    if (young->small_bytes > max_size(heap->options.nursery, LARGEST_CHOSEN_NURSERY) + MIB)
+        return false;
+    size_t objects =
+        young->small_bytes / GRANULE + (young->young_bytes - young->small_bytes) / LARGEST_CELL;
+    size_t size = (GRANULES_PER_BLOCK + objects) * sizeof(work_entry);
+    if (size <= heap->scavenge_stack_size)
+        return true;
+    size += size / 4;
+    work_entry *stack = memory_map(size);
+    if (!stack)
+        return false;
+    scavenge_trim(heap);
+    heap->scavenge_stack = stack;
+    heap->scavenge_stack_size = size;
+    return true;
 }
 
-/* Large objects count a block each. */
-size_t scavenge_stack_size(const struct ramp_heap *heap)
+void scavenge_trim(struct ramp_heap *heap)
 {
-    size_t cells = scavenge_capacity(heap) / GRANULE;
-    return (GRANULES_PER_BLOCK + cells + block_at(heap->space.map.size)) * sizeof(work_entry);
+    memory_unmap(heap->scavenge_stack, heap->scavenge_stack_size);
+    heap->scavenge_stack = NULL;
+    heap->scavenge_stack_size = 0;
 }
 
 ALWAYS_INLINE size_t forward_edge(struct ramp_visitor *visitor, const void *slot, size_t target)

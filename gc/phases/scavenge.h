@@ -4,11 +4,12 @@
 
 #include "gc/observe/cycle.h"
 
-/* The most bytes of young cells that it can trace. */
-size_t scavenge_capacity(const struct ramp_heap *heap);
+/* Makes room on the stack for every young object at once, so that it can't overflow. Without that
+ * room the young generation can't be traced. */
+bool scavenge_prepare(struct ramp_heap *heap, const struct young_outcome *young);
 
-/* Room for every young object at once, so the stack can't overflow. */
-size_t scavenge_stack_size(const struct ramp_heap *heap);
+/* Gives the stack back, when there is no pause. */
+void scavenge_trim(struct ramp_heap *heap);
 
 /* From the roots and the harvested cards. Returns the bytes copied. */
 size_t scavenge(struct ramp_heap *heap, struct cycle *cycle);

@@ -20,22 +20,21 @@ struct recorder {
     size_t scanned;
 };
 
-static size_t log_size(const struct ramp_heap *heap)
-{
-    return min_size(heap->space.map.size / 8, UINT32_MAX * sizeof(struct slot_chunk));
-}
-
 bool slot_log_open(struct ramp_heap *heap)
 {
-    heap->evacuation.log = space_map_lazily(log_size(heap));
-    heap->evacuation.chunks_used = 1;
-    return heap->evacuation.log;
+    struct evacuation *evacuation = &heap->evacuation;
+    size_t size = max_size(heap->space.map.size / 4, MIB);
+    evacuation->chunk_count = (uint32_t)min_size(size / sizeof *evacuation->log, UINT32_MAX);
+    evacuation->chunks_used = 1;
+    evacuation->log = memory_map(evacuation->chunk_count * sizeof *evacuation->log);
+    return evacuation->log;
 }
 
 void slot_log_close(struct ramp_heap *heap)
 {
-    space_unmap(heap->evacuation.log, log_size(heap));
-    heap->evacuation.log = NULL;
+    struct evacuation *evacuation = &heap->evacuation;
+    memory_unmap(evacuation->log, evacuation->chunk_count * sizeof *evacuation->log);
+    evacuation->log = NULL;
 }
 
 void evacuation_keep_in_place(struct ramp_heap *heap, size_t offset)
@@ -57,8 +56,7 @@ static void append(struct ramp_heap *heap, struct leaving *leaving, size_t slot,
     struct slot_chunk *chunk = &evacuation->log[leaving->chunk];
     if (leaving->cost == BLOCK_STAYS || (chunk->count && chunk->slots[chunk->count - 1] == slot))
         return;
-    if (leaving->cost + cost > LARGEST_COST ||
-        evacuation->chunks_used == log_size(heap) / sizeof *chunk) {
+    if (leaving->cost + cost > LARGEST_COST || evacuation->chunks_used == evacuation->chunk_count) {
         leaving->cost = BLOCK_STAYS;
         return;
     }

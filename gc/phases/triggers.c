@@ -1,7 +1,6 @@
 /* Turns triggers, explicit ones included, into cycles. */
 #include "gc/phases/triggers.h"
 
-#include "gc/fork.h"
 #include "gc/heap.h"
 #include "gc/heap/residency.h"
 #include "gc/phases/assist.h"
@@ -17,16 +16,21 @@ static void collect_young(struct ramp_heap *heap, void *cycle)
     young_collect(heap, cycle);
 }
 
-static void run_minor(struct ramp_mutator *mutator, struct cycle *cycle)
+/* False if a host put it off. */
+static bool run_minor(struct ramp_mutator *mutator, struct cycle *cycle)
 {
     struct ramp_heap *heap = mutator->heap;
     struct pause pause = {.run = collect_young, .argument = cycle, .cycle = cycle->number};
     span_begin("gc.minor", heap->id, cycle->number);
     world_pause(heap, mutator, &pause);
     span_end("gc.minor", heap->id, cycle->number);
+    if (!pause.done)
+        return false;
     cycle->phase_ns[RAMP_PHASE_MINOR] = pause.ns;
     cycle_add_pause(heap, cycle, pause.ns);
     residency_keep_ahead(heap);
+    major_resume(heap);
+    return true;
 }
 
 static bool is_over(struct ramp_heap *heap, uint64_t cycle)
@@ -61,11 +65,10 @@ static bool pull_trigger(struct ramp_mutator *mutator, enum ramp_trigger trigger
 
     if (escalation)
         major_run_roots(mutator);
-    else
-        run_minor(mutator, &minor);
+    bool ran_minor = !escalation && run_minor(mutator, &minor);
 
     lock_acquire(&heap->lock);
-    if (!escalation)
+    if (ran_minor)
         cycle_end(heap, &minor);
     heap->young_cycle = 0;
     pthread_cond_broadcast(&heap->changed);
@@ -84,7 +87,7 @@ static bool pull_now(struct ramp_mutator *mutator, enum ramp_trigger trigger)
 static void push_stressed_major(struct ramp_mutator *mutator)
 {
     struct ramp_heap *heap = mutator->heap;
-    if (heap->options.caller_carries) {
+    if (mutators_carry(heap)) {
         major_try_slice(mutator, (struct slice_budget){.bytes = STRESS_SLICE});
         return;
     }
@@ -112,7 +115,6 @@ void triggers_poll(struct ramp_mutator *mutator)
 static void admit(struct ramp_mutator *mutator, size_t bytes)
 {
     struct ramp_heap *heap = mutator->heap;
-    fork_revive_bridge(heap);
     if (!heap_is_held(heap))
         assist_major(mutator, bytes);
     lock_acquire(&heap->lock);
@@ -168,7 +170,7 @@ void ramp_collect(struct ramp_mutator *mutator, enum ramp_kind kind)
         return;
     }
     struct cycle_identity identity = {.kind = kind == RAMP_STW_FULL ? kind : RAMP_MAJOR};
-    ramp_collect_wait(mutator, major_request(mutator->heap, identity));
+    major_collect(mutator, identity);
 }
 
 uint64_t ramp_collect_request(struct ramp_heap *heap)
@@ -190,8 +192,8 @@ void ramp_collect_wait(struct ramp_mutator *mutator, uint64_t ticket)
 bool ramp_collect_slice(struct ramp_mutator *mutator, uint64_t nanoseconds, size_t bytes)
 {
     ramp_safepoint(mutator);
-    fork_revive_bridge(mutator->heap);
-    if (mutator->heap->options.caller_carries)
+    major_resume(mutator->heap);
+    if (mutators_carry(mutator->heap))
         major_try_slice(mutator, (struct slice_budget){
                                      nanoseconds == RAMP_UNLIMITED ? 0 : max_size(nanoseconds, 1),
                                      max_size(bytes, 1)});

@@ -2,6 +2,7 @@
 
 #include "gc/heap/alloc.h"
 #include "gc/heap/cells.h"
+#include "gc/heap/hash.h"
 #include "gc/heap/scan.h"
 #include "gc/observe/verify.h"
 #include "gc/phases/scavenge.h"
@@ -32,7 +33,7 @@ static void close_nursery(struct ramp_heap *heap, struct young_outcome *outcome)
             outcome->small_bytes += bytes;
             space->blocks[block].young_bytes = bytes;
         }
-        if (promotes_in_place(heap, class))
+        if (promotes_in_place(heap, class) || hash_holds_in_place(space, space->map.tags[block]))
             STORE(space->map.tags[block], space->map.tags[block] | TAG_STAY);
     }
 }
@@ -159,6 +160,7 @@ static void record(struct ramp_heap *heap, struct cycle *cycle, struct young_out
     outcome->promoted[RAMP_PROMOTION_EXTERNAL] = externals_promote(heap);
     watches_move_all(&heap->finalizers.watches.young, &heap->finalizers.watches.old);
     watches_move_all(&heap->peers.watches.young, &heap->peers.watches.old);
+    pacer_note_quota(&heap->pacer, LOAD(heap->space.commitment.quota));
     pacer_note_young(&heap->pacer, outcome);
     heap->pacer.threads = heap->world.mutator_count;
     lock_release(&heap->lock);
@@ -166,10 +168,10 @@ static void record(struct ramp_heap *heap, struct cycle *cycle, struct young_out
         cycle->promoted[path] += outcome->promoted[path];
 }
 
-/* Without tracking nobody knows which old objects refer to young ones, so all must be kept. */
+/* Unless it is known which old objects refer to young ones, all must be kept. */
 static bool must_trace(const struct ramp_heap *heap, const struct cycle *cycle)
 {
-    return heap->pages.tracking != RAMP_TRACKING_OFF &&
+    return heap_is_generational(heap) &&
            (cycle->identity.trigger != RAMP_TRIGGER_NURSERY || !pacer_skips_tracing(&heap->pacer));
 }
 
@@ -178,8 +180,7 @@ void young_collect(struct ramp_heap *heap, struct cycle *cycle)
     pages_harvest(heap);
     struct young_outcome outcome = {.traced = must_trace(heap, cycle)};
     close_nursery(heap, &outcome);
-    /* While a host holds the heap, the young generation grows without bound. */
-    outcome.traced &= outcome.small_bytes <= scavenge_capacity(heap);
+    outcome.traced = outcome.traced && scavenge_prepare(heap, &outcome);
     if (heap->options.verify)
         verify_references(heap, cycle, "before the young generation was collected");
     cards_harvest(heap);

@@ -87,6 +87,7 @@ static const char *apply(struct options *options, const char *key, const char *v
            "a size such as 256m, or 0");
     OPTION("idle", parse_idle(value, &options->idle_ms), "off, or 1 to 86400000 milliseconds");
     OPTION("psi", parse_choice(value, "0", "1", &options->psi), "0 or 1");
+    OPTION("probe", parse_choice(value, "0", "1", &options->probe), "0 or 1");
     OPTION("moving", parse_choice(value, "0", "1", &options->moving), "0 or 1");
     OPTION("roots", parse_choice(value, "conservative", "precise", &options->precise_roots),
            "conservative or precise");
@@ -146,6 +147,7 @@ bool options_read(struct options *options, unsigned abilities, const char *embed
         .moving = abilities & RAMP_TOLERATES_MOVING,
         .mark_threads = MARK_THREADS_AUTO,
         .allowance = DEFAULT_ALLOWANCE,
+        .probe = true,
         .idle_ms = DEFAULT_IDLE_MS,
     };
     if (!apply_text(options, embedder_text, "options", error) ||

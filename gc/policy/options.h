@@ -21,6 +21,7 @@ struct options {
     bool verify;
     bool poison;
     bool psi;
+    bool probe;
     size_t nursery;    /* 0: chosen by the pacer */
     size_t heap_limit; /* 0: by the cgroup's limit, or the machine's memory */
     size_t allowance;

@@ -49,6 +49,7 @@ struct pacer pacer_new(size_t nursery, size_t limit, size_t allowance)
     return (struct pacer){
         .nursery = nursery,
         .limit = limit,
+        .soft_limit = SIZE_MAX,
         .allowance = min_size(allowance, limit / 4),
         .fitted_nursery = FIRST_FITTED_NURSERY,
         .survival = 1,
@@ -57,22 +58,38 @@ struct pacer pacer_new(size_t nursery, size_t limit, size_t allowance)
     };
 }
 
+void pacer_note_quota(struct pacer *pacer, size_t bytes)
+{
+    if (bytes == SIZE_MAX || bytes / 4 * 3 >= pacer->soft_limit)
+        return;
+    STORE(pacer->soft_limit, max_size(bytes / 4 * 3, MIB));
+    pacer->allowance = min_size(pacer->allowance, pacer->soft_limit / 4);
+}
+
 size_t pacer_nursery(const struct pacer *pacer)
 {
     size_t chosen = max_size(pacer->fitted_nursery, pacer->threads * NURSERY_PER_THREAD);
     if (pacer->scans_pages)
         chosen = max_size(chosen, pacer->old_bytes / OLD_BYTES_PER_SCANNED_NURSERY);
+    chosen = min_size(chosen, pacer->soft_limit / 8);
     size_t wanted = pacer->nursery ? pacer->nursery : min_size(chosen, LARGEST_CHOSEN_NURSERY);
     return min_size(wanted, pacer->limit / (pacer->nursery ? 2 : 8));
 }
 
-/* How far the old generation may grow past `live`. A sixteenth of the limit is left for holes. */
+/* A sixteenth of a limit is left for holes. */
+static size_t room_under(const struct pacer *pacer, size_t limit, size_t live)
+{
+    return max_size(excess(limit - limit / 16, pacer_nursery(pacer) + live), limit / 32);
+}
+
+/* How far the old generation may grow past `live`. A heap can outgrow its soft limit, and must not
+ * then spend all its time in cycles. */
 static size_t headroom(const struct pacer *pacer, size_t live)
 {
-    size_t room = excess(pacer->limit - pacer->limit / 16 - pacer_nursery(pacer), live);
     size_t least = max_size(min_size(live, DOUBLING_HEAP), LEAST_HEADROOM);
     size_t wanted = max_size(scaled(live, HEADROOM), least);
-    return min_size(wanted, max_size(room, pacer->limit / 32));
+    size_t soft_room = max_size(room_under(pacer, pacer->soft_limit, live), live / 8);
+    return min_size(min_size(wanted, soft_room), room_under(pacer, pacer->limit, live));
 }
 
 static bool is_growing(const struct pacer *pacer)
@@ -255,7 +272,7 @@ static void note_survival(struct pacer *pacer, const struct young_outcome *outco
     /* Each traced minor that confirms the streak earns as much again as the streak before it. */
     bool continues = survival >= UNTRACED_SURVIVAL;
     size_t most = min_size(UNTRACED_NURSERIES * pacer_nursery(pacer), LARGEST_UNTRACED_BUDGET);
-    most = min_size(most, excess(pacer->limit, pacer->old_bytes) / 4);
+    most = min_size(most, excess(min_size(pacer->limit, pacer->soft_limit), pacer->old_bytes) / 4);
     bool proven = pacer->nursery || pacer->survival_streak >= LEAST_UNTRACED_STREAK;
     pacer->untraced_budget = continues && proven ? min_size(pacer->survival_streak, most) : 0;
     pacer->may_overdraw = continues;

@@ -32,7 +32,8 @@ struct pacer_plan {
 struct pacer {
     size_t nursery; /* 0: by the survivors and the number of threads */
     size_t limit;
-    size_t allowance; /* 0 once it has ended */
+    size_t soft_limit; /* past it memory is dear, and headroom small */
+    size_t allowance;  /* 0 once it has ended */
     size_t peer_limit;
     unsigned threads;
     bool scans_pages;
@@ -89,6 +90,9 @@ struct major_outcome {
 };
 
 struct pacer pacer_new(size_t nursery, size_t limit, size_t allowance);
+
+/* Lowers the soft limit to the heap's share of the `bytes` that the whole process has. */
+void pacer_note_quota(struct pacer *pacer, size_t bytes);
 
 size_t pacer_nursery(const struct pacer *pacer);
 struct pacer_thresholds pacer_thresholds(const struct pacer *pacer);

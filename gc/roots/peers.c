@@ -36,7 +36,8 @@ int ramp_heap_set_foreign(struct ramp_heap *heap, const struct ramp_foreign *for
     bool taken = heap->peers.foreign.collect;
     if (!taken) {
         heap->peers.foreign = ours;
-        heap->pacer.peer_limit = peer_limit;
+        heap->pacer.peer_limit =
+            ours.agree_on_limit ? ours.agree_on_limit(ours.context, peer_limit) : peer_limit;
     }
     lock_release(&heap->lock);
     return taken ? -EEXIST : 0;

@@ -11,7 +11,8 @@ static inline bool is_reference(const struct ramp_heap *heap, const void *word)
 {
     const struct space_map *map = &heap->space.map;
     size_t offset = ((uintptr_t)word & heap->values.address_mask) - map->start;
-    return offset >= map->size || word == space_address(map, cells_find(heap, offset));
+    return !space_has_reached(&heap->space, offset) ||
+           word == space_address(map, cells_find(heap, offset));
 }
 
 #endif

@@ -21,7 +21,7 @@ void watch_lists_free(struct watch_lists *lists)
 
 void *watch_new(struct ramp_mutator *mutator, void *object, size_t size)
 {
-    if ((uintptr_t)object - mutator->prefix.heap_start >= mutator->prefix.heap_size ||
+    if (!space_has_reached(&mutator->heap->space, (uintptr_t)object - mutator->prefix.heap_start) ||
         !is_reference(mutator->heap, object)) {
         errno = EINVAL;
         return NULL;

@@ -31,7 +31,7 @@ struct ramp_weak *ramp_weak_new(struct ramp_mutator *mutator, void *target)
 
 struct ramp_ephemeron *ramp_ephemeron_new(struct ramp_mutator *mutator, void *key, void *value)
 {
-    return create(mutator, CLASS_EPHEMERON, key, value);
+    return ephemerons_prepare(mutator->heap) ? create(mutator, CLASS_EPHEMERON, key, value) : NULL;
 }
 
 static bool is_decided(struct ramp_heap *heap, uint64_t unused)

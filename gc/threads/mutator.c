@@ -2,6 +2,7 @@
 
 #include "gc/heap.h"
 #include "gc/heap/alloc.h"
+#include "sched/daemon.h"
 
 #include <errno.h>
 
@@ -51,13 +52,16 @@ static int join_thread(struct ramp_mutator *mutator)
     pthread_once(&once, create_thread_key);
     if (thread_key_error)
         return -thread_key_error;
+    int error = daemons_enrol_user();
+    if (error)
+        return error;
     mutator->next_on_thread = pthread_getspecific(thread_key);
     for (struct ramp_mutator *other = mutator->next_on_thread; other; other = other->next_on_thread)
         if (other->heap == mutator->heap)
             return -EEXIST;
     /* A host finds its threads' stacks itself, so any will do. */
     mutator->stack = (struct stack){.low = UINTPTR_MAX, .high = UINTPTR_MAX};
-    int error = mutator->heap->host ? 0 : stack_init(&mutator->stack);
+    error = mutator->heap->host ? 0 : stack_init(&mutator->stack);
     return error ? error : -pthread_setspecific(thread_key, mutator);
 }
 
@@ -84,22 +88,24 @@ struct ramp_mutator *ramp_attach_abi(struct ramp_heap *heap, unsigned abi_versio
         errno = ENOTSUP;
         return NULL;
     }
-    struct ramp_mutator *mutator = space_map_lazily(sizeof *mutator);
+    struct ramp_mutator *mutator = memory_map(sizeof *mutator);
     if (!mutator)
         return NULL;
     mutator->heap = heap;
     mutator->fiber = &mutator->home;
     mutator->home.mutator = mutator;
     mutator->prefix = (struct ramp_mutator_prefix){.heap_start = heap->space.map.start,
-                                                   .heap_size = heap->space.map.size,
+                                                   .heap_size = heap->space.capacity,
                                                    .cards = heap->space.cards,
                                                    .summaries = heap->space.summaries};
     int error = join_thread(mutator);
     if (error) {
-        space_unmap(mutator, sizeof *mutator);
+        memory_unmap(mutator, sizeof *mutator);
         errno = -error;
         return NULL;
     }
+    /* Dismissing our threads waits for their pauses, so it has to come after detaching. */
+    daemons_retain();
     /* It may wait for a pause, which may wait for a thread that needs the other heap to go on. */
     mutator_run_blocked(join_world, mutator);
     if (!running && !heap->host)
@@ -126,7 +132,8 @@ void ramp_detach(struct ramp_mutator *mutator)
     else
         mutator_run_blocked(quit_world, mutator);
     quit_thread(mutator);
-    space_unmap(mutator, sizeof *mutator);
+    memory_unmap(mutator, sizeof *mutator);
+    daemons_release();
 }
 
 struct call {
@@ -266,7 +273,7 @@ void mutators_drop_other_threads(struct ramp_heap *heap)
         alloc_close_all(each);
         if (each->zeroing_count)
             space_free_blocks(&heap->space, each->zeroing_first, each->zeroing_count);
-        space_unmap(each, sizeof *each);
+        memory_unmap(each, sizeof *each);
     }
     if (own)
         own->next = NULL;

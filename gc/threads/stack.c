@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -63,14 +62,14 @@ __attribute__((noinline)) static uintptr_t below_caller(void)
     return (uintptr_t)__builtin_frame_address(0);
 }
 
-/* The kernel keeps a gap below the main stack, and msync fails on a range with a gap in it. */
+/* The kernel keeps a gap below the main stack, so what is mapped without one is that stack. */
 static bool has_grown_to(struct stack *stack, uintptr_t address)
 {
     int saved_errno = errno;
     uintptr_t page = address - address % (uintptr_t)sysconf(_SC_PAGESIZE);
     struct rlimit limit;
     bool grown = getrlimit(RLIMIT_STACK, &limit) == 0 && stack->high - address <= limit.rlim_cur &&
-                 syscall(SYS_msync, page, stack->high - page, MS_ASYNC) == 0;
+                 memory_is_mapped(page, stack->high - page);
     if (grown)
         stack->bottom = page;
     errno = saved_errno;

@@ -3,6 +3,7 @@
 #include "gc/heap.h"
 #include "gc/threads/stack.h"
 #include "sched/clock.h"
+#include "sched/daemon.h"
 #include "sched/span.h"
 
 /* A thread on another core stops within microseconds; sleeping for that would cost more. */
@@ -77,16 +78,32 @@ static void lead(struct ramp_heap *heap, struct pause *pause)
     lock_release(&world->lock);
 
     int state = cancellation_hold();
+    space_update_map(&heap->space);
+    bool ran = true;
     if (heap->host)
-        heap->host->run_pause(heap, pause);
+        ran = heap->host->run_pause(heap, pause);
     else
         pause->run(heap, pause->argument);
     cancellation_resume(state);
 
     lock_acquire(&world->lock);
     pause->ns = clock_now_ns() - start;
-    pause->done = true;
+    pause->done = ran;
     resume(world);
+}
+
+static void post(struct ramp_heap *heap, struct pause *pause)
+{
+    struct world *world = &heap->world;
+    STORE(world->posted, pause);
+    STORE(world->cycle, pause->cycle);
+    update_stop_requests(world);
+    if (heap->host) {
+        /* A mutator that waits for this cycle has to come and run the pause. */
+        lock_acquire(&heap->lock);
+        pthread_cond_broadcast(&heap->changed);
+        lock_release(&heap->lock);
+    }
 }
 
 static struct pause *claim_posted(struct world *world)
@@ -162,6 +179,8 @@ static void *stop_here(struct ramp_mutator *mutator, void *own_pause)
     if (pause) {
         wait_out_pause(world);
         lead(mutator->heap, pause);
+        if (!pause->done && !own_pause)
+            post(mutator->heap, pause);
     }
     enter(world, mutator);
     lock_release(&world->lock);
@@ -186,22 +205,24 @@ void world_pause(struct ramp_heap *heap, struct ramp_mutator *mutator, struct pa
     struct world *world = &heap->world;
     lock_acquire(&world->lock);
     leave(world, NULL);
-    STORE(world->posted, pause);
-    STORE(world->cycle, pause->cycle);
-    update_stop_requests(world);
-    if (heap->host) {
-        /* A mutator that waits for this cycle has to come and run the pause. */
-        lock_acquire(&heap->lock);
-        pthread_cond_broadcast(&heap->changed);
-        lock_release(&heap->lock);
-    }
+    post(heap, pause);
     while (!pause->done) {
         if (!heap->host && !world->mutators_inside && claim_posted(world))
             lead(heap, pause);
+        else if (heap->host && daemons_are_dismissed() && claim_posted(world))
+            break;
         else
             lock_wait(&world->lock, &world->changed);
     }
+    update_stop_requests(world);
     enter(world, NULL);
+    lock_release(&world->lock);
+}
+
+void world_wake_poster(struct world *world)
+{
+    lock_acquire(&world->lock);
+    pthread_cond_broadcast(&world->changed);
     lock_release(&world->lock);
 }
 

@@ -50,8 +50,12 @@ void *world_step_out(struct ramp_heap *heap, struct ramp_mutator *mutator,
                      void *(*function)(void *), void *data);
 
 /* From inside the world: has `pause` run, and returns inside again. A mutator runs it itself. The
- * bridge thread hands it to a running mutator if there is one, whose core is already warm. */
+ * bridge thread hands it to a running mutator if there is one, whose core is already warm.
+ * With a host it may come back not `done`: the heap is held, or has no user left to run it. */
 void world_pause(struct ramp_heap *heap, struct ramp_mutator *mutator, struct pause *pause);
+
+/* Has a bridge thread that waits there see that it is dismissed. */
+void world_wake_poster(struct world *world);
 
 /* Stops the world and keeps it so, across a fork. Here NULL stands for any thread outside it. */
 void world_hold(struct ramp_heap *heap, struct ramp_mutator *mutator);

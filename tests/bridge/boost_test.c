@@ -47,6 +47,7 @@ static void start(const char *boost, int refusal, struct bridge_config config)
     config.root = fake_root();
     ck_assert(boost_policy_parse(boost, &config.boost));
     ck_assert_int_eq(bridge_create(&config, &bridge), 0);
+    ck_assert_int_eq(bridge_start(bridge), 0);
 }
 
 static void stop(void)
@@ -109,6 +110,18 @@ TEST(an_explicit_round_is_boosted_from_before_the_wake_to_its_end)
     ck_assert_int_eq(clamp(), 0);
     ck_assert_int_eq(bridge_grant(bridge).status, RAMP_BOOST_APPLIED);
     ck_assert_int_eq(bridge_grant(bridge).granted, 768);
+    stop();
+}
+
+TEST(on_linux_5_10_a_round_is_boosted_and_the_clamp_is_cleared)
+{
+    fake_kernel_be_5_10();
+    start_in_chore("768", 0, (struct bridge_config){0});
+    ck_assert_int_eq(status().status, RAMP_BOOST_APPLIED);
+    enter_round(RAMP_EXPLICIT);
+    ck_assert_int_eq(clamp_on_waking, 768);
+    leave_round();
+    ck_assert_int_eq(clamp(), 0);
     stop();
 }
 

@@ -39,6 +39,7 @@ static struct bridge *start(uint64_t (*run_chore)(void *), void *context)
     struct bridge_config config = {
         .serve = serve, .chore = run_chore, .context = context, .boost = BOOST_POLICY_DEFAULT};
     ck_assert_int_eq(bridge_create(&config, &bridge), 0);
+    ck_assert_int_eq(bridge_start(bridge), 0);
     return bridge;
 }
 

@@ -169,10 +169,9 @@ TEST(a_child_that_only_polls_sees_the_cycle_end)
     open_heap("roots=precise");
     ramp_collect_request(heap);
     pid_t child = fork_test();
-    ramp_collect_slice(self, RAMP_UNLIMITED, RAMP_UNLIMITED);
-    REQUIRE(!heap->bridge_is_absent);
     while (ramp_collect_slice(self, RAMP_UNLIMITED, RAMP_UNLIMITED))
         continue;
+    REQUIRE(stat_of("kind.major") == 1);
     if (!child)
         _exit(0);
     await_child(self, child);

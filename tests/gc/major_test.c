@@ -188,3 +188,30 @@ TEST_LOOP(any_number_of_threads_marks_each_object_once, 3)
     snprintf(field, sizeof field, "\"mark_threads\":%d,", _i * _i * 2);
     assert_has(read_whole_file(scratch_path("census")), field);
 }
+
+/* The roots are marked all at once, and are more than the shared stack holds. */
+TEST_LOOP(what_overflows_the_mark_stack_is_scanned_all_the_same, 2)
+{
+    enum {
+        ROOTS = 60000,
+        WORDS = 5000,
+        ARRAYS = 100
+    };
+    open_heap("roots=precise,verify=1,nursery=16m,mark_threads=%d", _i * 2);
+    for (size_t number = 0; number < ROOTS; number++) {
+        if (number % (ROOTS / ARRAYS)) {
+            ramp_handle_new(self, new_list(self, 2));
+            continue;
+        }
+        struct ramp_handle *array =
+            ramp_handle_new(self, ramp_alloc_sized(self, array_layout, WORDS * sizeof(void *)));
+        struct node *last = new_node(self, number);
+        ramp_store(self, (void **)ramp_handle_get(self, array) + WORDS - 1, last);
+    }
+    for (enum ramp_kind kind = RAMP_MAJOR; kind <= RAMP_STW_FULL; kind++) {
+        ramp_collect(self, kind);
+        ck_assert_uint_eq(stat_of("live_bytes"), (2 * ROOTS - ARRAYS) * sizeof(struct node) +
+                                                     ARRAYS * WORDS * sizeof(void *));
+    }
+    close_heap();
+}

@@ -119,6 +119,6 @@ static int collect(void *context, struct ramp_foreign_round *round)
 
 int decide(struct ramp_graph *graph, struct answer *answer)
 {
-    struct ramp_foreign foreign = {sizeof foreign, answer, collect, NULL};
+    struct ramp_foreign foreign = {sizeof foreign, answer, .collect = collect};
     return ramp_graph_decide(graph, &foreign);
 }

@@ -160,7 +160,8 @@ WRAP_ALLOCATOR(strdup, (const char *text), (text))
 WRAP_AS(void *, realloc, (void *old, size_t size), NULL, ENOMEM,
         old ? __real_realloc(old, size) : count_block(__real_realloc(old, size)))
 WRAP_AS(void *, mmap, (void *at, size_t size, int access, int flags, int file, off_t offset),
-        MAP_FAILED, ENOMEM, count_pages(__real_mmap(at, size, access, flags, file, offset), size))
+        MAP_FAILED, ENOMEM,
+        count_pages(__real_mmap(at, size, access, flags, file, offset), flags & MAP_FIXED ? 0 : size))
 WRAP(int, mprotect, (void *at, size_t size, int access), (at, size, access), -1, ENOMEM)
 WRAP(int, madvise, (void *at, size_t size, int advice), (at, size, advice), -1, EINVAL)
 WRAP(ssize_t, read, (int file, void *to, size_t size), (file, to, size), -1, EIO)
@@ -200,7 +201,7 @@ void __wrap_free(void *block)
 int __real_munmap(void *start, size_t size);
 int __wrap_munmap(void *start, size_t size)
 {
-    /* See space_unmap. */
+    /* See memory_unmap. */
     if (size % (size_t)getpagesize())
         ck_abort_msg("%zu bytes were unmapped, which are not whole pages", size);
     __atomic_fetch_sub(&pages_held, pages_in(size), __ATOMIC_RELAXED);
@@ -216,6 +217,9 @@ int __wrap_pthread_setspecific(pthread_key_t key, const void *value)
     return __real_pthread_setspecific(key, value);
 }
 
+static long get_made_up_policy(int *mode, unsigned long *mask);
+static long note_binding(uintptr_t start, size_t size, const unsigned long *mask);
+
 long __real_syscall(long number, ...);
 __attribute__((no_sanitize("address"))) long __wrap_syscall(long number, ...)
 {
@@ -225,6 +229,13 @@ __attribute__((no_sanitize("address"))) long __wrap_syscall(long number, ...)
     for (int index = 0; index < COUNT_OF(words); index++)
         words[index] = va_arg(arguments, long);
     va_end(arguments);
+    if (number == SYS_get_mempolicy && (words[0] || words[1]))
+        return FAILS(get_mempolicy, EPERM)
+                   ? -1
+                   : get_made_up_policy((int *)words[0], (unsigned long *)words[1]);
+    if (number == SYS_mbind && (words[0] || words[1]))
+        return FAILS(mbind, EPERM) ? -1
+                                   : note_binding(words[0], words[1], (unsigned long *)words[3]);
     if (number != SYS_futex && number != SYS_gettid && FAILS(syscall, EPERM))
         return -1;
     return __real_syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
@@ -300,10 +311,8 @@ void machine_move_to_cpu(int cpu)
 WRAP_AS(int, sched_getcpu, (void), -1, ENOSYS,
         cpu_plus_one ? cpu_plus_one - 1 : __real_sched_getcpu())
 
-long __wrap_get_mempolicy(int *mode, unsigned long *mask)
+static long get_made_up_policy(int *mode, unsigned long *mask)
 {
-    if (FAILS(get_mempolicy, EPERM))
-        return -1;
     if (mode)
         *mode = policy;
     if (mask)
@@ -311,14 +320,11 @@ long __wrap_get_mempolicy(int *mode, unsigned long *mask)
     return 0;
 }
 
-long __wrap_mbind(void *start, unsigned long size, int mode, const unsigned long *mask)
+static long note_binding(uintptr_t start, size_t size, const unsigned long *mask)
 {
-    (void)mode;
-    if (FAILS(mbind, EPERM))
-        return -1;
     lock_sites();
     bindings[binding_count++ % COUNT_OF(bindings)] =
-        (struct binding){(uintptr_t)start, size, __builtin_ctzl(*mask)};
+        (struct binding){start, size, __builtin_ctzl(*mask)};
     unlock_sites();
     return 0;
 }

@@ -255,7 +255,7 @@ TEST_LOOP(a_safepoint_on_an_undeclared_stack_is_a_fault, 4)
                               _i % 2 ? "heap_limit=64m,roots=precise" : "heap_limit=64m");
     ucontext_t here, there;
     getcontext(&there);
-    there.uc_stack.ss_sp = _i / 2 ? below : space_map_lazily(COROUTINE_STACK);
+    there.uc_stack.ss_sp = _i / 2 ? below : memory_map(COROUTINE_STACK);
     there.uc_stack.ss_size = COROUTINE_STACK;
     there.uc_link = &here;
     makecontext(&there, collect_now, 0);

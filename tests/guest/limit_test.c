@@ -3,7 +3,6 @@
 #include "tests/guest/process.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define V1 "/sys/fs/cgroup/memory"
@@ -106,19 +105,62 @@ TEST(the_heaps_pages_stay_within_the_limit_however_its_addresses_are_split)
     close_heap();
 }
 
-TEST(with_few_addresses_a_default_limit_shrinks_and_a_given_one_is_an_error)
+TEST(memory_high_paces_the_heap_and_is_no_limit)
 {
-    if (!PROCESS_IS_OURS)
-        SKIP("a sanitizer or an emulator needs the addresses itself");
-    ck_assert_int_eq(setrlimit(RLIMIT_AS, &(struct rlimit){1024 * MEGABYTE, 1024 * MEGABYTE}), 0);
-    char error[256];
-    struct ramp_heap_config config = fixture_config("heap_limit=16384g");
-    ck_assert_ptr_null(ramp_heap_create(&config, error, sizeof error));
-    ck_assert_int_eq(errno, ENOMEM);
-    ck_assert_str_eq(error, "cannot reserve addresses for a heap of 16777216 MiB");
-    open_heap_with(fixture_config(NULL));
-    ck_assert_uint_lt(stat_of("limit_bytes"), 1024 * MEGABYTE);
-    check_list(new_list(self, 1000), 1000);
+    machine_file("/proc/thread-self/cgroup", "0::/a/b");
+    machine_file(V2 "/a/memory.high", "16777216");
+    machine_file(V2 "/a/b/memory.high", "max");
+    open_heap("heap_limit=256m,roots=precise,carrier=caller,idle=off");
+    struct ramp_handle *lists[16];
+    for (int step = 0; step < 400; step++) {
+        if (step >= COUNT_OF(lists))
+            ramp_handle_free(self, lists[step % COUNT_OF(lists)]);
+        lists[step % COUNT_OF(lists)] = ramp_handle_new(self, new_list(self, 10000));
+        ck_assert_uint_lt(stat_of("held_bytes"), 16 * MEGABYTE);
+    }
+    uint64_t majors = stat_of("kind.major");
+    check_list(new_list(self, 2000000), 2000000);
+    ck_assert_uint_lt(stat_of("kind.major") - majors, 30);
+    close_heap();
+}
+
+static const struct {
+    const char *membership;
+    const char *files[2][2];
+    size_t cores;
+} quotas[] = {
+    {"0::/a/b", {{V2 "/a/b/cpu.max", "max 100000"}, {V2 "/a/cpu.max", "150000 100000"}}, 1},
+    {"0::/a", {{V2 "/a/cpu.max", "50000 100000"}}, 0},
+    {"0::/a", {{V2 "/a/cpu.max", "max 100000"}}, SIZE_MAX},
+    {"2:cpu:/a",
+     {{V2 "/cpu/a/cpu.cfs_quota_us", "50000"}, {V2 "/cpu/a/cpu.cfs_period_us", "50000"}},
+     1},
+    {"2:cpu:/a",
+     {{V2 "/cpu/a/cpu.cfs_quota_us", "-1"}, {V2 "/cpu/a/cpu.cfs_period_us", "50000"}},
+     SIZE_MAX},
+};
+
+TEST_LOOP(a_cpu_quota_bounds_the_marking_threads, COUNT_OF(quotas))
+{
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0 || CPU_COUNT(&cpus) < 2)
+        SKIP("with one core there is never a second marking thread");
+    machine_file("/proc/thread-self/cgroup", quotas[_i].membership);
+    for (int file = 0; file < 2 && quotas[_i].files[file][0]; file++)
+        machine_file(quotas[_i].files[file][0], quotas[_i].files[file][1]);
+    open_heap("heap_limit=128m,idle=off");
+    ck_assert_uint_eq(heap->cgroup_cores, quotas[_i].cores);
+    ramp_handle_new(self, ramp_alloc_sized(self, array_layout, 40 * MEGABYTE));
+    /* With no mutator, both cores are spare. */
+    ramp_detach(self);
+    uint64_t majors = stat_of("kind.major");
+    for (int cycle = 1; cycle <= 3; cycle++) {
+        ramp_collect_request(heap);
+        while (stat_of("kind.major") < majors + cycle)
+            usleep(1000);
+    }
+    self = ramp_attach(heap);
+    ck_assert_int_eq(heap->major.cycle.mark_threads > 0, quotas[_i].cores > 1);
     close_heap();
 }
 

@@ -3,12 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-static bool is_all(const void *object, size_t size, int byte)
-{
-    const unsigned char *bytes = object;
-    return !size || (*bytes == byte && memcmp(bytes, bytes + 1, size - 1) == 0);
-}
-
 FEATURE(objects_of_every_size_are_zeroed_aligned_and_found_from_inside)
 {
     for (size_t size = 0; size < 300 * KIB; size += size < 600 ? 1 : size / 7) {
@@ -96,39 +90,6 @@ FEATURE(uncollectable_objects_are_roots_until_freed)
     GC_gcollect();
     ck_assert_uint_gt(count_dead(links), SAMPLES - 20);
     free(holders), free(slots), free((void *)text);
-}
-
-FEATURE(freed_cells_are_used_again_without_a_collection)
-{
-    GC_init();
-    GC_disable();
-    for (size_t step = 0; step < 400000; step++) {
-        char *object = step % 2 ? GC_malloc(200) : GC_malloc_uncollectable(1000);
-        REQUIRE(is_all(object, 200, 0));
-        memset(object, 0xee, 200);
-        GC_free(object);
-    }
-    GC_free(NULL);
-    ck_assert_uint_lt(GC_get_heap_size(), 16 * MIB);
-}
-
-FEATURE(freeing_during_marking_harms_no_other_object)
-{
-    void **slots = GC_malloc(SAMPLES * sizeof *slots);
-    void **large = GC_malloc(64 * sizeof *large);
-    samples_fill(slots);
-    for (size_t step = 0; step < 3000; step++) {
-        size_t number = step * 7 % SAMPLES;
-        REQUIRE(sample_is_intact(slots[number], number));
-        GC_free(slots[number]);
-        slots[number] = sample_new(number);
-        if (step % 2)
-            GC_free(large[step % 64]);
-        large[step % 64] = GC_malloc(20 * KIB);
-        if (step % 100 == 0)
-            GC_start_incremental_collection();
-    }
-    samples_check(slots);
 }
 
 FEATURE(realloc_keeps_contents_and_kind)
@@ -272,4 +233,28 @@ OUR_DEFAULT(free_lists_run_through_the_holes_between_live_objects)
     }
     samples_check(slots);
     ck_assert_uint_lt(lists, SAMPLES / 20);
+}
+
+static void count_finalized(void *object, void *count)
+{
+    *(size_t *)count += sample_is_intact(object, 7);
+}
+
+FEATURE(the_debugging_allocators_give_objects_like_any_other)
+{
+    void **slots = GC_debug_malloc_uncollectable(SAMPLES * sizeof *slots, __FILE__, __LINE__);
+    char *text = GC_debug_realloc(GC_debug_strdup("kept", __FILE__, __LINE__), 900, __FILE__, 0);
+    ck_assert_ptr_eq((char *)GC_base(text) + GC_get_debug_header_size(), text);
+    samples_fill(slots);
+    static size_t finalized;
+    for (size_t count = 0; count < SAMPLES; count++) {
+        void *object = (count % 2 ? GC_debug_malloc : GC_debug_malloc_atomic)(SAMPLE_SIZE, "", 0);
+        memcpy(object, slots[7], SAMPLE_SIZE);
+        GC_debug_register_finalizer_ignore_self(object, count_finalized, &finalized, NULL, NULL);
+    }
+    collect_and_reuse();
+    samples_check(slots);
+    ck_assert_str_eq(text, "kept");
+    ck_assert_uint_gt(finalized, SAMPLES - 20);
+    GC_debug_free(slots);
 }

@@ -13,9 +13,24 @@ $(BUILD)/tests/libgc: private SUITE_LIBS = $(LIBGC) \
 	-Wl,--enable-new-dtags,-rpath,$(abspath $(dir $(LIBGC)))
 $(BUILD)/tests/libgc: | $(LIBGC) $(ROOTS_PLUGIN)
 
-# Neko, ECL, Asymptote and Nix too. Asymptote brings TeX, which is too much for every CI run.
-.PHONY: test-runtimes
+# Debian has Crystal for x86-64 alone.
+CRYSTAL_RUNS ?= 10
+.PHONY: test-crystal test-runtimes
+test-crystal:
+ifeq ($(HOST_CPU),x86_64)
+	@$(PACKAGES) build test crystal
+	@$(MAKE) $(PARALLEL) all $(BUILD)/tests/libgc
+	RAMPGC_TEST_CRYSTAL_RUNS=$(CRYSTAL_RUNS) CK_TIMEOUT_MULTIPLIER=4 CK_RUN_CASE=crystal_test \
+		$(BUILD)/tests/libgc
+else
+	@echo 'skipped: Debian has no Crystal for this architecture'
+endif
+
+CI_JOBS += test-crystal
+
+# Neko, ECL, Asymptote, Nix and Inkscape too, which are too much for every CI run.
 test-runtimes:
 	@$(PACKAGES) build test runtimes
 	@$(MAKE) $(PARALLEL) all $(BUILD)/tests/libgc
 	RAMPGC_TEST_ALL_RUNTIMES=1 CK_RUN_CASE=runtimes_test $(BUILD)/tests/libgc
+	@$(MAKE) test-crystal CRYSTAL_RUNS=200

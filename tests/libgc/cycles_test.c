@@ -1,55 +1,121 @@
 #include "tests/libgc/fixture.h"
 
+#include <fcntl.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-static size_t starts;
-static size_t events[GC_EVENT_POST_START_WORLD + 1];
+enum {
+    START_CALLBACK = GC_EVENT_THREAD_UNSUSPENDED + 1,
+    PUSH_CALLBACK
+};
+
+static const int collection[] = {
+    GC_EVENT_START,           START_CALLBACK,           GC_EVENT_PRE_STOP_WORLD,
+    GC_EVENT_POST_STOP_WORLD, GC_EVENT_MARK_START,      PUSH_CALLBACK,
+    GC_EVENT_MARK_END,        GC_EVENT_PRE_START_WORLD, GC_EVENT_POST_START_WORLD,
+    GC_EVENT_RECLAIM_START,   GC_EVENT_RECLAIM_END,     GC_EVENT_END};
+
+static size_t steps;
 static pthread_t only_thread;
+static notice_fn *push_before;
 
-static void count_start(void)
+static void expect(int step)
 {
-    REQUIRE(pthread_equal(pthread_self(), only_thread));
-    starts++;
+    REQUIRE(pthread_equal(pthread_self(), only_thread) && !GC_is_disabled());
+    REQUIRE(step == collection[steps++ % COUNT_OF(collection)]);
 }
 
-static void count_event(GC_EventType event)
+static void expect_start(void)
 {
-    REQUIRE(pthread_equal(pthread_self(), only_thread));
-    events[event]++;
+    expect(START_CALLBACK);
 }
 
-FEATURE(callbacks_run_on_the_programs_thread_once_a_collection)
+static void expect_push(void)
+{
+    expect(PUSH_CALLBACK);
+    push_before();
+}
+
+static void expect_event(GC_EventType event)
+{
+    expect((int)event);
+}
+
+static void follow_collections(void)
+{
+    only_thread = pthread_self();
+    push_before = GC_get_push_other_roots();
+    GC_set_push_other_roots(expect_push);
+    GC_set_start_callback(expect_start);
+    GC_set_on_collection_event(expect_event);
+}
+
+/* Runtimes take a lock in one callback and drop it in a later one. */
+FEATURE(every_pause_is_a_whole_collection_to_the_callbacks)
 {
     GC_init();
-    only_thread = pthread_self();
     GC_word before = GC_gc_no;
-    GC_set_start_callback(count_start);
-    GC_set_on_collection_event(count_event);
-    allocate_until_collection();
-    GC_gcollect();
+    follow_collections();
+    for (int round = 0; round < 2; round++) {
+        allocate_until_collection();
+        ck_assert_uint_eq(steps % COUNT_OF(collection), 0);
+        collect_and_reuse();
+    }
     size_t collections = GC_get_gc_no() - before;
-    ck_assert(collections >= 2 && GC_gc_no == GC_get_gc_no());
-    ck_assert_uint_eq(starts, collections);
-    for (GC_EventType event = GC_EVENT_START; event <= GC_EVENT_END; event++)
-        ck_assert_uint_eq(events[event], collections);
-    ck_assert_uint_ge(events[GC_EVENT_PRE_STOP_WORLD], collections);
-    ck_assert_uint_eq(events[GC_EVENT_PRE_STOP_WORLD], events[GC_EVENT_POST_START_WORLD]);
+    ck_assert(collections >= 4 && GC_gc_no == GC_get_gc_no());
+    ck_assert_uint_ge(steps, collections * COUNT_OF(collection));
+}
+
+static bool toggling_is_over;
+
+static void *toggle_collection(void *unused)
+{
+    while (!__atomic_load_n(&toggling_is_over, __ATOMIC_RELAXED)) {
+        GC_disable();
+        sched_yield();
+        GC_enable();
+        sched_yield();
+    }
+    return unused;
+}
+
+OUR_FEATURE(no_callback_runs_once_another_thread_has_disabled_collection)
+{
+    GC_init();
+    follow_collections();
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, toggle_collection, NULL), 0);
+    void *slots[SAMPLES];
+    samples_fill(slots);
+    for (int round = 0; round < 200; round++) {
+        GC_start_incremental_collection();
+        GC_collect_a_little();
+        if (round % 10)
+            GC_gcollect();
+        else
+            make_garbage();
+    }
+    __atomic_store_n(&toggling_is_over, true, __ATOMIC_RELAXED);
+    pthread_join(thread, NULL);
+    GC_word before = GC_get_gc_no();
+    collect_and_reuse();
+    ck_assert_uint_gt(GC_get_gc_no(), before);
+    samples_check(slots);
 }
 
 OUR_DEFAULT(large_roots_are_scanned_seldom)
 {
     unsetenv("RAMPGC_OPTIONS");
-    static char roots[4 * MIB];
-    GC_noop1((GC_word)roots);
+    char *roots = mmap(NULL, 4 * MIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    GC_add_roots(roots, roots + 4 * MIB);
     make_garbage();
     if (!GC_is_incremental_mode())
         SKIP("the kernel does not track writes here");
-    only_thread = pthread_self();
-    GC_set_on_collection_event(count_event);
+    follow_collections();
     for (int round = 0; round < 32; round++)
         make_garbage();
-    ck_assert_uint_le(events[GC_EVENT_PRE_STOP_WORLD], 5);
+    ck_assert_uint_le(steps / COUNT_OF(collection), 5);
 }
 
 /* More than a minor could trace, so that the first one after it has to cope. */
@@ -141,16 +207,59 @@ FEATURE(sizes_follow_allocation_and_collection)
     ck_assert_uint_eq(GC_get_version() >> 8, 0x0802);
 }
 
-/* Daemons do this. The kernel's tracking has two descriptors. */
-OUR_FEATURE(closing_every_descriptor_loses_nothing)
+FEATURE(the_usual_stop_function_can_refuse_a_requested_collection)
 {
-    int first = dup(0);
-    close(first);
+    GC_init();
+    GC_word before = GC_get_gc_no();
+    GC_set_stop_func(say_stop);
+    GC_gcollect();
+    ck_assert_uint_eq(GC_get_gc_no(), before);
+    GC_gcollect_and_unmap();
+    ck_assert_uint_eq(GC_get_gc_no(), before + 1);
+}
+
+FEATURE(allocating_nothing_but_garbage_leads_to_collections)
+{
+    GC_gcollect();
+    GC_word before = GC_get_gc_no();
+    for (size_t bytes = 0; bytes < 4096 * MIB && GC_get_gc_no() < before + 2; bytes += KIB)
+        GC_malloc_atomic(KIB);
+    ck_assert_uint_ge(GC_get_gc_no(), before + 2);
+}
+
+FEATURE(the_profile_has_every_figure)
+{
+    GC_init();
+    collect_and_reuse();
+    GC_gcollect();
+    /* libgc doesn't count the first of a size. */
+    GC_malloc_uncollectable(KIB);
+    void *freed = GC_malloc_uncollectable(KIB);
+    GC_word held = GC_non_gc_bytes;
+    ck_assert_uint_ge(held, KIB);
+    GC_gcollect();
+    GC_free(freed);
+    struct GC_prof_stats_s stats;
+    ck_assert_uint_eq(GC_get_prof_stats(&stats, sizeof stats), sizeof stats);
+    ck_assert_uint_eq(stats.non_gc_bytes, held - KIB);
+    ck_assert_uint_eq(stats.expl_freed_bytes_since_gc, KIB);
+    ck_assert_uint_eq(GC_get_expl_freed_bytes_since_gc(), KIB);
+    size_t reclaimed = stats.reclaimed_bytes_before_gc + stats.bytes_reclaimed_since_gc;
+    ck_assert(reclaimed > MIB && reclaimed < 2 * GC_get_total_bytes());
+    ck_assert(stats.obtained_from_os_bytes > 64 * KIB && stats.obtained_from_os_bytes < 64 * MIB);
+}
+
+/* Daemons close them. The kernel's tracking has two, which are the only high ones. */
+OUR_FEATURE(taking_over_our_descriptors_loses_nothing)
+{
     void **slots = GC_malloc(SAMPLES * sizeof *slots);
     collect_and_reuse();
     samples_fill(slots);
-    for (int descriptor = first; descriptor < first + 8; descriptor++)
-        ck_assert_int_eq(dup2(STDIN_FILENO, descriptor), descriptor);
+    int taken = 0;
+    for (int descriptor = 100; descriptor < 2048; descriptor++)
+        taken += fcntl(descriptor, F_GETFD) == FD_CLOEXEC &&
+                 dup2(STDIN_FILENO, descriptor) == descriptor;
+    ck_assert_int_eq(taken, GC_is_incremental_mode() ? 2 : 0);
     collect_and_reuse();
     samples_check(slots);
 }

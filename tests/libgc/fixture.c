@@ -61,6 +61,12 @@ void samples_check(void *const *slots)
         REQUIRE(sample_is_intact(slots[number], number));
 }
 
+bool is_all(const void *object, size_t size, int byte)
+{
+    const unsigned char *bytes = object;
+    return !size || (*bytes == byte && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
 void make_garbage(void)
 {
     for (size_t bytes = 0; bytes < 2 * MIB; bytes += SAMPLE_SIZE)

@@ -53,6 +53,8 @@ bool sample_is_intact(const void *sample, size_t number);
 void samples_fill(void **slots);
 void samples_check(void *const *slots);
 
+bool is_all(const void *object, size_t size, int byte);
+
 /* Allocates enough for minor cycles, in cells of the samples' size. */
 void make_garbage(void);
 /* Minors, then a full collection, then minors that reuse what it freed. */

@@ -41,10 +41,11 @@ TEST(we_export_only_libgcs_names_and_the_manual_has_each_of_them)
         listed));
 }
 
-TEST_LOOP(the_tests_of_the_features_pass_on_libgc_too, 6)
+static const char *const files[] = {"allocation", "freeing", "roots",  "kinds",
+                                    "finalizers", "threads", "cycles", "process"};
+
+TEST_LOOP(the_tests_of_the_features_pass_on_libgc_too, COUNT_OF(files))
 {
-    static const char *const files[] = {"allocation", "roots",   "kinds",
-                                        "finalizers", "threads", "cycles"};
     if (!TEST_PLAIN_BUILD)
         SKIP("the system's libgc is built without a sanitizer, for this machine");
     struct command_result result = run_command(

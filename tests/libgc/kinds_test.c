@@ -1,5 +1,7 @@
 #include "tests/libgc/fixture.h"
 
+#include <sys/mman.h>
+
 /* Each holder's word `strong` must keep a sample, and its word `weak` must not. */
 static void check_words(void ***holders, size_t strong, size_t weak)
 {
@@ -133,6 +135,96 @@ FEATURE(mark_procedures_see_stores_outside_the_heap)
     ck_assert_uint_gt(count_dead(links), SAMPLES - 20);
     GC_noop1((GC_word)owners);
     free(slots);
+}
+
+struct view {
+    void *unused; /* libgc's free lists run through it */
+    struct resource {
+        bool closed;
+        void *sample;
+    } * resource;
+};
+
+static size_t calls_on_closed;
+static struct view *revived[SAMPLES];
+static size_t revived_count;
+
+static struct GC_ms_entry *mark_view(GC_word *object, struct GC_ms_entry *top,
+                                     struct GC_ms_entry *limit, GC_word argument)
+{
+    (void)argument;
+    struct resource *resource = ((struct view *)object)->resource;
+    calls_on_closed += resource && resource->closed;
+    return resource && resource->sample ? GC_mark_and_push(resource->sample, top, limit, NULL)
+                                        : top;
+}
+
+static void close_view(void *view, void *unused)
+{
+    (void)unused;
+    ((struct view *)view)->resource->closed = true;
+}
+
+static void close_owned_view(void *owner, void *unused)
+{
+    close_view(*(void **)owner, unused);
+}
+
+static void revive_view(void *view, void *unused)
+{
+    (void)unused;
+    revived[revived_count++] = view;
+}
+
+NOINLINE static void drop_views(finalizer_fn *finalize, bool owned)
+{
+    struct resource *resources = mmap(NULL, SAMPLES * sizeof *resources, PROT_READ | PROT_WRITE,
+                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    static int kind;
+    if (!kind)
+        kind = (int)GC_new_kind(GC_new_free_list(), PROCEDURE(GC_new_proc(mark_view), 0), 0, 1);
+    for (size_t number = 0; number < SAMPLES; number++) {
+        struct view *view = GC_generic_malloc(sizeof *view, kind);
+        view->resource = &resources[number];
+        void **owner = GC_malloc(sizeof *owner);
+        *owner = view;
+        GC_register_finalizer_no_order(owned ? (void *)owner : view, finalize, NULL, NULL, NULL);
+    }
+}
+
+/* The second batch waits in the queue through a collection, and has no finalizers of its own. */
+FEATURE(no_mark_procedure_runs_on_what_finalizers_have_closed)
+{
+    GC_init();
+    GC_set_finalize_on_demand(1);
+    for (int owned = 0; owned < 2; owned++) {
+        drop_views(owned ? close_owned_view : close_view, owned);
+        GC_gcollect();
+        if (owned)
+            allocate_until_collection();
+        ck_assert_int_gt(GC_invoke_finalizers(), SAMPLES - 20);
+        make_garbage();
+        allocate_until_collection();
+        collect_and_reuse();
+    }
+    ck_assert_uint_lt(calls_on_closed, SAMPLES / 2);
+}
+
+FEATURE(an_object_that_its_finalizer_revived_keeps_what_it_is_given)
+{
+    GC_init();
+    drop_views(revive_view, false);
+    GC_gcollect();
+    size_t count = revived_count;
+    ck_assert_uint_gt(count, SAMPLES - 20);
+    for (int round = 0; round < 2; round++) {
+        for (size_t number = 0; number < count; number++)
+            revived[number]->resource->sample = sample_new(number);
+        make_garbage();
+        collect_and_reuse();
+        for (size_t number = 0; number < count; number++)
+            REQUIRE(sample_is_intact(revived[number]->resource->sample, number));
+    }
 }
 
 static struct GC_ms_entry *mark_by_allocating(GC_word *object, struct GC_ms_entry *top,

@@ -150,6 +150,27 @@ FEATURE(the_program_pushes_roots_of_its_own)
     check_keeps(pushed);
 }
 
+static void push_copies(void)
+{
+    void *copies[SAMPLES];
+    memcpy(copies, pushed, sizeof copies);
+    GC_push_all_eager(copies, copies + SAMPLES);
+    explicit_bzero(copies, sizeof copies);
+    push_before();
+}
+
+FEATURE(what_is_pushed_eagerly_need_not_stay_there)
+{
+    GC_init();
+    pushed = calloc(SAMPLES, sizeof *pushed);
+    push_before = GC_get_push_other_roots();
+    GC_set_push_other_roots(push_copies);
+    check_keeps(pushed);
+    check_keeps(pushed);
+    GC_set_push_other_roots(push_before);
+    check_keeps_nothing(pushed);
+}
+
 static void push_outside_a_collection(void)
 {
     GC_push_all(in_bss, in_bss + 1);
@@ -157,7 +178,7 @@ static void push_outside_a_collection(void)
 
 OUR_DEFAULT(pushing_outside_a_collection_fails_loudly)
 {
-    check_aborts(push_outside_a_collection, "GC_push_all works only in");
+    check_aborts(push_outside_a_collection, "GC_push_all works only while");
 }
 
 static void collect_with_samples_here(void)
@@ -196,6 +217,42 @@ static void run_coroutine(char *stack, size_t size)
     coroutine.uc_link = &home;
     makecontext(&coroutine, collect_with_samples_here, 0);
     ck_assert_int_eq(swapcontext(&home, &coroutine), 0);
+}
+
+FEATURE(assigning_the_variable_moves_the_first_threads_stack)
+{
+    GC_init();
+    const size_t size = 512 * KIB;
+    char *stack = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *own = GC_stackbottom;
+    GC_stackbottom = stack + size;
+    struct GC_stack_base base;
+    GC_get_my_stackbottom(&base);
+    run_coroutine(stack, size);
+    GC_set_stackbottom(NULL, &(struct GC_stack_base){own});
+    ck_assert(base.mem_base == stack + size && GC_stackbottom == own);
+}
+
+static char *running_bottom;
+
+static void set_bottom_for_the_scan(void)
+{
+    char *before = GC_stackbottom;
+    GC_stackbottom = running_bottom;
+    push_before();
+    GC_stackbottom = before;
+}
+
+FEATURE(a_stacks_bottom_counts_as_it_is_when_the_former_procedure_is_called)
+{
+    GC_init();
+    const size_t size = 512 * KIB;
+    char *stack = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    running_bottom = stack + size;
+    push_before = GC_get_push_other_roots();
+    GC_set_push_other_roots(set_bottom_for_the_scan);
+    run_coroutine(stack, size);
+    GC_set_push_other_roots(push_before);
 }
 
 OUR_FEATURE(a_coroutines_stack_may_be_a_root_an_object_or_the_threads_own)

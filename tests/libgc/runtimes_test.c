@@ -1,50 +1,9 @@
-/* Debian's own binaries must print on our library what they print on libgc. */
-#include "tests/libgc/fixture.h"
-#include "tests/support/command.h"
+/* The runtimes that run a job as it is. */
+#include "tests/libgc/job.h"
 
 #include <stdio.h>
 
-#define JOBS TEST_SOURCE_DIR "/tests/libgc/jobs/"
 #define GUILE "guile-3.0 --no-auto-compile " JOBS
-
-struct job {
-    const char *command;
-    const char *sign_of_life; /* in its output */
-    unsigned stress;          /* for about a hundred cycles */
-};
-
-static void check_on_ours(const struct job *job, const char *expected, const char *options,
-                          const char *cycles)
-{
-    struct command_result ours = run_command(
-        "rm -f census-*; RAMPGC_OPTIONS=%s,census=census-%%p rampgc run -- sh job", options);
-    ck_assert_msg(!ours.status && !*ours.err, "%s with %s: status %d: %.2000s", job->command,
-                  options, ours.status, ours.err);
-    ck_assert_msg(strcmp(ours.out, expected) == 0, "%s with %s printed\n%.1500s\nand not\n%.1500s",
-                  job->command, options, ours.out, expected);
-    struct command_result census =
-        run_command("rampgc census \"$(ls -S census-* | head -n 1)\" %s", cycles);
-    ck_assert_msg(!census.status, "%s with %s: %.3000s%s", job->command, options, census.out,
-                  census.err);
-}
-
-static void compare(const struct job *job)
-{
-    FILE *script = fopen(scratch_path("job"), "w");
-    ck_assert(script && fputs(job->command, script) >= 0 && fclose(script) == 0);
-    struct command_result theirs = run_command("sh job");
-    ck_assert_msg(!theirs.status && strstr(theirs.out, job->sign_of_life), "on libgc: %.999s%.999s",
-                  theirs.out, theirs.err);
-    char stressed[64];
-    snprintf(stressed, sizeof stressed, "stress=%u,verify=1,poison=1", job->stress);
-    check_on_ours(job, theirs.out, "verify=0", "--expect 'cycles>=3'");
-    check_on_ours(job, theirs.out, stressed, "--expect 'minor>=30' --expect 'major>=2'");
-    check_on_ours(job, theirs.out, "dirty=off", "--expect 'cycles>=3' --expect 'dirty.kernel==0'");
-}
-
-#define NEEDS_PLAIN_BUILD() \
-    if (!TEST_PLAIN_BUILD)  \
-    SKIP("Debian's programs are built without a sanitizer, for this machine")
 
 static void write_page(const char *path)
 {
@@ -69,7 +28,8 @@ TEST(w3m_dumps_a_large_page)
 {
     NEEDS_PLAIN_BUILD();
     write_page(scratch_path("page.html"));
-    compare(&(struct job){"HOME=$PWD w3m -dump -cols 100 page.html", "Section 299 & its", 10007});
+    job_compare(
+        &(struct job){"HOME=$PWD w3m -dump -cols 100 page.html", "Section 299 & its", 10007});
 }
 
 static const struct job guile_jobs[] = {
@@ -83,7 +43,7 @@ static const struct job guile_jobs[] = {
 TEST_LOOP(guile, COUNT_OF(guile_jobs))
 {
     NEEDS_PLAIN_BUILD();
-    compare(&guile_jobs[_i]);
+    job_compare(&guile_jobs[_i]);
 }
 
 static const struct job other_jobs[] = {
@@ -100,5 +60,33 @@ TEST_LOOP(neko_ecl_asymptote_and_nix, COUNT_OF(other_jobs))
     NEEDS_PLAIN_BUILD();
     if (!getenv("RAMPGC_TEST_ALL_RUNTIMES"))
         SKIP("make test-runtimes installs and runs these");
-    compare(&other_jobs[_i]);
+    job_compare(&other_jobs[_i]);
+}
+
+static void write_drawing(const char *path)
+{
+    FILE *drawing = fopen(path, "w");
+    ck_assert_ptr_nonnull(drawing);
+    fputs("<svg xmlns='http://www.w3.org/2000/svg' width='400' height='400'>", drawing);
+    for (unsigned shape = 0; shape < 6000; shape++)
+        fprintf(drawing,
+                "<g id='g%u' transform='rotate(%u 200 200)'><path d='M%u %uq9 %u 20 0z' "
+                "style='fill:#%06x;opacity:0.%u'/></g>\n",
+                shape, shape % 360, shape * 7 % 380, shape * 13 % 380, shape % 40,
+                shape * 2654435761U >> 8, 1 + shape % 9);
+    fputs("</svg>", drawing);
+    ck_assert_int_eq(fclose(drawing), 0);
+}
+
+/* In its debugging mode it calls the GC_debug functions, which it always imports. */
+TEST_LOOP(inkscape_exports_the_same_png, 2)
+{
+    NEEDS_PLAIN_BUILD();
+    if (!getenv("RAMPGC_TEST_ALL_RUNTIMES"))
+        SKIP("make test-runtimes installs and runs it");
+    write_drawing(scratch_path("in.svg"));
+    setenv("_INKSCAPE_GC", _i ? "debug" : "enable", true);
+    job_compare(&(struct job){"rm -f out.png; HOME=$PWD inkscape in.svg -o out.png 2>log && "
+                              "sha256sum out.png",
+                              "  out.png", 1009});
 }

@@ -347,3 +347,66 @@ OUR_DEFAULT(a_child_does_not_inherit_another_threads_request_to_collect)
     STORE(over, true);
     join(thread);
 }
+
+static pthread_t watched_thread;
+static int suspensions;
+static int resumptions;
+
+static void count_thread_event(GC_EventType event, void *thread)
+{
+    REQUIRE(pthread_equal((pthread_t)thread, watched_thread));
+    suspensions += event == GC_EVENT_THREAD_SUSPENDED;
+    resumptions += event == GC_EVENT_THREAD_UNSUSPENDED;
+}
+
+FEATURE(each_thread_that_is_stopped_is_announced)
+{
+    begin();
+    watched_thread = start(hold_and_spin, NULL);
+    await(&ready);
+    GC_set_on_thread_event(count_thread_event);
+    GC_gcollect();
+    GC_set_on_thread_event(NULL);
+    STORE(over, true);
+    join(watched_thread);
+    ck_assert(suspensions >= 1 && resumptions == suspensions);
+}
+
+static unsigned long spins;
+static size_t announced;
+
+static void *spin(void *unused)
+{
+    while (!LOAD(over))
+        STORE(spins, spins + 1);
+    return unused;
+}
+
+/* It would never return if the other thread were stopped, as a callback that mallocs might not. */
+static void await_a_spin(void *object)
+{
+    (void)object;
+    for (unsigned long before = LOAD(spins); !announced && LOAD(spins) == before;)
+        sched_yield();
+    announced++;
+}
+
+static void do_nothing(void *object, void *data)
+{
+    (void)object, (void)data;
+}
+
+FEATURE(due_finalizers_are_announced_while_the_threads_run)
+{
+    begin();
+    pthread_t thread = start(spin, NULL);
+    while (!LOAD(spins))
+        sched_yield();
+    GC_set_await_finalize_proc(await_a_spin);
+    for (size_t number = 0; number < SAMPLES; number++)
+        GC_register_finalizer(sample_new(number), do_nothing, NULL, NULL, NULL);
+    GC_gcollect();
+    STORE(over, true);
+    join(thread);
+    ck_assert(announced > SAMPLES - 20 && announced <= SAMPLES);
+}

@@ -19,6 +19,7 @@ long __wrap_syscall(long number, ...);
 
 static struct {
     bool started;
+    bool is_5_10;
     int refusal;
     int calls;
     int count;
@@ -50,6 +51,17 @@ static void unlock(void)
     __atomic_store_n(&locked, false, __ATOMIC_RELEASE);
 }
 
+/* For a caller without privilege. */
+static int check_as_5_10(const struct uclamp_state *thread, const struct sched_attr *attributes)
+{
+    if (!thread->real_time != !attributes->sched_priority)
+        return EINVAL;
+    if (!thread->real_time && attributes->sched_nice < thread->nice)
+        return EPERM;
+    bool sets_min = attributes->sched_flags & SCHED_FLAG_UTIL_CLAMP_MIN;
+    return sets_min && attributes->sched_util_min > 1024 ? EINVAL : 0;
+}
+
 /* The rules of sched_setattr(2) in Linux 6.12. */
 static int set_attributes(struct uclamp_state *thread, const struct sched_attr *attributes)
 {
@@ -58,7 +70,11 @@ static int set_attributes(struct uclamp_state *thread, const struct sched_attr *
         return kernel.refusal;
     if (attributes->size < SCHED_ATTR_SIZE_VER1)
         return EINVAL;
+    int error = kernel.is_5_10 ? check_as_5_10(thread, attributes) : 0;
+    if (error)
+        return error;
     struct uclamp_state next = *thread;
+    int default_min = thread->real_time ? 1024 : 0;
     if (!(attributes->sched_flags & SCHED_FLAG_KEEP_POLICY))
         next.reset_on_fork = attributes->sched_flags & SCHED_FLAG_RESET_ON_FORK;
     if (!(attributes->sched_flags & SCHED_FLAG_KEEP_PARAMS)) {
@@ -67,7 +83,8 @@ static int set_attributes(struct uclamp_state *thread, const struct sched_attr *
             next.policy = (int)attributes->sched_policy;
     }
     if (attributes->sched_flags & SCHED_FLAG_UTIL_CLAMP_MIN)
-        next.min = (int)attributes->sched_util_min == -1 ? 0 : (int)attributes->sched_util_min;
+        next.min =
+            (int)attributes->sched_util_min == -1 ? default_min : (int)attributes->sched_util_min;
     if (attributes->sched_flags & SCHED_FLAG_UTIL_CLAMP_MAX)
         next.max = (int)attributes->sched_util_max;
     if (next.min > next.max)
@@ -83,6 +100,7 @@ static void get_attributes(const struct uclamp_state *thread, struct sched_attr 
         .sched_policy = thread->policy,
         .sched_flags = thread->reset_on_fork ? SCHED_FLAG_RESET_ON_FORK : 0,
         .sched_nice = thread->nice,
+        .sched_priority = thread->real_time,
         .sched_util_min = thread->min,
         .sched_util_max = thread->max,
     };
@@ -118,6 +136,13 @@ void fake_kernel_start(int refusal)
     if (!kernel.started)
         kernel.started = true;
     kernel.refusal = refusal;
+    unlock();
+}
+
+void fake_kernel_be_5_10(void)
+{
+    lock_thread(0);
+    kernel.is_5_10 = true;
     unlock();
 }
 

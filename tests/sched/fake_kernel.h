@@ -9,6 +9,9 @@
  * sched_setattr fails with that errno. */
 void fake_kernel_start(int refusal);
 
+/* It then has no -1 for the default, and checks the parameters that it is told to keep. */
+void fake_kernel_be_5_10(void);
+
 /* `tid` 0 is the caller. */
 struct uclamp_state fake_thread(int tid);
 void fake_thread_set(int tid, struct uclamp_state state);

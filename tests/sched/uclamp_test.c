@@ -1,5 +1,6 @@
 #include "sched/uclamp.h"
 
+#include "sched/sysfile.h"
 #include "tests/sched/fake_kernel.h"
 #include "tests/support/test.h"
 
@@ -11,20 +12,37 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-TEST(a_boost_changes_only_the_minimum_and_is_not_inherited)
+/* SCHED_RESET_ON_FORK above all: without privilege it can't be taken off again. */
+TEST_LOOP(a_boost_changes_only_the_minimum_on_a_new_kernel_and_an_old_one, 2)
 {
+    struct ramp_boost_report report = {.struct_size = sizeof report};
     fake_kernel_start(0);
+    if (_i)
+        fake_kernel_be_5_10();
     fake_thread_set(0, (struct uclamp_state){.max = 900, .policy = SCHED_BATCH, .nice = 7});
-    ck_assert_int_eq(ramp_boost_set(0, 700, NULL), 0);
+    ck_assert_int_eq(ramp_boost_set(0, 700, &report), 0);
+    ck_assert_int_eq(report.granted, 700);
     struct uclamp_state state = fake_thread(0);
     ck_assert_int_eq(state.min, 700);
     ck_assert_int_eq(state.max, 900);
     ck_assert_int_eq(state.policy, SCHED_BATCH);
     ck_assert_int_eq(state.nice, 7);
-    ck_assert(state.reset_on_fork);
+    ck_assert(!state.reset_on_fork);
 
     ck_assert_int_eq(ramp_boost_clear(0), 0);
     ck_assert_int_eq(fake_thread(0).min, 0);
+}
+
+TEST(on_an_old_kernel_a_real_time_thread_gets_its_own_default_back)
+{
+    fake_kernel_start(0);
+    fake_kernel_be_5_10();
+    fake_thread_set(0, (struct uclamp_state){.max = 1024, .policy = SCHED_FIFO, .real_time = 3});
+    ck_assert_int_eq(ramp_boost_set(0, 300, NULL), 0);
+    ck_assert_int_eq(fake_thread(0).min, 300);
+    ck_assert_int_eq(ramp_boost_clear(0), 0);
+    ck_assert_int_eq(fake_thread(0).min,
+                     sysfile_number(1024, "", "/proc/sys/kernel/sched_util_clamp_min_rt_default"));
 }
 
 TEST(a_request_above_util_max_gets_util_max)
@@ -105,7 +123,7 @@ TEST(on_this_kernel_the_report_matches_what_the_thread_has)
 
     bool refused = report.status == RAMP_BOOST_DENIED || report.status == RAMP_BOOST_UNSUPPORTED;
     ck_assert_int_eq(after.min, refused ? before.min : 300);
-    ck_assert_int_eq(after.reset_on_fork, !refused);
+    ck_assert_int_eq(after.reset_on_fork, before.reset_on_fork);
     ck_assert_int_eq(after.max, before.max);
     ck_assert_int_eq(after.policy, before.policy);
     ck_assert_int_eq(after.nice, 19);

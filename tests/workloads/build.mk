@@ -1,7 +1,7 @@
 check-workloads: $(BUILD)/bench/workload-no-barrier
 
 # The same workloads at -O0, and at -O3 with link-time optimisation across the library. The -O0
-# build doubles as the one without liburing and libnuma.
+# build doubles as the one without io_uring and NUMA.
 ifeq ($(VARIANT),)
 .PHONY: build-O0 build-lto
 check-workloads: build-O0 build-lto

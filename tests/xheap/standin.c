@@ -165,7 +165,8 @@ struct standin *standin_new(size_t capacity, standin_hook *hook, void *data)
     struct standin *standin = calloc(1, sizeof *standin + capacity * sizeof *standin->twins);
     if (!standin)
         return NULL;
-    standin->foreign = (struct ramp_foreign){sizeof standin->foreign, standin, collect, release};
+    standin->foreign =
+        (struct ramp_foreign){sizeof standin->foreign, standin, collect, release, NULL};
     standin->hook = hook;
     standin->hook_data = data;
     standin->capacity = capacity;

@@ -1,21 +1,16 @@
 #include "tools/doctor/facts.h"
 
+#include "sched/linux.h"
+#include "sched/sandbox.h"
 #include "sched/sysfile.h"
 #include "sched/uclamp.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/userfaultfd.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-/* From Linux 6.7, whose headers a build machine may lack. The scan's argument is twelve words, and
- * the first is its size. */
-#define WRITE_PROTECT_ASYNC (1 << 15)
-#define SCAN_WORDS 12
-#define SCAN_PAGEMAP _IOWR('f', 16, uint64_t[SCAN_WORDS])
 
 static bool are_alike(const struct cpu_group *a, const struct cpu_group *b)
 {
@@ -58,9 +53,7 @@ void facts_read(const char *root, struct facts *facts)
 
 static int probe_clamp(void)
 {
-    int error = uclamp_prepare(0);
-    if (!error)
-        error = uclamp_raise(0, RAMP_CLAMP_MAX);
+    int error = uclamp_set_min(0, RAMP_CLAMP_MAX);
     if (!error)
         uclamp_set_min(0, UCLAMP_DEFAULT);
     return error;
@@ -68,16 +61,16 @@ static int probe_clamp(void)
 
 static void probe_userfaultfd(struct facts *facts)
 {
-    int fd = (int)syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
+    int fd = (int)syscall(SYS_userfaultfd, FAULTS_FLAGS);
     if (fd < 0) {
         facts->userfaultfd_error = -errno;
         return;
     }
     /* Where the architecture lacks it, some kernels refuse the bit and others clear it. */
-    struct uffdio_api api = {.api = UFFD_API, .features = WRITE_PROTECT_ASYNC};
-    if (ioctl(fd, UFFDIO_API, &api) != 0)
+    struct faults_handshake api = {.api = FAULTS_API, .features = FAULTS_PROTECT_ASYNC};
+    if (ioctl(fd, FAULTS_SHAKE_HANDS, &api) != 0)
         facts->async_protect_error = -errno;
-    else if (!(api.features & WRITE_PROTECT_ASYNC))
+    else if (!(api.features & FAULTS_PROTECT_ASYNC))
         facts->async_protect_error = -EOPNOTSUPP;
     close(fd);
 }
@@ -87,8 +80,8 @@ static int probe_pagemap_scan(void)
     int fd = sysfile_open(O_RDONLY, "", "/proc/self/pagemap");
     if (fd < 0)
         return fd;
-    uint64_t empty_range[SCAN_WORDS] = {sizeof empty_range};
-    int error = ioctl(fd, SCAN_PAGEMAP, empty_range) < 0 ? -errno : 0;
+    struct pagemap_scan empty_range = {.size = sizeof empty_range};
+    int error = ioctl(fd, SCAN_PAGEMAP, &empty_range) < 0 ? -errno : 0;
     close(fd);
     return error;
 }
@@ -97,6 +90,10 @@ void facts_probe(struct facts *facts)
 {
     facts->clamp_error = probe_clamp();
     facts->bpf_works = record_is_possible(&facts->bpf_error);
+    if (!sandbox_permits(CALL_TRACK_WRITES)) {
+        facts->userfaultfd_error = -EPERM;
+        return;
+    }
     probe_userfaultfd(facts);
     facts->pagemap_scan_error = probe_pagemap_scan();
 }

@@ -169,7 +169,7 @@ static struct finding check_bpf(const struct facts *facts)
 static struct finding check_dirty_tracking(const struct facts *facts)
 {
     static const char newer_kernel[] = "a program with write barriers needs nothing; else use "
-                                       "Linux 6.7 or later, with userfaultfd";
+                                       "Linux 6.7 or later (6.10 on arm64), with userfaultfd";
     if (facts->userfaultfd_error)
         return found(LEVEL_NOTE,
                      facts->userfaultfd_error == -EPERM

@@ -11,7 +11,7 @@
 enum {
     KEEP_ONE_IN = 16,
     WIDGET_BYTES = 48,
-    PEER_LIMIT = 50000, /* Android allows 51,200 global references */
+    PEER_LIMIT = 20000, /* ART allows a process 51,200 global references */
 };
 
 /* The three views of one cycle. The handler is a plain object, without a twin. */

@@ -6,7 +6,7 @@ BRIDGE_SOURCES := $(wildcard sched/*.c bridge/*.c bridge/graph/*.c)
 GC_SOURCES := $(filter-out gc/libgc/%,$(wildcard gc/*.c gc/*/*.c))
 BRIDGE_OBJECTS := $(call objects,$(BRIDGE_SOURCES))
 GC_OBJECTS := $(call objects,$(GC_SOURCES))
-LIBRARY_LIBS := $(if $(filter 1,$(URING)),-luring) $(if $(filter 1,$(NUMA)),-lnuma)
+LIBRARY_LIBS := $(if $(filter 1,$(URING)),-luring)
 
 $(BRIDGE_OBJECTS) $(GC_OBJECTS): FOLDER_FLAGS += -fPIC -fvisibility=hidden
 

@@ -41,7 +41,7 @@ Architecture: $architecture
 Maintainer: ${DEB_MAINTAINER:-The rampgc authors <rampgc@example.invalid>}
 Installed-Size: $(find usr -printf '%y %s\n' | awk '{ k += $1 == "f" ? int(($2 + 1023) / 1024) : 1 } END { print k }')
 Depends: ${depends#*=}
-Suggests: pkgconf, liburing-dev, libnuma-dev
+Suggests: pkgconf, liburing-dev
 Section: devel
 Priority: optional
 Description: garbage collector for C that explains its own collections

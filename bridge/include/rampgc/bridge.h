@@ -47,7 +47,8 @@ void ramp_bridge_destroy(struct ramp_bridge *bridge);
 uint64_t ramp_bridge_request(struct ramp_bridge *bridge, enum ramp_urgency urgency);
 
 /* Sleeps until that round has ended, and boosts the thread meanwhile. Returns 0, -EINVAL for a
- * round that nobody requested, or -EDEADLK on the bridge thread. */
+ * round that nobody requested, -EDEADLK on the bridge thread, or -EAGAIN if that thread ended with
+ * the last of its users and can't be started again. */
 int ramp_bridge_wait(struct ramp_bridge *bridge, uint64_t round);
 
 /* Boosts the round under way, or else the requested one, to its end. Cheap when repeated. */

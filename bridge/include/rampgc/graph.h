@@ -48,8 +48,8 @@ struct ramp_foreign_round {
     uint64_t collector_ns;       /* spent in the foreign collector itself */
 };
 
-/* Both callbacks run outside pauses, on a thread that the collector does not wait for: the bridge
- * thread, or a mutator in a blocking region. They may block, and must not use our heap. */
+/* The first two callbacks run outside pauses, on a thread that the collector does not wait for: the
+ * bridge thread, or a mutator in a blocking region. They may block, and must not use our heap. */
 struct ramp_foreign {
     size_t struct_size;
     void *context;
@@ -59,6 +59,9 @@ struct ramp_foreign {
     /* These twins' peers died or were removed. Called once for each twin, and never for one that a
      * running `collect` was given. May be NULL. */
     void (*release)(void *context, void *const *twins, size_t count);
+    /* Told a heap's peer limit, or 0 for none, in ramp_heap_set_foreign. Returns the limit to use,
+     * which is lower if the foreign side has less room. It must not block. May be NULL. */
+    size_t (*agree_on_limit)(void *context, size_t peer_limit);
 };
 
 /* ---- For a collector. Embedders of <rampgc/gc.h> need none of this. ---- */

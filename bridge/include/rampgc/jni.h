@@ -39,7 +39,9 @@ enum ramp_jni_link {
 };
 
 /* Takes one global reference. Returns NULL with errno ENOMEM, EINVAL for a null object or one of
- * the wrong class, or EEXIST for an object that is a two-way twin already. */
+ * the wrong class, EEXIST for an object that is a two-way twin already, or EMFILE, before any
+ * reference is made, when there are 1,024 more twins than the heap's peer limit, or 25,600 on ART.
+ */
 struct ramp_jni_twin *ramp_jni_twin_new(struct ramp_jni *jni, JNIEnv *env, jobject object,
                                         enum ramp_jni_link link);
 

@@ -449,7 +449,7 @@ void *ramp_ephemeron_get(struct ramp_mutator *mutator, struct ramp_ephemeron *ep
 struct ramp_foreign; /* <rampgc/graph.h> */
 
 /* Once, before the first peer. Its context must outlive the heap. A `peer_limit` of 0 is no limit.
- */
+ * The foreign side may lower it. */
 int ramp_heap_set_foreign(struct ramp_heap *heap, const struct ramp_foreign *foreign,
                           size_t peer_limit);
 

@@ -52,8 +52,8 @@ struct ramp_boost_report {
 /* "off", "applied", "capped", "denied", "unsupported" or "no_effect"; NULL for any other value. */
 const char *ramp_boost_status_name(enum ramp_boost_status status);
 
-/* Sets uclamp_min of thread `tid` (0 for the caller), and keeps its children from inheriting it.
- * A refusal is not an error: it is in `report`, which may be NULL.
+/* Sets uclamp_min of thread `tid` (0 for the caller), and nothing else. Threads and processes that
+ * it starts meanwhile inherit it. A refusal is not an error: it is in `report`, which may be NULL.
  * Returns 0, -EINVAL for a clamp outside 0..1024, or -ESRCH. */
 int ramp_boost_set(int tid, int clamp, struct ramp_boost_report *report);
 

@@ -1,0 +1,161 @@
+#include "gc/libgc/freeing.h"
+
+#include "gc/heap/alloc.h"
+#include "gc/heap/scan.h"
+#include "gc/libgc/allocation.h"
+#include "gc/libgc/cycles.h"
+#include "gc/libgc/standing.h"
+#include "gc/libgc/stopping.h"
+
+#include <string.h>
+
+#define COUNTED_AT_ONCE (4 * KIB)
+
+/* By kind and size, and linked through the cells' first words. They change under the allocation
+ * lock. An old cell stays old, which is safe because every write to it is tracked. */
+static void *(*shared)[SIZE_STEPS];
+static bool has_shared; /* atomic; releases `shared` */
+
+static size_t counted_bytes; /* atomic */
+static FAST_TLS size_t uncounted_bytes;
+
+/* A word at a time, since the marker may be reading a typed object's descriptor. */
+static void clear(struct piece object)
+{
+    ramp_word *words = (ramp_word *)space_address(&the_heap->space.map, object.object);
+    if (object.class->kind == CELL_TRACED)
+        for (size_t word = 0; word < object.to / WORD_SIZE; word++)
+            STORE(words[word], 0);
+    else if (object.class->kind != CELL_LEAF)
+        memset(words, 0, object.to);
+}
+
+static void push(void **list, struct piece object)
+{
+    void **cell = (void **)space_address(&the_heap->space.map, object.object);
+    clear(object);
+    *cell = *list;
+    STORE(*list, cell);
+}
+
+static bool is_young(size_t object)
+{
+    const struct space_map *map = &the_heap->space.map;
+    return (tag_of(map, block_at(object)) & TAG_YOUNG) && !has_start(map, object);
+}
+
+/* The marker never looks at a young cell, so one can be used again at any time. */
+static void keep_if_young(struct piece object)
+{
+    struct thread *thread = threads_self_if_ready();
+    int kind = kind_of(object.class);
+    if (!thread || kind >= REUSED_KINDS)
+        return;
+    stopping_defer();
+    if (is_young(object.object)) {
+        push(&thread->freed[kind][allocation_step_for(object.to)], object);
+        thread->has_freed = true;
+    }
+    stopping_allow(NULL);
+}
+
+static void share(struct piece object)
+{
+    layer_lock();
+    if (!shared)
+        shared = allocate_for_ever(MOST_KINDS * sizeof *shared);
+    if (shared) {
+        push(&shared[kind_of(object.class)][allocation_step_for(object.to)], object);
+        __atomic_store_n(&has_shared, true, __ATOMIC_RELEASE);
+    }
+    layer_unlock();
+}
+
+void *freeing_take_shared(int kind, uint32_t step)
+{
+    if (LIKELY(!__atomic_load_n(&has_shared, __ATOMIC_ACQUIRE)) || !LOAD(shared[kind][step]) ||
+        !threads_self_if_ready())
+        return NULL;
+    layer_lock();
+    void **cell = shared[kind][step];
+    if (cell) {
+        STORE(shared[kind][step], *cell);
+        *cell = NULL;
+    }
+    layer_unlock();
+    return cell;
+}
+
+static void free_blocks(struct ramp_mutator *mutator, void *address)
+{
+    size_t object = object_around(address);
+    if (is_young(object))
+        cycles_note_young_freed(round_up(whole_object(the_heap, object).to, BLOCK_SIZE));
+    alloc_free_large(mutator, object);
+}
+
+static void count(size_t bytes)
+{
+    uncounted_bytes += bytes;
+    if (uncounted_bytes < COUNTED_AT_ONCE)
+        return;
+    __atomic_fetch_add(&counted_bytes, uncounted_bytes, __ATOMIC_RELAXED);
+    uncounted_bytes = 0;
+}
+
+size_t freeing_total_bytes(void)
+{
+    return LOAD(counted_bytes) + uncounted_bytes;
+}
+
+void GC_free(void *address)
+{
+    size_t cell = object_around(address);
+    if (!cell) {
+        if (address)
+            layer_fail("GC_free was given %p, which is not an object", address);
+        return;
+    }
+    struct piece object = whole_object(the_heap, cell);
+    int kind = kind_of(object.class);
+    /* A mark procedure must not follow what the program has let go of, or find half of it. */
+    if (kinds[kind].retraced) {
+        stopping_defer();
+        clear(object);
+        stopping_allow(NULL);
+    }
+    if (kind == KIND_FINALIZED)
+        GC_register_finalizer(GC_base(address), NULL, NULL, NULL, NULL);
+    standing_release(cell);
+    count(object.to);
+    bool held = heap_is_held(the_heap);
+    if (object.class->size)
+        (held ? share : keep_if_young)(object);
+    else if (held && !layer_is_locked())
+        threads_call_in_heap(free_blocks, address);
+    /* Its address must stay visible to a pause until here, or the cell could have a new owner. */
+    __asm__ volatile("" : : "r"(address) : "memory");
+}
+
+/* An old cell is traced until the next major, and a link is no type for a descriptor to follow. */
+static void drop_shared(void)
+{
+    for (unsigned kind = 0; kind < kind_count; kind++) {
+        for (uint32_t step = 0; step < SIZE_STEPS; step++) {
+            for (void **cell; (cell = shared[kind][step]); *cell = NULL)
+                STORE(shared[kind][step], *cell);
+        }
+    }
+    STORE(has_shared, false);
+}
+
+void freeing_drop_lists(void)
+{
+    for (struct thread *thread = all_threads; thread; thread = thread->next) {
+        if (thread->has_freed)
+            memset(thread->freed, 0, sizeof thread->freed);
+        thread->has_freed = false;
+    }
+    if (has_shared)
+        drop_shared();
+}

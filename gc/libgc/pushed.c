@@ -1,0 +1,115 @@
+#include "gc/libgc/pushed.h"
+
+#include "gc/heap/granule_set.h"
+#include "gc/libgc/cycles.h"
+#include "gc/libgc/ranges.h"
+#include "gc/libgc/threads.h"
+
+#include <string.h>
+
+struct ramp_visitor *pushed_to;
+
+static struct granule_set pushed;
+static struct ramp_visitor recorder;
+static size_t pushed_bytes;
+static bool has_stacks;
+
+/* libgc's own procedure scans the threads' stacks. So a program's sets their bottoms, and then
+ * calls the one that it replaced. */
+static void push_stacks(void)
+{
+    if (!cycles_is_in_pause() || pushed_to != &recorder)
+        return;
+    for (struct thread *thread = all_threads; thread; thread = thread->next)
+        stacks_fix_bottom(&thread->stack);
+    has_stacks = true;
+}
+
+DEFINE_SETTING(notice_fn *, push_other_roots, push_stacks)
+
+bool pushed_init(void)
+{
+    return granule_set_create(&pushed, &the_heap->space);
+}
+
+/* Every cell here is whole granules, so any byte of one stands for the same object. */
+static void record(struct ramp_visitor *visitor, size_t offset)
+{
+    (void)visitor;
+    granule_set_add(&pushed, offset);
+}
+
+void pushed_begin(void)
+{
+    recorder =
+        (struct ramp_visitor){.heap = the_heap, .map = the_heap->space.map, .ambiguous = record};
+    pushed_to = &recorder;
+    ranges_scanned_bytes = 0;
+    has_stacks = false;
+}
+
+void pushed_ask_program(void)
+{
+    notice_fn *push = GC_get_push_other_roots();
+    if (push)
+        push();
+    if (!has_stacks)
+        push_stacks();
+    pushed_to = NULL;
+    pushed_bytes = ranges_scanned_bytes;
+}
+
+static size_t next_block(size_t block)
+{
+    return bitmap_find(pushed.blocks, block, the_heap->space.frontier, true);
+}
+
+void pushed_visit(struct ramp_visitor *visitor)
+{
+    ranges_scanned_bytes += pushed_bytes;
+    visitor->found += recorder.found;
+    for (size_t block = 0; (block = next_block(block)) < the_heap->space.frontier; block++) {
+        const uint64_t *words = granule_set_words(&pushed, block);
+        for (size_t word = 0; word < BIT_WORDS_PER_BLOCK; word++)
+            for (uint64_t left = words[word]; left; left &= left - 1)
+                visitor->ambiguous(visitor,
+                                   block * BLOCK_SIZE + (word * 64 + lowest_bit(left)) * GRANULE);
+    }
+}
+
+void pushed_forget(void)
+{
+    for (size_t block = 0; (block = next_block(block)) < the_heap->space.frontier; block++) {
+        memset(granule_set_words(&pushed, block), 0, GRANULES_PER_BLOCK / 8);
+        bitmap_fill(pushed.blocks, block, block + 1, false);
+    }
+}
+
+static struct ramp_visitor *visitor_for(const char *call)
+{
+    if (!cycles_is_in_pause() || !pushed_to)
+        layer_fail("%s works only while a collection is looking for roots, or in a mark procedure",
+                   call);
+    return pushed_to;
+}
+
+void GC_push_all(void *start, void *end)
+{
+    ranges_scan(visitor_for(__func__), (uintptr_t)start, (uintptr_t)end);
+}
+
+void GC_push_all_eager(void *start, void *end) SAME_AS(GC_push_all);
+
+void GC_push_conditional(void *start, void *end, int all)
+{
+    (void)all;
+    GC_push_all(start, end);
+}
+
+/* Unlike libgc's, it has the object scanned too, which can only keep more. Between collections a
+ * mark means nothing, since libgc begins each by clearing them. */
+void GC_set_mark_bit(const void *object)
+{
+    if (cycles_is_in_pause())
+        ranges_scan_word(visitor_for(__func__), (uintptr_t)object);
+}

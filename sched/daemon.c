@@ -1,0 +1,103 @@
+#include "sched/daemon.h"
+
+#include "sched/cancellation.h"
+
+#include <pthread.h>
+
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct daemon *daemons;
+static unsigned holds; /* atomic */
+static pthread_key_t user_key;
+static int setup_error;
+
+static __thread struct {
+    bool is_daemon;
+    bool is_user;
+    unsigned holds;
+} self;
+
+void daemon_add(struct daemon *daemon)
+{
+    pthread_mutex_lock(&list_lock);
+    daemon->next = daemons;
+    __atomic_store_n(&daemons, daemon, __ATOMIC_RELEASE); /* for the child of a fork */
+    pthread_mutex_unlock(&list_lock);
+}
+
+void daemon_remove(struct daemon *daemon)
+{
+    pthread_mutex_lock(&list_lock);
+    struct daemon **link = &daemons;
+    while (*link && *link != daemon)
+        link = &(*link)->next;
+    if (*link)
+        *link = daemon->next;
+    pthread_mutex_unlock(&list_lock);
+}
+
+void daemons_retain(void)
+{
+    if (self.is_daemon)
+        return;
+    self.holds++;
+    __atomic_fetch_add(&holds, 1, __ATOMIC_SEQ_CST);
+}
+
+void daemons_release(void)
+{
+    if (self.is_daemon)
+        return;
+    self.holds--;
+    if (__atomic_sub_fetch(&holds, 1, __ATOMIC_SEQ_CST))
+        return;
+    int state = cancellation_hold();
+    pthread_mutex_lock(&list_lock);
+    for (struct daemon *each = daemons; each && daemons_are_dismissed(); each = each->next)
+        each->dismiss(each->context);
+    pthread_mutex_unlock(&list_lock);
+    cancellation_resume(state);
+}
+
+bool daemons_are_dismissed(void)
+{
+    return !__atomic_load_n(&holds, __ATOMIC_SEQ_CST);
+}
+
+static void at_user_exit(void *unused)
+{
+    (void)unused;
+    self.is_user = false;
+    daemons_release();
+}
+
+static void in_child(void)
+{
+    pthread_mutex_init(&list_lock, NULL);
+    holds = self.holds;
+}
+
+static void set_up(void)
+{
+    setup_error = pthread_key_create(&user_key, at_user_exit);
+    if (!setup_error)
+        setup_error = pthread_atfork(NULL, NULL, in_child);
+}
+
+int daemons_enrol_user(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (self.is_user || self.is_daemon)
+        return 0;
+    pthread_once(&once, set_up);
+    int error = setup_error ? setup_error : pthread_setspecific(user_key, &user_key);
+    if (error)
+        return -error;
+    self.is_user = true;
+    daemons_retain();
+    return 0;
+}
+
+void daemons_enrol_self(void)
+{
+    self.is_daemon = true;
+}

@@ -1,0 +1,137 @@
+/* GC_free, above all while collection is disabled. */
+#include "tests/libgc/threading.h"
+
+#define MOST_HEAP (16 * MIB)
+
+static int own_kind;
+
+static void *allocate_of_own_kind(size_t size)
+{
+    return GC_generic_malloc(size, own_kind);
+}
+
+static void *allocate_typed(size_t size)
+{
+    return GC_malloc_explicitly_typed(size, GC_make_descriptor((GC_word[]){2}, 2));
+}
+
+FEATURE(what_is_freed_is_used_again_without_a_collection)
+{
+    void *(*const allocators[])(size_t) = {GC_malloc, GC_malloc_uncollectable, allocate_of_own_kind,
+                                           allocate_typed};
+    const size_t sizes[] = {200, 5000, 16000, 300 * KIB};
+    GC_init();
+    own_kind = (int)GC_new_kind(GC_new_free_list(), DESCRIPTOR_LENGTH, 1, 1);
+    GC_disable();
+    for (int each = 0; each < COUNT_OF(allocators) * COUNT_OF(sizes); each++) {
+        size_t size = sizes[each % COUNT_OF(sizes)];
+        void *queue[5] = {0};
+        for (size_t step = 0; step < 2 * MOST_HEAP / size; step++) {
+            size_t place = step * step % COUNT_OF(queue);
+            GC_free(queue[place]);
+            queue[place] = allocators[each / COUNT_OF(sizes)](size);
+            REQUIRE(is_all(queue[place], size, 0));
+            memset(queue[place], 0xee, size);
+        }
+    }
+    ck_assert_uint_lt(GC_get_heap_size(), MOST_HEAP);
+    GC_enable();
+    collect_and_reuse();
+}
+
+FEATURE(a_buffer_that_grows_without_collections_leaves_little_behind)
+{
+    GC_init();
+    GC_disable();
+    char *buffer = NULL;
+    for (size_t size = 4 * KIB; size <= MIB; size += 4 * KIB) {
+        buffer = GC_realloc(buffer, size);
+        REQUIRE(is_all(buffer, size - 4 * KIB, 1));
+        memset(buffer + size - 4 * KIB, 1, 4 * KIB);
+    }
+    ck_assert_uint_lt(GC_get_heap_size(), MOST_HEAP);
+}
+
+/* What is stored in a cell that was old has to survive the next minor too. */
+FEATURE(old_objects_are_used_again_too)
+{
+    void **holders[SAMPLES];
+    size_t before = 0;
+    for (int round = 0; round < 2; round++) {
+        for (size_t number = 0; number < SAMPLES; number++) {
+            holders[number] = GC_malloc(number % 4 ? 4000 : 60000);
+            holders[number][1] = sample_new(number);
+        }
+        if (round) {
+            ck_assert_uint_lt(GC_get_heap_size(), before + 4 * MIB);
+            GC_enable();
+            break;
+        }
+        GC_gcollect();
+        while (GC_collect_a_little())
+            continue;
+        GC_disable();
+        before = GC_get_heap_size();
+        for (size_t number = 0; number < SAMPLES; number++)
+            GC_free(holders[number]);
+    }
+    collect_and_reuse();
+    for (size_t number = 0; number < SAMPLES; number++)
+        REQUIRE(sample_is_intact(holders[number][1], number));
+}
+
+static void *passed[SAMPLES];
+
+static void *free_what_is_passed(void *unused)
+{
+    for (await(&go); !LOAD(over); await(&go)) {
+        for (size_t number = 0; number < SAMPLES; number++)
+            GC_free(passed[number]);
+        sem_post(&ready);
+    }
+    return unused;
+}
+
+FEATURE(one_thread_uses_again_what_another_frees)
+{
+    begin();
+    GC_disable();
+    pthread_t thread = start(free_what_is_passed, NULL);
+    for (size_t bytes = 0; bytes < 2 * MOST_HEAP; bytes += SAMPLES * 200) {
+        for (size_t number = 0; number < SAMPLES; number++)
+            passed[number] = GC_malloc(200);
+        sem_post(&go);
+        await(&ready);
+    }
+    STORE(over, true);
+    sem_post(&go);
+    join(thread);
+    ck_assert_uint_lt(GC_get_heap_size(), MOST_HEAP);
+}
+
+/* Half of the frees are made with collection disabled, in whichever phase the cycle is. */
+FEATURE(freeing_during_a_cycle_harms_no_other_object)
+{
+    void **slots = GC_malloc(SAMPLES * sizeof *slots);
+    void ***large = GC_malloc(64 * sizeof *large);
+    samples_fill(slots);
+    for (size_t step = 0; step < 6000; step++) {
+        size_t number = step * 7 % SAMPLES;
+        bool disabled = step / 64 % 2;
+        if (disabled)
+            GC_disable();
+        REQUIRE(sample_is_intact(slots[number], number));
+        GC_free(slots[number]);
+        slots[number] = sample_new(number);
+        REQUIRE(step < 64 || sample_is_intact(large[step % 64][2000], step - 64));
+        if (step % 3)
+            GC_free(large[step % 64]);
+        large[step % 64] = GC_malloc(20 * KIB);
+        large[step % 64][2000] = sample_new(step);
+        if (disabled)
+            GC_enable();
+        if (step % 100 == 0)
+            GC_start_incremental_collection();
+    }
+    samples_check(slots);
+}
