@@ -147,7 +147,7 @@ static void dismiss(void *context)
     bridge_wake(bridge);
     uint64_t deadline = clock_now_ns() + LONGEST_DISMISSAL_NS;
     for (uint32_t life; (life = life_of(bridge)) != LEFT;) {
-        if (life == ABSENT || !daemons_are_dismissed() || clock_now_ns() >= deadline)
+        if (life == ABSENT || !daemons_dismissal_stands() || clock_now_ns() >= deadline)
             return;
         futex_wait_for(&bridge->life, life, LOOK_FOR_USERS_NS);
     }

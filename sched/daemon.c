@@ -6,7 +6,8 @@
 
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct daemon *daemons;
-static unsigned holds; /* atomic */
+static unsigned holds;              /* atomic */
+static unsigned waiting_to_dismiss; /* atomic */
 static pthread_key_t user_key;
 static int setup_error;
 
@@ -51,8 +52,10 @@ void daemons_release(void)
     if (__atomic_sub_fetch(&holds, 1, __ATOMIC_SEQ_CST))
         return;
     int state = cancellation_hold();
+    __atomic_fetch_add(&waiting_to_dismiss, 1, __ATOMIC_RELAXED);
     pthread_mutex_lock(&list_lock);
-    for (struct daemon *each = daemons; each && daemons_are_dismissed(); each = each->next)
+    __atomic_fetch_sub(&waiting_to_dismiss, 1, __ATOMIC_RELAXED);
+    for (struct daemon *each = daemons; each && daemons_dismissal_stands(); each = each->next)
         each->dismiss(each->context);
     pthread_mutex_unlock(&list_lock);
     cancellation_resume(state);
@@ -61,6 +64,11 @@ void daemons_release(void)
 bool daemons_are_dismissed(void)
 {
     return !__atomic_load_n(&holds, __ATOMIC_SEQ_CST);
+}
+
+bool daemons_dismissal_stands(void)
+{
+    return daemons_are_dismissed() && !__atomic_load_n(&waiting_to_dismiss, __ATOMIC_RELAXED);
 }
 
 static void at_user_exit(void *unused)
@@ -74,6 +82,7 @@ static void in_child(void)
 {
     pthread_mutex_init(&list_lock, NULL);
     holds = self.holds;
+    waiting_to_dismiss = 0;
 }
 
 static void set_up(void)

@@ -30,6 +30,10 @@ void daemons_release(void);
 /* Sequentially consistent, as is enrolling. */
 bool daemons_are_dismissed(void);
 
+/* For `dismiss`, which must return once it is false. A user may have come and gone unseen, and
+ * sent the daemon back to sleep. That user is waiting to dismiss it anew. */
+bool daemons_dismissal_stands(void);
+
 /* First thing on each thread of ours. */
 void daemons_enrol_self(void);
 

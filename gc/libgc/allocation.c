@@ -87,9 +87,7 @@ static void *take_cell(uint32_t step, int kind)
     void **cell = NULL;
     stopping_defer();
     if (kind < REUSED_KINDS && thread->freed[kind][step]) {
-        cell = thread->freed[kind][step];
-        thread->freed[kind][step] = *cell;
-        *cell = NULL;
+        cell = freeing_take_own(thread, kind, step);
     } else if (bump->cursor != bump->limit || holes_refill(thread->mutator, bump)) {
         cell = (void **)bump->cursor;
         bump->cursor += bump->step;

@@ -340,6 +340,7 @@ void GC_set_markers_count(unsigned count);
 void GC_start_mark_threads(void);
 
 /* debug.c */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration */
 #define GC_DEBUG_ALLOCATOR(name) void *GC_debug_##name(size_t size, GC_EXTRA_PARAMS)
 GC_DEBUG_ALLOCATOR(malloc);
 GC_DEBUG_ALLOCATOR(malloc_atomic);

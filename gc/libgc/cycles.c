@@ -56,6 +56,11 @@ DEFINE_ACCESSORS(notice_fn *, start_callback, on_start)
 DEFINE_ACCESSORS(event_fn *, on_collection_event, on_event)
 DEFINE_SETTING(resize_fn *, on_heap_resize, NULL)
 
+static size_t allocated_by_heap(void)
+{
+    return LOAD(allocated_before) + LOAD(the_heap->pacer.young_bytes);
+}
+
 static void announce(GC_EventType event)
 {
     event_fn *notify = LOAD(on_event);
@@ -73,7 +78,7 @@ static void run_with_threads_stopped(void *argument)
     pushed_begin();
     announce(GC_EVENT_MARK_START);
     pushed_ask_program();
-    STORE(allocated_before, cycles_totals().allocated);
+    STORE(allocated_before, allocated_by_heap());
     pause->run(the_heap, pause->argument);
     pushed_forget();
     watched_forget_kept();
@@ -166,7 +171,9 @@ static void finish_marking(struct ramp_heap *heap, struct cycle *cycle)
     cycle->weak_cleared += links_clear_short();
     cycle->finalizers_queued += newly_due = finalization_judge();
     cycle->weak_cleared += links_clear_long();
-    STORE(has_condemned, descriptors_outside_reads != outside_reads);
+    /* An object whose finalizer is running looks as alive as any other on a stack. */
+    STORE(has_condemned,
+          descriptors_outside_reads != (finalization_is_running() ? 0 : outside_reads));
     struct cycles_totals totals = cycles_totals();
     STORE(before_major.allocated, totals.allocated);
     STORE(before_major.freed, totals.freed);
@@ -213,9 +220,9 @@ struct cycles_totals cycles_totals(void)
 {
     if (!the_heap)
         return (struct cycles_totals){0};
-    size_t before = LOAD(allocated_before);
-    return (struct cycles_totals){before + LOAD(the_heap->pacer.young_bytes), freeing_total_bytes(),
-                                  growth(LOAD(the_heap->pacer.old_bytes), before)};
+    return (struct cycles_totals){allocated_by_heap() + freeing_reused_bytes(),
+                                  freeing_total_bytes(),
+                                  growth(LOAD(the_heap->pacer.old_bytes), LOAD(allocated_before))};
 }
 
 struct cycles_totals cycles_totals_since_major(void)
@@ -253,14 +260,19 @@ static void collect(struct ramp_mutator *mutator, void *unused)
     __atomic_fetch_sub(&requests, 1, __ATOMIC_RELAXED);
 }
 
+void cycles_collect(void)
+{
+    GC_clear_stack(NULL);
+    threads_call_in_heap(collect, NULL);
+}
+
 /* The collection is one pause, so the only time to ask is before it. */
 int GC_try_to_collect(stop_fn *should_stop)
 {
     GC_word before = GC_get_gc_no();
     if (GC_is_disabled() || should_stop())
         return false;
-    GC_clear_stack(NULL);
-    threads_call_in_heap(collect, NULL);
+    cycles_collect();
     finalization_run_or_notify();
     return GC_get_gc_no() != before;
 }

@@ -9,6 +9,9 @@ INTERNAL const struct host cycles_host;
 /* In the child of a fork. */
 void cycles_forked(void);
 
+/* A full cycle, which leaves the finalizers that are due to the caller. */
+void cycles_collect(void);
+
 /* Whether the calling thread is running a pause. */
 bool cycles_is_in_pause(void);
 

@@ -2,6 +2,8 @@
 
 #include "gc/heap/cells.h"
 #include "gc/libgc/allocation.h"
+#include "gc/libgc/cycles.h"
+#include "gc/libgc/descriptors.h"
 #include "gc/libgc/ranges.h"
 #include "gc/libgc/table.h"
 #include "gc/libgc/threads.h"
@@ -199,6 +201,21 @@ size_t finalization_count(void)
     return LOAD(registered.count);
 }
 
+bool finalization_is_running(void)
+{
+    for (const struct thread *thread = all_threads; thread; thread = thread->next)
+        if (LOAD(thread->in_finalizer))
+            return true;
+    return false;
+}
+
+/* Returns what it was. The record is looked up anew, since a finalizer may unregister its thread.
+ */
+static bool set_in_finalizer(bool value)
+{
+    return __atomic_exchange_n(&threads_self()->in_finalizer, value, __ATOMIC_RELAXED);
+}
+
 int GC_should_invoke_finalizers(void)
 {
     return LOAD(due) != NULL;
@@ -224,10 +241,12 @@ static void *run_one(void *ran)
 int GC_invoke_finalizers(void)
 {
     int count = 0;
-    if (GC_should_invoke_finalizers())
-        threads_self();
+    if (!GC_should_invoke_finalizers())
+        return 0;
+    bool outer = set_in_finalizer(true);
     while (GC_should_invoke_finalizers() && GC_call_with_gc_active(run_one, &count))
         count++;
+    set_in_finalizer(outer);
     return count;
 }
 
@@ -267,8 +286,14 @@ void GC_finalize_all(void)
     while (finalization_count()) {
         layer_lock();
         table_remove_if(&registered, make_due);
+        bool may_retrace = descriptors_outside_reads;
         layer_unlock();
+        /* A major tells the minors to keep mark procedures off what is finalized. */
+        bool outer = set_in_finalizer(true);
+        if (may_retrace && !GC_is_disabled())
+            cycles_collect();
         GC_invoke_finalizers();
+        set_in_finalizer(outer);
     }
 }
 

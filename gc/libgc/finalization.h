@@ -23,4 +23,7 @@ void finalization_run_or_notify(void);
 
 size_t finalization_count(void);
 
+/* In a pause: whether any thread is in a finalizer. */
+bool finalization_is_running(void);
+
 #endif

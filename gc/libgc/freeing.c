@@ -16,8 +16,33 @@
 static void *(*shared)[SIZE_STEPS];
 static bool has_shared; /* atomic; releases `shared` */
 
-static size_t counted_bytes; /* atomic */
-static FAST_TLS size_t uncounted_bytes;
+enum tally {
+    FREED,
+    REUSED,
+    TALLIES
+};
+
+static size_t counted_bytes[TALLIES]; /* atomic */
+static FAST_TLS size_t uncounted_bytes[TALLIES];
+
+static void count(enum tally tally, size_t bytes)
+{
+    uncounted_bytes[tally] += bytes;
+    if (uncounted_bytes[tally] < COUNTED_AT_ONCE)
+        return;
+    __atomic_fetch_add(&counted_bytes[tally], uncounted_bytes[tally], __ATOMIC_RELAXED);
+    uncounted_bytes[tally] = 0;
+}
+
+size_t freeing_total_bytes(void)
+{
+    return LOAD(counted_bytes[FREED]) + uncounted_bytes[FREED];
+}
+
+size_t freeing_reused_bytes(void)
+{
+    return LOAD(counted_bytes[REUSED]) + uncounted_bytes[REUSED];
+}
 
 /* A word at a time, since the marker may be reading a typed object's descriptor. */
 static void clear(struct piece object)
@@ -26,7 +51,7 @@ static void clear(struct piece object)
     if (object.class->kind == CELL_TRACED)
         for (size_t word = 0; word < object.to / WORD_SIZE; word++)
             STORE(words[word], 0);
-    else if (object.class->kind != CELL_LEAF)
+    else if (object.class->kind != CELL_LEAF || kind_of(object.class) >= FIRST_PROGRAM_KIND)
         memset(words, 0, object.to);
 }
 
@@ -59,9 +84,11 @@ static void keep_if_young(struct piece object)
     stopping_allow(NULL);
 }
 
+/* No pause may come between the release and the push: it might not see this thread's stack. */
 static void share(struct piece object)
 {
     layer_lock();
+    standing_release(object.object);
     if (!shared)
         shared = allocate_for_ever(MOST_KINDS * sizeof *shared);
     if (shared) {
@@ -71,17 +98,29 @@ static void share(struct piece object)
     layer_unlock();
 }
 
+static void *pop(void **list, int kind, uint32_t step)
+{
+    void **cell = *list;
+    if (!cell)
+        return NULL;
+    STORE(*list, *cell);
+    *cell = NULL;
+    count(REUSED, the_heap->layouts.classes[kinds[kind].first_class + step].size);
+    return cell;
+}
+
+void *freeing_take_own(struct thread *thread, int kind, uint32_t step)
+{
+    return pop(&thread->freed[kind][step], kind, step);
+}
+
 void *freeing_take_shared(int kind, uint32_t step)
 {
     if (LIKELY(!__atomic_load_n(&has_shared, __ATOMIC_ACQUIRE)) || !LOAD(shared[kind][step]) ||
         !threads_self_if_ready())
         return NULL;
     layer_lock();
-    void **cell = shared[kind][step];
-    if (cell) {
-        STORE(shared[kind][step], *cell);
-        *cell = NULL;
-    }
+    void *cell = pop(&shared[kind][step], kind, step);
     layer_unlock();
     return cell;
 }
@@ -89,23 +128,10 @@ void *freeing_take_shared(int kind, uint32_t step)
 static void free_blocks(struct ramp_mutator *mutator, void *address)
 {
     size_t object = object_around(address);
+    standing_release(object);
     if (is_young(object))
         cycles_note_young_freed(round_up(whole_object(the_heap, object).to, BLOCK_SIZE));
     alloc_free_large(mutator, object);
-}
-
-static void count(size_t bytes)
-{
-    uncounted_bytes += bytes;
-    if (uncounted_bytes < COUNTED_AT_ONCE)
-        return;
-    __atomic_fetch_add(&counted_bytes, uncounted_bytes, __ATOMIC_RELAXED);
-    uncounted_bytes = 0;
-}
-
-size_t freeing_total_bytes(void)
-{
-    return LOAD(counted_bytes) + uncounted_bytes;
 }
 
 void GC_free(void *address)
@@ -126,13 +152,17 @@ void GC_free(void *address)
     }
     if (kind == KIND_FINALIZED)
         GC_register_finalizer(GC_base(address), NULL, NULL, NULL, NULL);
-    standing_release(cell);
-    count(object.to);
+    count(FREED, object.to);
     bool held = heap_is_held(the_heap);
-    if (object.class->size)
-        (held ? share : keep_if_young)(object);
-    else if (held && !layer_is_locked())
+    if (held && object.class->size) {
+        share(object);
+    } else if (held && !layer_is_locked()) {
         threads_call_in_heap(free_blocks, address);
+    } else {
+        standing_release(cell);
+        if (object.class->size)
+            keep_if_young(object);
+    }
     /* Its address must stay visible to a pause until here, or the cell could have a new owner. */
     __asm__ volatile("" : : "r"(address) : "memory");
 }

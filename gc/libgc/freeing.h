@@ -6,15 +6,18 @@
 #ifndef RAMPGC_GC_LIBGC_FREEING_H
 #define RAMPGC_GC_LIBGC_FREEING_H
 
-#include "gc/libgc/layer.h"
+#include "gc/libgc/threads.h"
 
-/* A zeroed cell from the shared lists, or NULL. */
+/* A zeroed cell, or NULL: from the thread's own lists while it can't be stopped, and from the
+ * shared ones. */
+void *freeing_take_own(struct thread *thread, int kind, uint32_t step);
 void *freeing_take_shared(int kind, uint32_t step);
 
 /* In a pause: leaves all that is on the lists for the collector to find. */
 void freeing_drop_lists(void);
 
-/* In all. What other threads have freed counts a few KiB late. */
+/* Freed in all, and taken from the lists. Other threads' shares count a few KiB late. */
 size_t freeing_total_bytes(void);
+size_t freeing_reused_bytes(void);
 
 #endif

@@ -16,6 +16,7 @@ struct thread {
     bool blocking;                /* in GC_do_blocking */
     bool leaving;          /* in its key destructors, and worth waiting for; under the lock */
     GC_word finalizing_in; /* the collection whose finalizers it is running, or 0 */
+    bool in_finalizer;     /* atomic */
     /* Young cells that it freed, linked through their first words. A pause drops them. */
     void *freed[REUSED_KINDS][SIZE_STEPS];
     bool has_freed;

@@ -1,5 +1,6 @@
 /* Our threads and descriptors come when there is work, keep out of the way, and go in the end. */
 #include "gc/heap.h"
+#include "sched/daemon.h"
 #include "tests/guest/calls.h"
 #include "tests/guest/process.h"
 #include "tests/support/command.h"
@@ -142,6 +143,36 @@ static void *visit_briefly(void *number)
         ramp_collect(mutator, RAMP_MAJOR);
     check_list(ramp_handle_get(mutator, list), 1000);
     return NULL;
+}
+
+static int dismissals;
+
+static void *use_and_go(void *unused)
+{
+    REQUIRE(daemons_enrol_user() == 0);
+    return unused;
+}
+
+/* The first time, another user comes and goes while this one is waiting for the daemon. */
+static void dismiss_slowly(void *context)
+{
+    pthread_t *other = context;
+    if (dismissals++)
+        return;
+    REQUIRE(pthread_create(other, NULL, use_and_go, NULL) == 0);
+    for (int stale = 0; stale < 10; stale = daemons_dismissal_stands() ? 0 : stale + 1)
+        usleep(1000);
+}
+
+TEST(a_dismissal_gives_way_to_a_later_one)
+{
+    pthread_t threads[2];
+    struct daemon daemon = {.dismiss = dismiss_slowly, .context = &threads[1]};
+    daemon_add(&daemon);
+    REQUIRE(pthread_create(&threads[0], NULL, use_and_go, NULL) == 0);
+    pthread_join(threads[0], NULL);
+    pthread_join(threads[1], NULL);
+    ck_assert_int_eq(dismissals, 2);
 }
 
 /* This thread is no user until the end, so the others dismiss ours and start them over and over. */

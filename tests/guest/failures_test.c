@@ -149,7 +149,7 @@ static void use_the_heap(void)
 }
 
 /* Only one call fails in a life, so a second try works. */
-#define WITH_MEMORY(call) ((call) != -ENOMEM || (call) == 0)
+#define WITH_MEMORY(call) ((call) != -ENOMEM ? true : (call) == 0)
 
 static bool register_layouts(void)
 {

@@ -3,9 +3,15 @@
 
 #include <stdio.h>
 
-#define NEEDS_CRYSTAL()                      \
-    NEEDS_PLAIN_BUILD();                     \
-    if (!getenv("RAMPGC_TEST_CRYSTAL_RUNS")) \
+static long runs_wanted(void)
+{
+    const char *runs = getenv("RAMPGC_TEST_CRYSTAL_RUNS");
+    return runs ? strtol(runs, NULL, 10) : 0;
+}
+
+#define NEEDS_CRYSTAL()  \
+    NEEDS_PLAIN_BUILD(); \
+    if (!runs_wanted())  \
     SKIP("make test-crystal installs and runs it")
 
 /* The compiler is a libgc program too. If it goes wrong it may spawn without end, and timeout kills
@@ -29,7 +35,7 @@ TEST_LOOP(thousands_of_fibers_lose_nothing_in_any_run, 4)
     if (_i < 2)
         job_compare(&(struct job){"./program 6", "3000 fibers, 0 wrong", 10007});
     const char *expected = run_command("./program 3").out;
-    for (long run = strtol(getenv("RAMPGC_TEST_CRYSTAL_RUNS"), NULL, 10); run > 0; run--) {
+    for (long run = runs_wanted(); run > 0; run--) {
         struct command_result ours = run_command("RAMPGC_OPTIONS=%s rampgc run -- ./program 3",
                                                  _i < 2 ? "" : "stress=10007,poison=1");
         ck_assert_msg(!ours.status && strcmp(ours.out, expected) == 0, "status %d: %.500s%.2000s",

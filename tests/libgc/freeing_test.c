@@ -1,13 +1,21 @@
 /* GC_free, above all while collection is disabled. */
 #include "tests/libgc/threading.h"
 
+#include <unistd.h>
+
 #define MOST_HEAP (16 * MIB)
 
 static int own_kind;
+static int cleared_atomic_kind;
 
 static void *allocate_of_own_kind(size_t size)
 {
     return GC_generic_malloc(size, own_kind);
+}
+
+static void *allocate_cleared_atomic(size_t size)
+{
+    return GC_generic_malloc(size, cleared_atomic_kind);
 }
 
 static void *allocate_typed(size_t size)
@@ -18,10 +26,11 @@ static void *allocate_typed(size_t size)
 FEATURE(what_is_freed_is_used_again_without_a_collection)
 {
     void *(*const allocators[])(size_t) = {GC_malloc, GC_malloc_uncollectable, allocate_of_own_kind,
-                                           allocate_typed};
+                                           allocate_cleared_atomic, allocate_typed};
     const size_t sizes[] = {200, 5000, 16000, 300 * KIB};
     GC_init();
     own_kind = (int)GC_new_kind(GC_new_free_list(), DESCRIPTOR_LENGTH, 1, 1);
+    cleared_atomic_kind = (int)GC_new_kind(GC_new_free_list(), DESCRIPTOR_LENGTH, 0, 1);
     GC_disable();
     for (int each = 0; each < COUNT_OF(allocators) * COUNT_OF(sizes); each++) {
         size_t size = sizes[each % COUNT_OF(sizes)];
@@ -107,6 +116,51 @@ FEATURE(one_thread_uses_again_what_another_frees)
     sem_post(&go);
     join(thread);
     ck_assert_uint_lt(GC_get_heap_size(), MOST_HEAP);
+}
+
+static void *free_hidden(void *inverted)
+{
+    GC_free((void *)~(uintptr_t)inverted);
+    return NULL;
+}
+
+NOINLINE static void *new_hidden(void)
+{
+    return (void *)~(uintptr_t)GC_malloc_uncollectable(64);
+}
+
+/* No pause sees that thread's stack. It is kept waiting inside GC_free for a whole collection. */
+OUR_DEFAULT(what_an_unregistered_thread_frees_gets_one_new_owner)
+{
+    GC_disable();
+    void *hidden = new_hidden();
+    GC_alloc_lock();
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, free_hidden, hidden) == 0);
+    usleep(100000);
+    GC_enable();
+    GC_gcollect();
+    GC_alloc_unlock();
+    pthread_join(thread, NULL);
+    size_t *objects[SAMPLES];
+    for (size_t number = 0; number < SAMPLES; number++)
+        *(objects[number] = GC_malloc_uncollectable(64)) = number;
+    for (size_t number = 0; number < SAMPLES; number++)
+        ck_assert_uint_eq(*objects[number], number);
+}
+
+FEATURE(what_is_used_again_counts_as_allocated)
+{
+    GC_init();
+    for (int disabled = 0; disabled < 2; disabled++) {
+        if (disabled)
+            GC_disable();
+        size_t before = GC_get_total_bytes();
+        for (size_t step = 0; step < 16 * KIB; step++)
+            GC_free(GC_malloc(KIB - 1));
+        size_t growth = GC_get_total_bytes() - before;
+        ck_assert(growth > 15 * MIB && growth < 17 * MIB);
+    }
 }
 
 /* Half of the frees are made with collection disabled, in whichever phase the cycle is. */

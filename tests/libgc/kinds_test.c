@@ -210,6 +210,39 @@ FEATURE(no_mark_procedure_runs_on_what_finalizers_have_closed)
     ck_assert_uint_lt(calls_on_closed, SAMPLES / 2);
 }
 
+static void collect_and_close_view(void *view, void *unused)
+{
+    if (!GC_should_invoke_finalizers())
+        GC_gcollect();
+    close_view(view, unused);
+}
+
+/* The last finalizer's object is on a stack during a collection, and so looks alive. */
+FEATURE(no_mark_procedure_runs_on_what_was_closed_after_a_collection)
+{
+    GC_init();
+    GC_set_finalize_on_demand(1);
+    drop_views(collect_and_close_view, false);
+    GC_gcollect();
+    ck_assert_int_gt(GC_invoke_finalizers(), SAMPLES - 20);
+    GC_clear_stack(NULL);
+    calls_on_closed = 0;
+    for (size_t bytes = 0; bytes < 6 * MIB; bytes += 256)
+        GC_malloc(255);
+    ck_assert_uint_eq(calls_on_closed, 0);
+}
+
+FEATURE(no_mark_procedure_runs_on_dead_objects_once_all_are_finalized)
+{
+    GC_disable();
+    drop_views(close_view, false);
+    GC_enable();
+    make_garbage();
+    GC_finalize_all();
+    make_garbage();
+    ck_assert_uint_lt(calls_on_closed, SAMPLES / 2);
+}
+
 FEATURE(an_object_that_its_finalizer_revived_keeps_what_it_is_given)
 {
     GC_init();
