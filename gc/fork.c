@@ -2,10 +2,17 @@
 
 #include "gc/heap.h"
 #include "gc/observe/census.h"
+#include "gc/observe/fault.h"
+#include "sched/daemon.h"
+
+#include <unistd.h>
 
 static struct lock heaps_lock = LOCK_INITIALIZER;
 static struct ramp_heap *heaps;
 static int registration_error;
+
+static bool always_seen = true;
+bool *fork_was_seen = &always_seen;
 
 static void *lock_heaps(void *unused)
 {
@@ -65,6 +72,7 @@ static void in_parent(void)
 
 static void in_child(void)
 {
+    *fork_was_seen = true;
     for (struct ramp_heap *heap = heaps; heap; heap = heap->next_in_process) {
         for_each_lock(heap, lock_release);
         pthread_cond_init(&heap->changed, NULL);
@@ -83,8 +91,48 @@ static void in_child(void)
     fork_unlock_heaps();
 }
 
+/* Returns false if a thread was lost in the middle of a step, which nobody can finish or repeat. */
+static bool forget_lost_threads(struct ramp_heap *heap)
+{
+    struct world *world = &heap->world;
+    unsigned own = running_in(heap) != NULL;
+    bool at_rest = world->inside == own;
+    if (world->stopping || !lock_is_free(&heap->space.lock) || !lock_is_free(&heap->lock) ||
+        !(at_rest || heap->host))
+        fault_raise(
+            heap,
+            "unseen fork: heap %llu: a child of _Fork or clone uses a heap that another thread "
+            "was changing; make such a child with fork",
+            (unsigned long long)heap->id);
+    world_forked(world);
+    world->inside = world->mutators_inside = own;
+    lock_init(&heap->marker.lock);
+    if (!at_rest)
+        heap->major.active = heap->major.wanted = false;
+    return at_rest;
+}
+
+bool fork_catch_up(void)
+{
+    bool at_rest = true;
+    lock_init(&heaps_lock);
+    daemons_forked();
+    for (struct ramp_heap *heap = heaps; heap; heap = heap->next_in_process)
+        at_rest &= forget_lost_threads(heap);
+    before_fork();
+    in_child();
+    return at_rest;
+}
+
 static void register_handlers(void)
 {
+    size_t size = (size_t)getpagesize();
+    bool *page = memory_map(size);
+    if (page) {
+        *page = true;
+        memory_wipe_on_fork(page, size);
+        fork_was_seen = page;
+    }
     registration_error = pthread_atfork(before_fork, in_parent, in_child);
 }
 

@@ -7,6 +7,7 @@
 #include "gc/observe/census.h"
 #include "gc/phases/scavenge.h"
 #include "sched/cgroup.h"
+#include "sched/daemon.h"
 #include "sched/sandbox.h"
 
 #include <errno.h>
@@ -151,7 +152,8 @@ static bool may_start_thread(const struct ramp_heap *heap)
 {
     if (!heap->host || bridge_is_running(heap->bridge))
         return true;
-    sandbox_survey();
+    if (!sandbox_is_unknown())
+        sandbox_survey();
     return !sandbox_is_unknown();
 }
 
@@ -198,7 +200,10 @@ static bool prepare_threads(struct ramp_heap *heap, const struct ramp_heap_confi
 static bool join_process(struct ramp_heap *heap, const struct ramp_heap_config *config,
                          struct error_text error)
 {
-    errno = -fork_lock_heaps();
+    /* The first user registers a handler, which a fork that waits for the heaps would block. */
+    errno = -daemons_enrol_user();
+    if (!errno)
+        errno = -fork_lock_heaps();
     if (errno)
         return error_say(error, "cannot register for fork: %s", strerror(errno));
     bool started = reserve_memory(heap, error) && prepare_threads(heap, config, error);

@@ -14,6 +14,7 @@ static int setup_error;
 static __thread struct {
     bool is_daemon;
     bool is_user;
+    bool is_exiting;
     unsigned holds;
 } self;
 
@@ -75,10 +76,16 @@ static void at_user_exit(void *unused)
 {
     (void)unused;
     self.is_user = false;
+    self.is_exiting = true;
     daemons_release();
 }
 
-static void in_child(void)
+bool daemons_may_be_in_exit(void)
+{
+    return self.is_exiting && __atomic_load_n(&holds, __ATOMIC_SEQ_CST) == self.holds;
+}
+
+void daemons_forked(void)
 {
     pthread_mutex_init(&list_lock, NULL);
     holds = self.holds;
@@ -89,7 +96,7 @@ static void set_up(void)
 {
     setup_error = pthread_key_create(&user_key, at_user_exit);
     if (!setup_error)
-        setup_error = pthread_atfork(NULL, NULL, in_child);
+        setup_error = pthread_atfork(NULL, NULL, daemons_forked);
 }
 
 int daemons_enrol_user(void)

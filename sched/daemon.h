@@ -34,6 +34,13 @@ bool daemons_are_dismissed(void);
  * sent the daemon back to sleep. That user is waiting to dismiss it anew. */
 bool daemons_dismissal_stands(void);
 
+/* Whether the caller is exiting and is the only user, and so may be running the exit handlers.
+ * The C library would take a thread started now for the last, and call exit again as it ends. */
+bool daemons_may_be_in_exit(void);
+
+/* In a new child. fork calls it by itself. */
+void daemons_forked(void);
+
 /* First thing on each thread of ours. */
 void daemons_enrol_self(void);
 

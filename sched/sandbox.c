@@ -42,6 +42,7 @@ static const struct probe {
     {CALL_SET_DUMPABLE, SYS_prctl, {PR_GET_DUMPABLE}},
     {CALL_SET_DUMPABLE, SYS_geteuid, {0}},
     {CALL_SET_DUMPABLE, SYS_getegid, {0}},
+    {CALL_ASK_FOR_FILTERS, SYS_prctl, {PR_GET_SECCOMP}},
     {CALL_NAME_THREAD, SYS_prctl, {PR_SET_NAME}},
     {CALL_UNSHARE_FOLDERS, SYS_unshare, {CLONE_FS}},
     {CALL_UNSHARE_DESCRIPTORS, SYSCALL_CLOSE_RANGE, {UINT_MAX, UINT_MAX, CLOSE_UNSHARING}},
@@ -72,6 +73,7 @@ static const struct probe {
     {CALL_ADVISE_PAGES, SYS_madvise, {0, 0, MADV_NOHUGEPAGE}},
     {CALL_ADVISE_PAGES, SYS_madvise, {0, 0, MADV_DONTFORK}},
     {CALL_ADVISE_PAGES, SYS_madvise, {0, 0, ADVICE_POPULATE}},
+    {CALL_ADVISE_PAGES, SYS_madvise, {0, 0, ADVICE_WIPE_ON_FORK}},
     {CALL_MSYNC, SYS_msync, {0, 0, MS_ASYNC}},
     {CALL_SIGALTSTACK, SYS_sigaltstack, {0}},
     {CALL_SYSINFO, SYS_sysinfo, {0}},
@@ -84,17 +86,6 @@ static const struct probe {
 static unsigned forbidden; /* a bit for each optional_call, and UNKNOWN */
 static long probed_filters = UNSURVEYED;
 static bool may_probe = true;
-
-/* Before Linux 5.9, and without /proc, all that is known is whether there are any. */
-static long count_filters(void)
-{
-    char status[4096];
-    sysfile_text(status, sizeof status, "", "/proc/thread-self/status");
-    const char *line = strstr(status, "\nSeccomp_filters:");
-    if (!line)
-        line = strstr(status, "\nSeccomp:");
-    return line ? strtol(strchr(line, ':') + 1, NULL, 10) : prctl(PR_GET_SECCOMP) > 0;
-}
 
 /* The child of a bare clone: another thread may have held any lock, a sanitizer's included. */
 __attribute__((no_sanitize("address", "thread"))) static void try_each(unsigned fatal,
@@ -152,11 +143,26 @@ static unsigned find_fatal_calls(unsigned fatal)
     return fatal;
 }
 
+/* Before Linux 5.9, and without /proc, all that is known is whether there are any. */
+static long count_filters(bool is_first_survey)
+{
+    char status[4096];
+    sysfile_text(status, sizeof status, "", "/proc/thread-self/status");
+    const char *line = strstr(status, "\nSeccomp_filters:");
+    if (!line)
+        line = strstr(status, "\nSeccomp:");
+    if (line)
+        return strtol(strchr(line, ':') + 1, NULL, 10);
+    if (is_first_survey && __atomic_load_n(&may_probe, __ATOMIC_RELAXED))
+        __atomic_fetch_or(&forbidden, find_fatal_calls(0) & ~UNKNOWN, __ATOMIC_RELAXED);
+    return sandbox_kills_for(CALL_ASK_FOR_FILTERS) || prctl(PR_GET_SECCOMP) > 0;
+}
+
 void sandbox_survey(void)
 {
     int saved_errno = errno;
     long probed = __atomic_load_n(&probed_filters, __ATOMIC_ACQUIRE);
-    long filters = count_filters();
+    long filters = count_filters(probed == UNSURVEYED);
     if (filters && filters > probed) {
         unsigned known = __atomic_load_n(&forbidden, __ATOMIC_RELAXED) & ~UNKNOWN;
         unsigned fatal =
@@ -178,6 +184,11 @@ bool sandbox_permits(enum optional_call call)
     if (__atomic_load_n(&probed_filters, __ATOMIC_ACQUIRE) == UNSURVEYED)
         sandbox_survey();
     return !(__atomic_load_n(&forbidden, __ATOMIC_RELAXED) & (1U << call | UNKNOWN));
+}
+
+bool sandbox_kills_for(enum optional_call call)
+{
+    return __atomic_load_n(&forbidden, __ATOMIC_RELAXED) >> call & 1;
 }
 
 void sandbox_stop_probing(void)

@@ -15,6 +15,7 @@ enum optional_call {
     CALL_START_THREAD,
     CALL_YIELD,
     CALL_MOVE_DESCRIPTOR,
+    CALL_ASK_FOR_FILTERS,
     CALL_NAME_THREAD,
     CALL_UNSHARE_FOLDERS,
     CALL_UNSHARE_DESCRIPTORS,
@@ -38,6 +39,10 @@ void sandbox_survey(void);
 
 /* Two loads once there has been a survey, and then safe in a signal handler. */
 bool sandbox_permits(enum optional_call call);
+
+/* Whether a probe was killed for it. For calls that are worth the risk of a filter that is unknown.
+ */
+bool sandbox_kills_for(enum optional_call call);
 
 /* From now on no child is made, and a filter that has not been probed forbids every such call. */
 void sandbox_stop_probing(void);

@@ -8,11 +8,13 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* A round may call into a foreign runtime, and musl's default is 128 KiB. */
 #define SMALLEST_STACK ((size_t)1 << 20)
+#define STACKS_IN_A_QUOTA 64
 
 /* The kernel kills a process whose thread faults with the signal blocked, handler or not. */
 static void fill_all_but_faults(sigset_t *signals)
@@ -44,16 +46,22 @@ static void *settle_and_run(void *argument)
 
 int spawn_thread(pthread_t *thread, struct thread_spec spec)
 {
-    if (!sandbox_permits(CALL_START_THREAD) && !sandbox_is_unknown())
+    if (!sandbox_permits(CALL_START_THREAD) && sandbox_kills_for(CALL_START_THREAD))
         return -EPERM;
+    if (daemons_may_be_in_exit())
+        return -EAGAIN;
     pthread_attr_t attributes;
     int error = pthread_attr_init(&attributes);
     if (error)
         return -error;
     size_t stack_size = 0;
     pthread_attr_getstacksize(&attributes, &stack_size);
-    if (stack_size < SMALLEST_STACK)
-        pthread_attr_setstacksize(&attributes, SMALLEST_STACK);
+    struct rlimit addresses;
+    if (getrlimit(RLIMIT_AS, &addresses) == 0 &&
+        stack_size > addresses.rlim_cur / STACKS_IN_A_QUOTA)
+        stack_size = addresses.rlim_cur / STACKS_IN_A_QUOTA / SMALLEST_STACK * SMALLEST_STACK;
+    pthread_attr_setstacksize(&attributes,
+                              stack_size < SMALLEST_STACK ? SMALLEST_STACK : stack_size);
 
     /* The mask is inherited, so there is no moment at which the new thread could take a signal. */
     sigset_t blocked;

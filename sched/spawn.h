@@ -14,7 +14,8 @@ struct thread_spec {
 };
 
 /* Starts a joinable daemon thread that takes none of the program's signals, only its own faults.
- * Its stack is the default, or 1 MiB where that is less. Returns 0 or a negative errno. */
+ * Its stack is the default, or less under a small quota of addresses, and at least 1 MiB. Returns 0
+ * or a negative errno. */
 int spawn_thread(pthread_t *thread, struct thread_spec spec);
 
 /* The calling thread's kernel ID. */

@@ -1,5 +1,6 @@
 #include "gc/heap/alloc.h"
 
+#include "gc/fork.h"
 #include "gc/heap.h"
 #include "gc/heap/bitmap.h"
 #include "gc/heap/cells.h"
@@ -298,6 +299,7 @@ void alloc_free_large(struct ramp_mutator *mutator, size_t object)
 
 static void *allocate(struct ramp_mutator *mutator, uint32_t layout, uint32_t step, size_t size)
 {
+    fork_notice();
     const struct layouts *layouts = &mutator->heap->layouts;
     if (layout == CLASS_NONE || (size_t)layout + step >= LOAD(layouts->count)) {
         errno = EINVAL;

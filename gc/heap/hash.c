@@ -48,7 +48,8 @@ uint32_t ramp_hash(struct ramp_mutator *mutator, const void *object)
 {
     struct ramp_heap *heap = mutator->heap;
     size_t offset = (uintptr_t)object - heap->space.map.start;
-    if (offset >= heap->space.capacity || !can_move(heap, class_of_block(heap, block_at(offset))))
+    if (!space_has_reached(&heap->space, offset) ||
+        !can_move(heap, class_of_block(heap, block_at(offset))))
         return scatter(offset);
     uint32_t *table = table_of(&heap->space);
     flag_block(&heap->space, offset);

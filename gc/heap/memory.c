@@ -9,7 +9,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define ANONYMOUS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
@@ -77,20 +76,14 @@ void memory_advise_huge(void *start, size_t size, bool huge)
     advise(CALL_ADVISE_PAGES, start, size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
+void memory_wipe_on_fork(void *start, size_t size)
+{
+    advise(CALL_ADVISE_PAGES, start, size, ADVICE_WIPE_ON_FORK);
+}
+
 void memory_populate(void *start, size_t size)
 {
     advise(CALL_ADVISE_PAGES, start, size, ADVICE_POPULATE);
-}
-
-/* Each of these fails on a gap, and does nothing else to a stack. */
-bool memory_is_mapped(uintptr_t page, size_t size)
-{
-    if (!sandbox_permits(CALL_MSYNC))
-        return advise(CALL_ADVISE_PAGES, (void *)page, size, MADV_NORMAL);
-    int saved_errno = errno;
-    bool mapped = syscall(SYS_msync, page, size, MS_ASYNC) == 0;
-    errno = saved_errno;
-    return mapped;
 }
 
 size_t memory_of_machine(void)

@@ -24,10 +24,8 @@ bool memory_discard(void *start, size_t size);
 
 /* Only advice, which a kernel may refuse. */
 void memory_advise_huge(void *start, size_t size, bool huge);
+void memory_wipe_on_fork(void *start, size_t size);
 void memory_populate(void *start, size_t size);
-
-/* Whether there is no gap in it. Safe in a signal handler, and no cancellation point. */
-bool memory_is_mapped(uintptr_t page, size_t size);
 
 size_t memory_of_machine(void);
 

@@ -86,8 +86,11 @@ void shrink_stop(void *context)
     lock_acquire(&shrinker->watch_lock);
     pressure_watch_stop(&shrinker->watch);
     shrinker->watch_was_lost = heap->options.psi;
+    /* The next user of a large heap may drop much, and allocate little. */
+    size_t held = LOAD(heap->space.held_blocks);
+    bool needs_timer = heap->options.idle_ms && !heap->host && held >= IDLE_LARGE_HEAP / BLOCK_SIZE;
     STORE(shrinker->wake_at_blocks,
-          heap->options.psi ? 0 : LOAD(heap->space.held_blocks) + GROWTH_THAT_STARTS);
+          heap->options.psi || needs_timer ? 0 : held + GROWTH_THAT_STARTS);
     lock_release(&shrinker->watch_lock);
 }
 

@@ -244,12 +244,19 @@ static size_t bytes_between_majors(void)
     return max_size(live_after_major * BYTES_FOR_COUNTERS_PER_LIVE, LEAST_BYTES_FOR_COUNTERS);
 }
 
-void cycles_request_for_watchers(void)
+void cycles_request_for_watchers(struct ramp_mutator *mutator)
 {
-    if (cycles_totals_since_major().allocated >= bytes_between_majors() &&
-        !major_is_pending(&the_heap->major) && !is_held())
+    size_t allocated = cycles_totals_since_major().allocated;
+    size_t due_at = bytes_between_majors();
+    if (allocated < due_at || is_held())
+        return;
+    if (!major_is_pending(&the_heap->major))
         major_request(the_heap, (struct cycle_identity){RAMP_MAJOR, RAMP_TRIGGER_EXTERNAL,
                                                         RAMP_ESCALATION_NONE});
+    /* The pacer doesn't see what finalizers hold, so it would let the program outrun the cycle. */
+    if (allocated >= due_at + due_at / 2 &&
+        finalization_count() >= finalizers_after_major + MANY_NEW_FINALIZERS * 3 / 2)
+        ramp_collect_wait(mutator, major_pending_ticket(the_heap));
 }
 
 static void collect(struct ramp_mutator *mutator, void *unused)

@@ -46,6 +46,9 @@ void layer_lock(void);
 void layer_unlock(void);
 bool layer_is_locked(void); /* by the caller */
 
+/* Before going into the heap or making a thread: see fork_was_seen. */
+void layer_notice_fork(void);
+
 /* Not in a pause: the program's procedure may print. */
 void layer_warn(const char *format, GC_word argument);
 __attribute__((noreturn, format(printf, 1, 2))) void layer_fail(const char *format, ...);

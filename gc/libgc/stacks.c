@@ -1,5 +1,6 @@
 #include "gc/libgc/stacks.h"
 
+#include "gc/heap/mapped.h"
 #include "gc/libgc/ranges.h"
 #include "gc/libgc/threads.h"
 #include "gc/threads/stack.h"
@@ -30,7 +31,7 @@ static uintptr_t page_of(uintptr_t address)
 
 static bool is_mapped(uintptr_t from, uintptr_t to)
 {
-    return memory_is_mapped(page_of(from), to - page_of(from));
+    return mapped_without_gap(page_of(from), to - page_of(from));
 }
 
 static bool is_own(const struct thread_stack *stack, uintptr_t address)
@@ -61,12 +62,14 @@ void stacks_publish(struct thread_stack *stack, uintptr_t top)
         return;
     int error = errno;
     stack_t alternate;
-    if (sandbox_permits(CALL_SIGALTSTACK) && sigaltstack(NULL, &alternate) == 0 &&
-        (alternate.ss_flags & SS_ONSTACK))
+    bool is_explained = is_under_given(stack, top, given_bottom(stack));
+    /* Under a filter that was not probed, ask where objects could be lost for not knowing. */
+    bool asks =
+        is_explained ? sandbox_permits(CALL_SIGALTSTACK) : !sandbox_kills_for(CALL_SIGALTSTACK);
+    if (asks && sigaltstack(NULL, &alternate) == 0 && (alternate.ss_flags & SS_ONSTACK))
         stack->alternate_high = (uintptr_t)alternate.ss_sp + alternate.ss_size;
     /* The first thread's stack goes further than it did, if its limit is large. */
-    else if (top < stack->low && stack->grows && !is_under_given(stack, top, given_bottom(stack)) &&
-             is_mapped(top, stack->high))
+    else if (top < stack->low && stack->grows && !is_explained && is_mapped(top, stack->high))
         stack->low = page_of(top);
     errno = error;
 }

@@ -1,4 +1,5 @@
 /* Creating the heap, its limit, and fork. */
+#include "gc/fork.h"
 #include "gc/libgc/allocation.h"
 #include "gc/libgc/cycles.h"
 #include "gc/libgc/pushed.h"
@@ -16,6 +17,7 @@
 #define LIBGC_VERSION 0x080202
 #define EXIT_BAD_INPUT 2
 #define EXIT_REFUSED 3
+#define DISABLED_FOR_GOOD (1 << 30)
 
 struct ramp_heap *the_heap;
 void *GC_least_plausible_heap_addr = (void *)UINTPTR_MAX;
@@ -59,6 +61,18 @@ static void in_child(void)
     wrappers_drop_others();
     cycles_forked();
     in_parent();
+}
+
+void layer_notice_fork(void)
+{
+    if (LIKELY(*fork_was_seen))
+        return;
+    bool can_collect = fork_catch_up();
+    in_child();
+    if (can_collect)
+        return;
+    STORE(GC_dont_gc, DISABLED_FOR_GOOD);
+    layer_warn("GC Warning: _Fork or clone cut a collection short, so this child has none\n", 0);
 }
 
 /* fork is always handled, so a program that does it by hand has nothing to add. */

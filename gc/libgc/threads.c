@@ -183,7 +183,7 @@ static void *call_inside(void *argument)
 {
     const struct heap_call *call = argument;
     call->function(call->thread->mutator, call->data);
-    cycles_request_for_watchers();
+    cycles_request_for_watchers(call->thread->mutator);
     return NULL;
 }
 
@@ -207,6 +207,7 @@ void threads_call_in_heap(void (*function)(struct ramp_mutator *mutator, void *d
     if (cycles_is_in_pause())
         layer_fail("a callback of the collector tried to allocate or collect");
     int error = errno;
+    layer_notice_fork();
     GC_call_with_gc_active(park_and_enter, &(struct heap_call){threads_self(), function, data});
     errno = error;
 }

@@ -63,6 +63,7 @@ int GC_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, call_
                       void *argument)
 {
     GC_init();
+    layer_notice_fork();
     int detach_state = PTHREAD_CREATE_JOINABLE;
     if (attributes)
         pthread_attr_getdetachstate(attributes, &detach_state);

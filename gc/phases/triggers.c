@@ -1,6 +1,7 @@
 /* Turns triggers, explicit ones included, into cycles. */
 #include "gc/phases/triggers.h"
 
+#include "gc/fork.h"
 #include "gc/heap.h"
 #include "gc/heap/residency.h"
 #include "gc/phases/assist.h"
@@ -165,6 +166,7 @@ void triggers_minor(struct ramp_mutator *mutator, enum ramp_trigger trigger)
 
 void ramp_collect(struct ramp_mutator *mutator, enum ramp_kind kind)
 {
+    fork_notice();
     if (kind == RAMP_MINOR) {
         triggers_minor(mutator, RAMP_TRIGGER_EXPLICIT);
         return;
@@ -186,11 +188,13 @@ static bool is_finished(struct ramp_heap *heap, uint64_t ticket)
 
 void ramp_collect_wait(struct ramp_mutator *mutator, uint64_t ticket)
 {
+    fork_notice();
     major_wait(mutator, is_finished, ticket);
 }
 
 bool ramp_collect_slice(struct ramp_mutator *mutator, uint64_t nanoseconds, size_t bytes)
 {
+    fork_notice();
     ramp_safepoint(mutator);
     major_resume(mutator->heap);
     if (mutators_carry(mutator->heap))

@@ -63,7 +63,7 @@ void pacer_note_quota(struct pacer *pacer, size_t bytes)
     if (bytes == SIZE_MAX || bytes / 4 * 3 >= pacer->soft_limit)
         return;
     STORE(pacer->soft_limit, max_size(bytes / 4 * 3, MIB));
-    pacer->allowance = min_size(pacer->allowance, pacer->soft_limit / 4);
+    pacer->allowance = min_size(pacer->allowance, pacer->soft_limit / 8);
 }
 
 size_t pacer_nursery(const struct pacer *pacer)
@@ -71,7 +71,7 @@ size_t pacer_nursery(const struct pacer *pacer)
     size_t chosen = max_size(pacer->fitted_nursery, pacer->threads * NURSERY_PER_THREAD);
     if (pacer->scans_pages)
         chosen = max_size(chosen, pacer->old_bytes / OLD_BYTES_PER_SCANNED_NURSERY);
-    chosen = min_size(chosen, pacer->soft_limit / 8);
+    chosen = min_size(chosen, pacer->soft_limit / 16);
     size_t wanted = pacer->nursery ? pacer->nursery : min_size(chosen, LARGEST_CHOSEN_NURSERY);
     return min_size(wanted, pacer->limit / (pacer->nursery ? 2 : 8));
 }
@@ -87,7 +87,7 @@ static size_t room_under(const struct pacer *pacer, size_t limit, size_t live)
 static size_t headroom(const struct pacer *pacer, size_t live)
 {
     size_t least = max_size(min_size(live, DOUBLING_HEAP), LEAST_HEADROOM);
-    size_t wanted = max_size(scaled(live, HEADROOM), least);
+    size_t wanted = max_size(scaled(live, HEADROOM), min_size(least, pacer->soft_limit / 8));
     size_t soft_room = max_size(room_under(pacer, pacer->soft_limit, live), live / 8);
     return min_size(min_size(wanted, soft_room), room_under(pacer, pacer->limit, live));
 }

@@ -5,6 +5,7 @@
 #include "sched/cancellation.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 
 struct lock {
     pthread_mutex_t mutex;
@@ -42,6 +43,11 @@ static inline void lock_acquire(struct lock *lock)
 static inline void lock_release(struct lock *lock)
 {
     pthread_mutex_unlock(&lock->mutex);
+}
+
+static inline bool lock_is_free(struct lock *lock)
+{
+    return pthread_mutex_trylock(&lock->mutex) == 0 && pthread_mutex_unlock(&lock->mutex) == 0;
 }
 
 static inline void lock_wait(struct lock *lock, pthread_cond_t *condition)

@@ -1,5 +1,6 @@
 #include "gc/threads/stack.h"
 
+#include "gc/heap/mapped.h"
 #include "gc/heap/scan.h"
 #include "gc/observe/fault.h"
 
@@ -69,7 +70,7 @@ static bool has_grown_to(struct stack *stack, uintptr_t address)
     uintptr_t page = address - address % (uintptr_t)sysconf(_SC_PAGESIZE);
     struct rlimit limit;
     bool grown = getrlimit(RLIMIT_STACK, &limit) == 0 && stack->high - address <= limit.rlim_cur &&
-                 memory_is_mapped(page, stack->high - page);
+                 mapped_without_gap(page, stack->high - page);
     if (grown)
         stack->bottom = page;
     errno = saved_errno;

@@ -1,5 +1,6 @@
 #include "gc/threads/world.h"
 
+#include "gc/fork.h"
 #include "gc/heap.h"
 #include "gc/threads/stack.h"
 #include "sched/clock.h"
@@ -189,6 +190,7 @@ static void *stop_here(struct ramp_mutator *mutator, void *own_pause)
 
 void ramp_safepoint_slow(struct ramp_mutator *mutator)
 {
+    fork_notice();
     struct ramp_heap *heap = mutator->heap;
     uint64_t cycle = LOAD(heap->world.cycle);
     span_begin("gc.pause", heap->id, cycle);

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define EVERYTHING "dirty=kernel,psi=1,markers=1,mark_threads=2,census=/dev/null"
@@ -122,7 +123,49 @@ TEST_LOOP(the_process_ends_with_the_programs_last_thread_and_on_it, ENDINGS)
     ck_assert_int_eq(process_status_of(leave_by_pthread_exit, _i), 7 << 8);
 }
 
+static void collect_and_destroy(void)
+{
+    self = ramp_attach(heap);
+    use_every_thread();
+    close_heap();
+    _exit(7);
+}
+
+static void leave_the_heap_to_an_exit_handler(int unused)
+{
+    (void)unused;
+    open_heap("census=/dev/null");
+    atexit(collect_and_destroy);
+    pthread_exit(NULL);
+}
+
+TEST(an_exit_handler_on_the_last_thread_may_use_the_heap_to_its_end)
+{
+    NEEDS_OWN_PROCESS();
+    ck_assert_int_eq(process_status_of(leave_the_heap_to_an_exit_handler, 0), 7 << 8);
+}
+
 static struct ramp_handle *list;
+
+static void *fill_and_go(void *unused)
+{
+    open_heap("idle=20,roots=precise");
+    list = ramp_handle_new(self, new_list(self, 2000000));
+    return unused;
+}
+
+TEST(the_idle_timer_comes_back_for_the_next_user_of_a_large_heap)
+{
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, fill_and_go, NULL) == 0);
+    pthread_join(thread, NULL);
+    while (process_thread_named("rampgc-bridge"))
+        usleep(1000);
+    self = ramp_attach(heap);
+    ramp_handle_set(self, list, NULL);
+    REST_UNTIL(stat_of("held_bytes") < 8 * MEGABYTE);
+    close_heap();
+}
 
 static void *create_and_go(void *unused)
 {
@@ -246,5 +289,47 @@ TEST(while_no_thread_can_be_started_the_mutators_collect_and_release)
     uint64_t majors = stat_of("kind.major");
     ramp_collect_request(heap);
     REST_UNTIL(stat_of("kind.major") > majors);
+    close_heap();
+}
+
+static void *fork_for_ever(void *unused)
+{
+    while (process_status_of(_exit, 0) == 0)
+        continue;
+    return unused;
+}
+
+static void create_the_first_heap_among_forks(int delay)
+{
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, fork_for_ever, NULL) == 0);
+    usleep((unsigned)delay * 10);
+    REQUIRE(ramp_heap_create(
+        &(struct ramp_heap_config){.struct_size = sizeof(struct ramp_heap_config)}, NULL, 0));
+}
+
+/* musl holds a lock of its own while the handlers run. */
+TEST(the_first_heap_may_be_created_while_another_thread_forks)
+{
+    NEEDS_OWN_PROCESS();
+    for (int delay = 0; delay < 100; delay++)
+        ck_assert_int_eq(process_status_of(create_the_first_heap_among_forks, delay), 0);
+}
+
+TEST(a_child_that_ran_no_fork_handlers_gets_threads_of_its_own)
+{
+    NEEDS_OWN_PROCESS();
+    open_heap("idle=off");
+    struct node *volatile kept = new_list(self, 1000);
+    ramp_collect(self, RAMP_MAJOR);
+    REST_UNTIL(process_others_sleep());
+    pid_t child = _Fork();
+    if (!child) {
+        ramp_collect(self, RAMP_MAJOR);
+        check_list(kept, 1000);
+        _exit(stat_of("kind.major") != 2);
+    }
+    int status;
+    ck_assert(waitpid(child, &status, 0) == child && !status);
     close_heap();
 }

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <linux/seccomp.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -93,4 +94,31 @@ TEST(without_probing_a_filter_is_taken_to_forbid_all_that_is_optional)
     NEEDS_OWN_PROCESS();
     ck_assert_int_eq(process_status_of(forbid_probing, false), 0);
     ck_assert_int_eq(WTERMSIG(process_status_of(forbid_probing, true)), SIGSYS);
+}
+
+static void forbid_threads_and_then_probing(int unused)
+{
+    (void)unused;
+    process_forbid_call(SYS_clone3, SECCOMP_RET_KILL_PROCESS);
+    open_heap("probe=1");
+    process_forbid_call(SYS_clone, SECCOMP_RET_ERRNO | EAGAIN);
+    ramp_collect(self, RAMP_MAJOR);
+    REQUIRE(stat_of("kind.major") == 1);
+}
+
+static void forbid_asking_and_run_out_of_descriptors(int unused)
+{
+    (void)unused;
+    process_forbid_call(SYS_prctl, SECCOMP_RET_KILL_PROCESS);
+    process_limit(RLIMIT_NOFILE, 0);
+    open_heap("probe=1");
+    ramp_collect(self, RAMP_MAJOR);
+    REQUIRE(stat_of("kind.major") == 1);
+}
+
+TEST(a_fatal_call_is_not_made_when_a_survey_goes_wrong)
+{
+    NEEDS_OWN_PROCESS();
+    ck_assert_int_eq(process_status_of(forbid_threads_and_then_probing, 0), 0);
+    ck_assert_int_eq(process_status_of(forbid_asking_and_run_out_of_descriptors, 0), 0);
 }

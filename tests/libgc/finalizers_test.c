@@ -285,3 +285,21 @@ TEST(the_table_agrees_with_an_array)
     }
     free(table.entries);
 }
+
+static size_t open_files;
+
+static void close_file(void *object, void *data)
+{
+    (void)object, (void)data;
+    open_files--;
+}
+
+/* However slowly the cycles go. Each would hold a descriptor. */
+OUR_DEFAULT(finalizers_of_a_small_heap_keep_up_with_a_limit_of_1024_files)
+{
+    for (int file = 0; file < 20000; file++) {
+        GC_register_finalizer(GC_malloc(32), close_file, NULL, NULL, NULL);
+        REQUIRE(++open_files < 1000);
+        GC_malloc_atomic(8 * KIB);
+    }
+}

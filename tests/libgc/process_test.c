@@ -2,11 +2,13 @@
 #include "tests/libgc/fixture.h"
 #include "tests/support/process.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -158,7 +160,7 @@ BY_DEFAULT(locking_all_memory_later_keeps_a_small_program_small)
     ck_assert_uint_lt(before, 64 * KIB);
 }
 
-static void use_everything_on_another_stack(void)
+static void run_on_another_stack(void (*act)(void))
 {
     static char stack[256 * KIB];
     ucontext_t home;
@@ -166,7 +168,7 @@ static void use_everything_on_another_stack(void)
     getcontext(&coroutine);
     coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
     coroutine.uc_link = &home;
-    makecontext(&coroutine, use_everything, 0);
+    makecontext(&coroutine, act, 0);
     swapcontext(&home, &coroutine);
 }
 
@@ -178,7 +180,7 @@ static void exit_at_once(void)
 static void live_without(int call)
 {
     process_forbid_call(call, SECCOMP_RET_KILL_PROCESS);
-    use_everything_on_another_stack();
+    run_on_another_stack(use_everything);
     /* The C library makes calls of its own as each of our threads ends. */
     atexit(exit_at_once);
     pthread_exit(NULL);
@@ -192,6 +194,89 @@ TEST_LOOP(no_optional_call_is_fatal_under_a_filter, COUNT_OF(optional_calls))
     NEEDS_OWN_PROCESS();
     if (!is_real_libgc())
         ck_assert_int_eq(process_status_of(live_without, optional_calls[_i]), 0);
+}
+
+NOINLINE static void hold_deep_and_switch(void)
+{
+    void *slots[SAMPLES * 8];
+    samples_fill(slots);
+    run_on_another_stack(collect_and_reuse);
+    samples_check(slots);
+}
+
+enum obstacle {
+    UNPROBED_FILTER,
+    CALLS_THAT_FAIL,
+    CALLS_THAT_KILL,
+    OBSTACLES
+};
+
+static void switch_stacks_despite(int obstacle)
+{
+    unsigned action =
+        obstacle == CALLS_THAT_FAIL ? SECCOMP_RET_ERRNO | EPERM : SECCOMP_RET_KILL_PROCESS;
+    if (obstacle == UNPROBED_FILTER) {
+        GC_init();
+        process_forbid_call(SYS_reboot, action);
+    } else {
+        process_forbid_call(SYS_msync, action);
+        process_forbid_call(SYS_madvise, action);
+    }
+    hold_deep_and_switch();
+}
+
+TEST_LOOP(no_filter_hides_a_part_of_the_stack, OBSTACLES)
+{
+    NEEDS_OWN_PROCESS();
+    if (!is_real_libgc())
+        ck_assert_int_eq(process_status_of(switch_stacks_despite, _i), 0);
+}
+
+static void store_and_check(void **slots)
+{
+    samples_fill(slots);
+    for (int round = 0; round < 4; round++)
+        make_garbage();
+    samples_check(slots);
+}
+
+/* The parent's writes come before the child's pauses, which must not use them up. */
+BY_DEFAULT(a_child_that_ran_no_fork_handlers_harms_neither_heap)
+{
+    setenv("RAMPGC_OPTIONS", "idle=off", true);
+    void **slots = GC_malloc(SAMPLES * sizeof *slots);
+    use_everything();
+    samples_fill(slots);
+    GC_gcollect();
+    while (!process_others_sleep())
+        usleep(1000);
+    int go[2];
+    ck_assert_int_eq(pipe(go), 0);
+    pid_t child = _Fork();
+    if (!child) {
+        REQUIRE(read(go[0], &(char){0}, 1) == 1);
+        store_and_check(slots);
+        allocate_until_collection();
+        samples_check(slots);
+        _exit(0);
+    }
+    samples_fill(slots);
+    int status;
+    ck_assert(write(go[1], "", 1) == 1 && waitpid(child, &status, 0) == child && !status);
+    for (int round = 0; round < 4; round++)
+        make_garbage();
+    samples_check(slots);
+}
+
+BY_DEFAULT(garbage_leaves_most_of_a_small_quota_to_malloc)
+{
+    process_limit(RLIMIT_AS, process_figure("VmSize:") * KIB + 56 * MIB);
+    void **recent = GC_malloc(8 * KIB * sizeof *recent);
+    for (size_t step = 0; step < 4 * MIB; step++)
+        recent[step / 8 % (8 * KIB)] = GC_malloc(40);
+    void *volatile own = malloc(28 * MIB);
+    ck_assert_ptr_nonnull(own);
+    free(own);
 }
 
 static void start_a_program_without(int call)

@@ -76,6 +76,19 @@ size_t process_wakeups(void)
     return count;
 }
 
+bool process_others_sleep(void)
+{
+    size_t wakeups = process_wakeups();
+    usleep(20000);
+    glob_t all;
+    size_t awake = 0;
+    REQUIRE(glob("/proc/self/task/*/status", 0, NULL, &all) == 0);
+    for (char **path = all.gl_pathv; *path; path++)
+        awake += *status_line(*path, "State:") != 'S';
+    globfree(&all);
+    return awake == 1 && process_wakeups() == wakeups;
+}
+
 size_t process_dumped_bytes(void)
 {
     FILE *file = fopen("/proc/self/smaps", "r");

@@ -2,6 +2,7 @@
 #ifndef RAMPGC_TESTS_SUPPORT_PROCESS_H
 #define RAMPGC_TESTS_SUPPORT_PROCESS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/syscall.h>
 #include <sys/types.h>
@@ -27,6 +28,8 @@ pid_t process_thread_named(const char *name);
 
 /* Context switches of all the other threads. */
 size_t process_wakeups(void);
+/* Whether no other thread runs now, or has in the short while that this takes. */
+bool process_others_sleep(void);
 
 /* An upper bound on a core file: every mapping that is or was writable. */
 size_t process_dumped_bytes(void);
