@@ -2,6 +2,7 @@
 
 #include "gc/heap.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -21,7 +22,11 @@ size_t heap_resident_bytes(void)
     lock_release(&heap->space.lock);
     for (size_t offset = 0; offset < extent; offset += step) {
         memset(resident, UNWRITTEN, sizeof resident);
-        REQUIRE(mincore(space_address(&space->map, offset), step, resident) == 0);
+        if (mincore(space_address(&space->map, offset), step, resident) != 0) {
+            /* It also refuses what can't be read, as a decommitted chunk can't. */
+            REQUIRE(TEST_EMULATED && errno == ENOMEM);
+            continue;
+        }
         const unsigned char *end = memchr(resident, UNWRITTEN, sizeof resident);
         size_t pages = end ? (size_t)(end - resident) : sizeof resident;
         for (size_t page = 0; page < pages; page++)

@@ -6,7 +6,8 @@
 #include <signal.h>
 
 enum {
-    FILLS = 6
+    FILLS = 6,
+    ROOM_TO_COMMIT = 128 << 20
 };
 
 static json_t *cgroup_of(const char *name)
@@ -37,4 +38,21 @@ LAB_TEST(the_same_process_is_killed_when_its_heap_limit_is_too_high)
 {
     ck_assert_int_ge(number(cgroup_of("limit-too-high"), "oom_kills"), 1);
     ck_assert_int_eq(number(cgroup_of("limit-too-high"), "status"), 128 + SIGKILL);
+}
+
+LAB_TEST(garbage_does_not_push_a_process_past_memory_high)
+{
+    json_t *paced = cgroup_of("paced");
+    ck_assert_int_eq(number(paced, "status"), 0);
+    ck_assert_int_eq(number(paced, "throttles"), 0);
+    ck_assert_double_gt(number(cgroup_of("unpaced"), "peak"), number(paced, "limit"));
+}
+
+LAB_TEST(under_strict_overcommit_a_heap_grows_until_the_kernel_refuses_and_goes_on)
+{
+    ck_assert_int_eq(number(cgroup_of("strict"), "status"), 0);
+    json_t *run = finding("memory", "strict.json");
+    ck_assert_int_eq(number(run, "nulls"), FILLS);
+    EXPECT_WITHIN(number(run, "least_live_bytes") / ROOM_TO_COMMIT, 0.4, 1,
+                  "memory, %s: least live at NULL / room to commit", "strict");
 }
