@@ -2,6 +2,12 @@
 
 #include "gc/heap.h"
 
+static size_t prefault_goal(const struct space *space, block_index reach)
+{
+    size_t end = min_size(space->limit_blocks, block_at(space->capacity) - CHUNK_BLOCKS);
+    return min_size(reach + min_size(reach / 2, LONGEST_PREFAULT_LEAD), end);
+}
+
 /* The fields are hints, read without the lock: faulting a page in never changes its contents. With
  * several nodes it is not yet known whose the pages will be. */
 static bool wants_prefault(const struct space *space)
@@ -9,10 +15,8 @@ static bool wants_prefault(const struct space *space)
     if (!LOAD(space->eager) || space->placement)
         return false;
     block_index reach = LOAD(space->reach);
-    size_t lead = min_size(reach / 2, LONGEST_PREFAULT_LEAD);
-    size_t end = min_size(space->limit_blocks, block_at(space->capacity) - CHUNK_BLOCKS);
-    return reach >= CHUNK_BLOCKS / 2 && LOAD(space->prefaulted) < min_size(reach + lead, end) &&
-           reach < end;
+    return reach >= CHUNK_BLOCKS / 2 &&
+           max_size(LOAD(space->prefaulted), reach) < prefault_goal(space, reach);
 }
 
 void residency_keep_ahead(struct ramp_heap *heap)
@@ -40,7 +44,8 @@ bool residency_prefault_step(struct ramp_heap *heap)
     block_index to =
         (block_index)min_size(round_up(from + 1, CHUNK_BLOCKS), block_at(space->capacity));
     lock_acquire(&space->lock);
-    bool committed = commit_blocks(space, from, to);
+    /* All the way at once: a mutator that had to commit would wait for the populating. */
+    bool committed = commit_blocks(space, from, max_size(to, prefault_goal(space, space->reach)));
     lock_release(&space->lock);
     STORE(space->prefaulted, to);
     if (!committed)

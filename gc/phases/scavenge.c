@@ -3,6 +3,8 @@
 #include "gc/dirty/card_walk.h"
 #include "gc/phases/scavenger.h"
 
+#define LONGEST_LEAP (6 * MIB)
+
 /* The pacer admits one nursery and a little more, but while a host holds the heap the young
  * generation grows without bound. */
 bool scavenge_prepare(struct ramp_heap *heap, const struct young_outcome *young)
@@ -14,7 +16,9 @@ bool scavenge_prepare(struct ramp_heap *heap, const struct young_outcome *young)
     size_t size = (GRANULES_PER_BLOCK + objects) * sizeof(work_entry);
     if (size <= heap->scavenge_stack_size)
         return true;
-    size += size / 4;
+    /* In few steps, since mmap waits for the bridge thread's prefaulting. */
+    size_t leap = min_size(8 * heap->scavenge_stack_size, LONGEST_LEAP);
+    size = max_size(size + size / 4, min_size(leap, heap->pacer.soft_limit / 16));
     work_entry *stack = memory_map(size);
     if (!stack)
         return false;
