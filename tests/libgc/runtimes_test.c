@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-#define GUILE "guile-3.0 --no-auto-compile " JOBS
+/* A compiled job in the user's cache would allocate far less. */
+#define GUILE "XDG_CACHE_HOME=$PWD guile-3.0 --no-auto-compile " JOBS
 
 static void write_page(const char *path)
 {
