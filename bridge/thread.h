@@ -1,9 +1,9 @@
 /* The bridge thread as a collector drives it: the collector keeps its own tickets, waiters and
  * spans. <rampgc/bridge.h> is a thin layer over this.
  *
- * bridge_request, bridge_urge, bridge_poke, bridge_has_request and bridge_grant are safe inside a
- * pause: they don't allocate, and their one lock is never held across a read of a file or a
- * callback. */
+ * bridge_request, bridge_urge, bridge_poke, bridge_has_request, bridge_is_running and bridge_grant
+ * are safe inside a pause: they don't allocate, and their one lock is never held across a read of a
+ * file or a callback. */
 #ifndef RAMPGC_BRIDGE_THREAD_H
 #define RAMPGC_BRIDGE_THREAD_H
 

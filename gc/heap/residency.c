@@ -2,27 +2,30 @@
 
 #include "gc/heap.h"
 
-static size_t prefault_goal(const struct space *space, block_index reach)
+static size_t prefault_goal(const struct ramp_heap *heap, block_index reach)
 {
+    const struct space *space = &heap->space;
     size_t end = min_size(space->limit_blocks, block_at(space->capacity) - CHUNK_BLOCKS);
+    end = min_size(end, LOAD(heap->pacer.soft_limit) / BLOCK_SIZE / CHUNK_BLOCKS * CHUNK_BLOCKS);
     return min_size(reach + min_size(reach / 2, LONGEST_PREFAULT_LEAD), end);
 }
 
 /* The fields are hints, read without the lock: faulting a page in never changes its contents. With
  * several nodes it is not yet known whose the pages will be. */
-static bool wants_prefault(const struct space *space)
+static bool wants_prefault(const struct ramp_heap *heap)
 {
+    const struct space *space = &heap->space;
     if (!LOAD(space->eager) || space->placement)
         return false;
     block_index reach = LOAD(space->reach);
     return reach >= CHUNK_BLOCKS / 2 &&
-           max_size(LOAD(space->prefaulted), reach) < prefault_goal(space, reach);
+           max_size(LOAD(space->prefaulted), reach) < prefault_goal(heap, reach);
 }
 
 void residency_keep_ahead(struct ramp_heap *heap)
 {
     shrink_note_growth(heap);
-    if (wants_prefault(&heap->space))
+    if (wants_prefault(heap))
         bridge_poke(heap->bridge);
 }
 
@@ -38,14 +41,14 @@ static void populate(const struct space *space, void *table, size_t bytes_per_bl
 bool residency_prefault_step(struct ramp_heap *heap)
 {
     struct space *space = &heap->space;
-    if (!wants_prefault(space))
+    if (!wants_prefault(heap))
         return false;
     block_index from = (block_index)max_size(LOAD(space->prefaulted), LOAD(space->reach));
     block_index to =
         (block_index)min_size(round_up(from + 1, CHUNK_BLOCKS), block_at(space->capacity));
     lock_acquire(&space->lock);
     /* All the way at once: a mutator that had to commit would wait for the populating. */
-    bool committed = commit_blocks(space, from, max_size(to, prefault_goal(space, space->reach)));
+    bool committed = commit_blocks(space, from, max_size(to, prefault_goal(heap, space->reach)));
     lock_release(&space->lock);
     STORE(space->prefaulted, to);
     if (!committed)

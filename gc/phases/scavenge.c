@@ -5,6 +5,15 @@
 
 #define LONGEST_LEAP (6 * MIB)
 
+/* mmap waits for the bridge thread's prefaulting, so beside it the stack grows in few steps. */
+static size_t leap(const struct ramp_heap *heap)
+{
+    if (!bridge_is_running(heap->bridge))
+        return 0;
+    return min_size(8 * heap->scavenge_stack_size,
+                    min_size(LONGEST_LEAP, heap->pacer.soft_limit / 16));
+}
+
 /* The pacer admits one nursery and a little more, but while a host holds the heap the young
  * generation grows without bound. */
 bool scavenge_prepare(struct ramp_heap *heap, const struct young_outcome *young)
@@ -16,9 +25,7 @@ bool scavenge_prepare(struct ramp_heap *heap, const struct young_outcome *young)
     size_t size = (GRANULES_PER_BLOCK + objects) * sizeof(work_entry);
     if (size <= heap->scavenge_stack_size)
         return true;
-    /* In few steps, since mmap waits for the bridge thread's prefaulting. */
-    size_t leap = min_size(8 * heap->scavenge_stack_size, LONGEST_LEAP);
-    size = max_size(size + size / 4, min_size(leap, heap->pacer.soft_limit / 16));
+    size = max_size(size + size / 4, leap(heap));
     work_entry *stack = memory_map(size);
     if (!stack)
         return false;

@@ -124,6 +124,19 @@ TEST(memory_high_paces_the_heap_and_is_no_limit)
     close_heap();
 }
 
+TEST(no_page_is_faulted_in_ahead_past_the_soft_limit)
+{
+    NEEDS_OWN_PROCESS();
+    machine_file("/proc/thread-self/cgroup", "0::/");
+    machine_file(V2 "/memory.high", "25165824");
+    open_heap("heap_limit=256m,roots=precise,idle=off");
+    while (stat_of("held_bytes") < 16 * MEGABYTE)
+        ramp_handle_new(self, new_list(self, 10000));
+    REST_UNTIL(process_others_sleep());
+    ck_assert_uint_le(heap_resident_bytes(), 20 * MEGABYTE);
+    close_heap();
+}
+
 static const struct {
     const char *membership;
     const char *files[2][2];
