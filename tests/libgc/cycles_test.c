@@ -113,9 +113,12 @@ OUR_DEFAULT(large_roots_are_scanned_seldom)
     if (!GC_is_incremental_mode())
         SKIP("the kernel does not track writes here");
     follow_collections();
-    for (int round = 0; round < 32; round++)
+    /* Too little for a major, whose pauses may or may not take the place of a minor. */
+    GC_word majors = GC_get_gc_no();
+    for (int round = 0; round < 18; round++)
         make_garbage();
-    ck_assert_uint_le(steps / COUNT_OF(collection), 5);
+    ck_assert_uint_eq(GC_get_gc_no(), majors);
+    ck_assert_uint_eq(steps / COUNT_OF(collection), 2);
 }
 
 /* More than a minor could trace, so that the first one after it has to cope. */
