@@ -12,6 +12,8 @@
 
 /* MADV_WIPEONFORK, in Linux 4.14. */
 #define ADVICE_WIPE_ON_FORK 18
+/* MADV_COLD, in Linux 5.4. */
+#define ADVICE_COLD 20
 /* MADV_POPULATE_WRITE, in Linux 5.14. */
 #define ADVICE_POPULATE 23
 

@@ -72,6 +72,7 @@ static const struct probe {
     {CALL_ADVISE_PAGES, SYS_madvise, {0, 0, MADV_HUGEPAGE}},
     {CALL_ADVISE_PAGES, SYS_madvise, {0, 0, MADV_NOHUGEPAGE}},
     {CALL_ADVISE_PAGES, SYS_madvise, {0, 0, MADV_DONTFORK}},
+    {CALL_ADVISE_PAGES, SYS_madvise, {0, 0, ADVICE_COLD}},
     {CALL_ADVISE_PAGES, SYS_madvise, {0, 0, ADVICE_POPULATE}},
     {CALL_ADVISE_PAGES, SYS_madvise, {0, 0, ADVICE_WIPE_ON_FORK}},
     {CALL_MSYNC, SYS_msync, {0, 0, MS_ASYNC}},

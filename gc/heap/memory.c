@@ -76,6 +76,12 @@ void memory_advise_huge(void *start, size_t size, bool huge)
     advise(CALL_ADVISE_PAGES, start, size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
+/* The kernel splits a huge page in order to age a part of it. */
+void memory_split_huge(void *page)
+{
+    advise(CALL_ADVISE_PAGES, page, (size_t)getpagesize(), ADVICE_COLD);
+}
+
 void memory_wipe_on_fork(void *start, size_t size)
 {
     advise(CALL_ADVISE_PAGES, start, size, ADVICE_WIPE_ON_FORK);

@@ -24,6 +24,7 @@ bool memory_discard(void *start, size_t size);
 
 /* Only advice, which a kernel may refuse. */
 void memory_advise_huge(void *start, size_t size, bool huge);
+void memory_split_huge(void *page);
 void memory_wipe_on_fork(void *start, size_t size);
 void memory_populate(void *start, size_t size);
 

@@ -2,6 +2,7 @@
 
 #include "gc/heap/bitmap.h"
 #include "gc/heap/discard.h"
+#include "gc/heap/memory.h"
 #include "gc/heap/placement.h"
 #include "sched/spawn.h"
 
@@ -95,6 +96,20 @@ static size_t take_run(struct space *space, struct plan *plan, struct run *run,
     return count;
 }
 
+/* A huge page that is discarded in part stays allocated, and charged, until memory is short. */
+static void split_huge_ends(const struct space *space, const struct run *run)
+{
+    const struct huge_range *huge = &space->commitment.huge;
+    size_t from = run->first * BLOCK_SIZE;
+    size_t to = run->end * BLOCK_SIZE;
+    if (to <= huge->from || from >= huge->to)
+        return;
+    if (from % huge->page)
+        memory_split_huge(space_address(&space->map, from));
+    if (to % huge->page)
+        memory_split_huge(space_address(&space->map, to - space->page_size));
+}
+
 /* Locked pages can't be discarded, but they too go with a whole chunk. */
 static void return_run(struct space *space, const struct run *run)
 {
@@ -140,6 +155,8 @@ static bool release_batch(struct space *space, struct discard_ring *ring)
     if (!discards)
         return false;
     lock_release(&space->lock);
+    for (size_t index = 0; index < releaser->run_count; index++)
+        split_huge_ends(space, &releaser->runs[index]);
     discard_all(ring, releaser->discards, discards);
     lock_acquire(&space->lock);
     return_batch(space);
@@ -230,6 +247,7 @@ void release_down_to_limit(struct space *space)
     struct discard discards[DISCARDS_PER_RUN];
     for (struct run run;
          space->backed_blocks > space->limit_blocks && find_run(space, &plan, &run);) {
+        split_huge_ends(space, &run);
         discard_all(NULL, discards, take_run(space, &plan, &run, discards));
         return_run(space, &run);
     }

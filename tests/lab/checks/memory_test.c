@@ -48,6 +48,13 @@ LAB_TEST(garbage_does_not_push_a_process_past_memory_high)
     ck_assert_double_gt(number(cgroup_of("unpaced"), "peak"), number(paced, "limit"));
 }
 
+LAB_TEST(what_goes_back_of_a_huge_page_is_no_longer_charged)
+{
+    json_t *run = finding("memory", "thinned.json");
+    EXPECT_WITHIN(number(run, "charged_after") / number(run, "charged_before"), 0.05, 0.25,
+                  "memory, %s: charge after release / before", "thinned");
+}
+
 LAB_TEST(under_strict_overcommit_a_heap_grows_until_the_kernel_refuses_and_goes_on)
 {
     ck_assert_int_eq(number(cgroup_of("strict"), "status"), 0);

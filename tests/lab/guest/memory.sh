@@ -28,6 +28,7 @@ confined three-threads memory.max 64M fill-heap 3
 
 confined paced memory.high 40M rampgc-workload queue 16
 confined unpaced memory.high 900M rampgc-workload queue 16
+confined thinned memory.max 900M thin-heap /sys/fs/cgroup/thinned
 
 # The guest's files are in memory, and count too.
 awk '/^Committed_AS:/ { print $2 + 131072 }' /proc/meminfo >/proc/sys/vm/overcommit_kbytes
