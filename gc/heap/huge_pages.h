@@ -26,4 +26,10 @@ static inline struct huge_range huge_pages_for(size_t page_size, size_t limit)
     return (struct huge_range){huge, HUGE_PAGES_TO_EARN * huge, limit / huge * huge};
 }
 
+/* How far a heap can be touched with no page coming in that reaches past `bytes`. */
+static inline size_t huge_round_down(const struct huge_range *range, size_t bytes)
+{
+    return bytes > range->from && bytes < range->to ? bytes - bytes % range->page : bytes;
+}
+
 #endif

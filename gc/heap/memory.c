@@ -79,7 +79,7 @@ void memory_advise_huge(void *start, size_t size, bool huge)
 /* The kernel splits a huge page in order to age a part of it. */
 void memory_split_huge(void *page)
 {
-    advise(CALL_ADVISE_PAGES, page, (size_t)getpagesize(), ADVICE_COLD);
+    advise(CALL_SPLIT_PAGES, page, (size_t)getpagesize(), ADVICE_COLD);
 }
 
 void memory_wipe_on_fork(void *start, size_t size)

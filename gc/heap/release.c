@@ -241,13 +241,13 @@ void release_interrupt(struct space *space)
     }
 }
 
+/* An allocation or a pause waits for this, so it splits no huge page. */
 void release_down_to_limit(struct space *space)
 {
     struct plan plan = plan_to_keep(space, 0);
     struct discard discards[DISCARDS_PER_RUN];
     for (struct run run;
          space->backed_blocks > space->limit_blocks && find_run(space, &plan, &run);) {
-        split_huge_ends(space, &run);
         discard_all(NULL, discards, take_run(space, &plan, &run, discards));
         return_run(space, &run);
     }

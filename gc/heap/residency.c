@@ -6,7 +6,8 @@ static size_t prefault_goal(const struct ramp_heap *heap, block_index reach)
 {
     const struct space *space = &heap->space;
     size_t end = min_size(space->limit_blocks, block_at(space->capacity) - CHUNK_BLOCKS);
-    end = min_size(end, LOAD(heap->pacer.soft_limit) / BLOCK_SIZE / CHUNK_BLOCKS * CHUNK_BLOCKS);
+    size_t soft_limit = huge_round_down(&space->commitment.huge, LOAD(heap->pacer.soft_limit));
+    end = min_size(end, soft_limit / BLOCK_SIZE / CHUNK_BLOCKS * CHUNK_BLOCKS);
     return min_size(reach + min_size(reach / 2, LONGEST_PREFAULT_LEAD), end);
 }
 

@@ -14,6 +14,17 @@ static size_t leap(const struct ramp_heap *heap)
                     min_size(LONGEST_LEAP, heap->pacer.soft_limit / 16));
 }
 
+static bool replace_stack(struct ramp_heap *heap, size_t size)
+{
+    work_entry *stack = memory_map(size);
+    if (!stack)
+        return false;
+    scavenge_trim(heap);
+    heap->scavenge_stack = stack;
+    heap->scavenge_stack_size = size;
+    return true;
+}
+
 /* The pacer admits one nursery and a little more, but while a host holds the heap the young
  * generation grows without bound. */
 bool scavenge_prepare(struct ramp_heap *heap, const struct young_outcome *young)
@@ -25,14 +36,9 @@ bool scavenge_prepare(struct ramp_heap *heap, const struct young_outcome *young)
     size_t size = (GRANULES_PER_BLOCK + objects) * sizeof(work_entry);
     if (size <= heap->scavenge_stack_size)
         return true;
-    size = max_size(size + size / 4, leap(heap));
-    work_entry *stack = memory_map(size);
-    if (!stack)
-        return false;
-    scavenge_trim(heap);
-    heap->scavenge_stack = stack;
-    heap->scavenge_stack_size = size;
-    return true;
+    size += size / 4;
+    size_t ample = leap(heap);
+    return (ample > size && replace_stack(heap, ample)) || replace_stack(heap, size);
 }
 
 void scavenge_trim(struct ramp_heap *heap)

@@ -152,6 +152,8 @@ TEST(huge_pages_have_the_size_that_goes_with_the_page_size)
     range = huge_pages_for(16 * KIB, limit);
     ck_assert(range.page == 32 * MEGABYTE && range.from == 128 * MEGABYTE);
     ck_assert_uint_eq(range.to, 4096 * MEGABYTE);
+    ck_assert_uint_eq(huge_round_down(&range, 126 * MEGABYTE), 126 * MEGABYTE);
+    ck_assert_uint_eq(huge_round_down(&range, 158 * MEGABYTE), 128 * MEGABYTE);
     ck_assert_uint_eq(huge_pages_for(16 * KIB, 128 * MEGABYTE).to, 0);
     ck_assert_uint_eq(huge_pages_for(64 * KIB, limit).to, 0);
 }
