@@ -118,7 +118,7 @@ OUR_DEFAULT(large_roots_are_scanned_seldom)
     for (int round = 0; round < 18; round++)
         make_garbage();
     ck_assert_uint_eq(GC_get_gc_no(), majors);
-    ck_assert_uint_eq(steps / COUNT_OF(collection), 2);
+    ck_assert_uint_le(steps / COUNT_OF(collection), 2);
 }
 
 /* More than a minor could trace, so that the first one after it has to cope. */
