@@ -1,18 +1,12 @@
 #include "gc/fork.h"
 
-#include "gc/heap.h"
-#include "gc/observe/census.h"
-#include "gc/observe/fault.h"
+#include "gc/inspect/census.h"
+#include "gc/os/forks.h"
 #include "sched/daemon.h"
 
-#include <unistd.h>
-
 static struct lock heaps_lock = LOCK_INITIALIZER;
-static struct ramp_heap *heaps;
+static struct collector *heaps;
 static int registration_error;
-
-static bool always_seen = true;
-bool *fork_was_seen = &always_seen;
 
 static void *lock_heaps(void *unused)
 {
@@ -29,18 +23,18 @@ static void lock_heaps_blocked(void)
         lock_heaps(NULL);
 }
 
-static struct ramp_mutator *running_in(const struct ramp_heap *heap)
+static struct ramp_mutator *running_in(const struct collector *collector)
 {
     struct ramp_mutator *running = mutator_running();
-    return running && running->heap == heap ? running : NULL;
+    return running && running->collector == collector ? running : NULL;
 }
 
 /* Threads outside the world take these too. */
-static void for_each_lock(struct ramp_heap *heap, void (*act)(struct lock *lock))
+static void for_each_lock(struct collector *collector, void (*act)(struct lock *lock))
 {
-    act(&heap->lock);
-    act(&heap->space.lock);
-    act(&heap->marker.lock);
+    act(&collector->lock);
+    act(&collector->space->lock);
+    act(&collector->marker->grey.lock);
 }
 
 /* This thread's own heap comes first, so that it holds up no pause while it waits for the others.
@@ -50,22 +44,22 @@ static void before_fork(void)
     lock_heaps_blocked();
     struct ramp_mutator *running = mutator_running();
     if (running)
-        world_hold(running->heap, running);
-    for (struct ramp_heap *heap = heaps; heap; heap = heap->next_in_process)
-        if (!running_in(heap))
-            world_hold(heap, NULL);
-    for (struct ramp_heap *heap = heaps; heap; heap = heap->next_in_process) {
-        if (heap->host)
-            heap->host->lock_for_fork();
-        for_each_lock(heap, lock_acquire);
+        world_hold(running->world, running);
+    for (struct collector *collector = heaps; collector; collector = collector->next_in_process)
+        if (!running_in(collector))
+            world_hold(collector->world, NULL);
+    for (struct collector *collector = heaps; collector; collector = collector->next_in_process) {
+        if (collector->world->host)
+            collector->world->host->lock_for_fork();
+        for_each_lock(collector, lock_acquire);
     }
 }
 
 static void in_parent(void)
 {
-    for (struct ramp_heap *heap = heaps; heap; heap = heap->next_in_process) {
-        for_each_lock(heap, lock_release);
-        world_let_go(heap, running_in(heap));
+    for (struct collector *collector = heaps; collector; collector = collector->next_in_process) {
+        for_each_lock(collector, lock_release);
+        world_let_go(collector->world, running_in(collector));
     }
     fork_unlock_heaps();
 }
@@ -73,52 +67,52 @@ static void in_parent(void)
 static void in_child(void)
 {
     *fork_was_seen = true;
-    for (struct ramp_heap *heap = heaps; heap; heap = heap->next_in_process) {
-        for_each_lock(heap, lock_release);
-        pthread_cond_init(&heap->changed, NULL);
-        world_forked(&heap->world);
-        mutators_drop_other_threads(heap);
-        world_let_go(heap, running_in(heap));
-        heap->young_cycle = 0;
-        pages_forked(&heap->pages);
-        shrink_forked(heap);
-        bridge_forked(heap->bridge);
-        heap->bridge_is_missing = false;
-        major_forked(heap);
-        if (heap->census)
-            census_forked(heap->census);
+    for (struct collector *collector = heaps; collector; collector = collector->next_in_process) {
+        for_each_lock(collector, lock_release);
+        pthread_cond_init(&collector->changed, NULL);
+        world_forked(collector->world);
+        mutators_drop_other_threads(collector->world);
+        world_let_go(collector->world, running_in(collector));
+        marker_forked(collector->marker);
+        pages_forked(&collector->space->pages);
+        shrink_forked(collector);
+        bridge_forked(collector->bridge);
+        collector->bridge_is_missing = false;
+        major_forked(collector);
+        if (collector->census)
+            census_forked(collector->census);
     }
     fork_unlock_heaps();
 }
 
 /* Returns false if a thread was lost in the middle of a step, which nobody can finish or repeat. */
-static bool forget_lost_threads(struct ramp_heap *heap)
+static bool forget_lost_threads(struct collector *collector)
 {
-    struct world *world = &heap->world;
-    unsigned own = running_in(heap) != NULL;
+    struct world *world = collector->world;
+    unsigned own = running_in(collector) != NULL;
     bool at_rest = world->inside == own;
-    if (world->stopping || !lock_is_free(&heap->space.lock) || !lock_is_free(&heap->lock) ||
-        !(at_rest || heap->host))
+    if (world->stopping || !lock_is_free(&collector->space->lock) ||
+        !lock_is_free(&collector->lock) || !(at_rest || collector->world->host))
         fault_raise(
-            heap,
+            &world->faults,
             "unseen fork: heap %llu: a child of _Fork or clone uses a heap that another thread "
             "was changing; make such a child with fork",
-            (unsigned long long)heap->id);
+            (unsigned long long)collector->id);
     world_forked(world);
     world->inside = world->mutators_inside = own;
-    lock_init(&heap->marker.lock);
+    lock_init(&collector->marker->grey.lock);
     if (!at_rest)
-        heap->major.active = heap->major.wanted = false;
+        collector->major.active = collector->major.wanted = false;
     return at_rest;
 }
 
-bool fork_catch_up(void)
+static bool catch_up(void)
 {
     bool at_rest = true;
     lock_init(&heaps_lock);
     daemons_forked();
-    for (struct ramp_heap *heap = heaps; heap; heap = heap->next_in_process)
-        at_rest &= forget_lost_threads(heap);
+    for (struct collector *collector = heaps; collector; collector = collector->next_in_process)
+        at_rest &= forget_lost_threads(collector);
     before_fork();
     in_child();
     return at_rest;
@@ -126,13 +120,7 @@ bool fork_catch_up(void)
 
 static void register_handlers(void)
 {
-    size_t size = (size_t)getpagesize();
-    bool *page = memory_map(size);
-    if (page) {
-        *page = true;
-        memory_wipe_on_fork(page, size);
-        fork_was_seen = page;
-    }
+    forks_watch(catch_up);
     registration_error = pthread_atfork(before_fork, in_parent, in_child);
 }
 
@@ -150,16 +138,16 @@ void fork_unlock_heaps(void)
     lock_release(&heaps_lock);
 }
 
-void fork_add_heap(struct ramp_heap *heap)
+void fork_add_heap(struct collector *collector)
 {
-    heap->next_in_process = heaps;
-    heaps = heap;
+    collector->next_in_process = heaps;
+    heaps = collector;
 }
 
-void fork_remove_heap(struct ramp_heap *heap)
+void fork_remove_heap(struct collector *collector)
 {
-    struct ramp_heap **link = &heaps;
-    while (*link != heap)
+    struct collector **link = &heaps;
+    while (*link != collector)
         link = &(*link)->next_in_process;
-    *link = heap->next_in_process;
+    *link = collector->next_in_process;
 }

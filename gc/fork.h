@@ -10,29 +10,15 @@
 #ifndef RAMPGC_GC_FORK_H
 #define RAMPGC_GC_FORK_H
 
-#include <rampgc/gc.h>
+#include "gc/collect/collector.h"
 
 /* Keeps forks out, so that a child never sees a heap that is half made. The caller counts as
  * blocked while it waits. Returns 0, or a negative errno and no lock. */
 int fork_lock_heaps(void);
 void fork_unlock_heaps(void);
 
-/* _Fork and clone run no handlers. Their child would wait for threads that it doesn't have, and
- * track its parent's writes. The kernel clears this flag in any child. */
-extern __attribute__((visibility("hidden"))) bool *fork_was_seen;
-
-/* Does the handlers' work late. Returns false if a host's heap can only be allocated from now. */
-bool fork_catch_up(void);
-
-/* At a safepoint, before any lock is taken. */
-static inline void fork_notice(void)
-{
-    if (__builtin_expect(!*fork_was_seen, 0))
-        fork_catch_up();
-}
-
 /* With the heaps locked. */
-void fork_add_heap(struct ramp_heap *heap);
-void fork_remove_heap(struct ramp_heap *heap);
+void fork_add_heap(struct collector *collector);
+void fork_remove_heap(struct collector *collector);
 
 #endif

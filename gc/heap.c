@@ -1,11 +1,10 @@
-/* Creating and destroying a heap. */
-#include "gc/heap.h"
-
+/* Puts a heap's parts together, and takes them apart. */
+#include "gc/collect/peer_calls.h"
+#include "gc/collect/triggers.h"
 #include "gc/fork.h"
-#include "gc/heap/placement.h"
-#include "gc/heap/residency.h"
-#include "gc/observe/census.h"
-#include "gc/phases/scavenge.h"
+#include "gc/inspect/census.h"
+#include "gc/inspect/verify.h"
+#include "gc/os/cores.h"
 #include "sched/cgroup.h"
 #include "sched/daemon.h"
 #include "sched/sandbox.h"
@@ -14,46 +13,22 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <unistd.h>
 
 #define ADDRESS_BITS (((uintptr_t)1 << 48) - 1)
 #define ALL_ABILITIES (RAMP_HAS_BARRIERS | RAMP_TOLERATES_MOVING | RAMP_HAS_PRECISE_ROOTS)
 #define LEAST_DEFAULT_LIMIT (64 * MIB)
 
-bool read_sized_struct(void *ours, size_t our_size, const void *theirs)
-{
-    size_t their_size = theirs ? *(const size_t *)theirs : 0;
-    if (their_size <= sizeof(size_t) || their_size > 4 * KIB)
-        return false;
-    memset(ours, 0, our_size);
-    memcpy(ours, theirs, min_size(our_size, their_size));
-    for (size_t at = our_size; at < their_size; at++)
-        if (((const char *)theirs)[at])
-            return false;
-    return true;
-}
-
-struct wait {
-    struct ramp_heap *heap;
-    bool (*holds)(struct ramp_heap *heap, uint64_t value);
-    uint64_t value;
+struct ramp_heap {
+    struct collector collector;
+    CACHE_LINE struct space space;
+    CACHE_LINE struct world world;
+    CACHE_LINE struct scavenge scavenge;
+    CACHE_LINE struct marker marker;
+    CACHE_LINE struct refs refs;
+    struct options options;
 };
 
-static void *sleep_until(void *argument)
-{
-    const struct wait *wait = argument;
-    lock_acquire(&wait->heap->lock);
-    while (!wait->holds(wait->heap, wait->value))
-        lock_wait(&wait->heap->lock, &wait->heap->changed);
-    lock_release(&wait->heap->lock);
-    return NULL;
-}
-
-void heap_wait(struct ramp_mutator *mutator, bool (*holds)(struct ramp_heap *heap, uint64_t value),
-               uint64_t value)
-{
-    ramp_run_blocked(mutator, sleep_until, &(struct wait){mutator->heap, holds, value});
-}
+_Static_assert(offsetof(struct ramp_heap, collector) == 0, "collector_of relies on it");
 
 static bool read_config(struct ramp_heap *heap, const struct ramp_heap_config *config,
                         struct error_text error)
@@ -64,12 +39,9 @@ static bool read_config(struct ramp_heap *heap, const struct ramp_heap_config *c
         return error_say(error, "value_tag has bits outside value_tag_mask");
     if (config->value_strip_mask & (ADDRESS_BITS >> 1) & ~(GRANULE - 1))
         return error_say(error, "value_strip_mask may hold only bits 0 to 3 and 47 to 63");
-    heap->values =
-        (struct value_format){config->value_tag_mask, config->value_tag, config->value_strip_mask,
-                              ADDRESS_BITS & ~(config->value_strip_mask & ~(GRANULE - 1))};
-    heap->on_fault = config->on_fault;
-    heap->on_limit = config->on_limit;
-    heap->fault_data = config->data;
+    heap->world.faults = (struct fault_sink){config->on_fault, config->data};
+    heap->collector.on_limit = config->on_limit;
+    heap->collector.on_limit_data = config->data;
     const char *environment = getauxval(AT_SECURE) ? NULL : getenv("RAMPGC_OPTIONS");
     return options_read(&heap->options, config->abilities, config->options, environment, error);
 }
@@ -85,12 +57,13 @@ static size_t default_limit(void)
 /* Large objects can split the free space, so a limit gets twice its size in addresses, unless that
  * is more than a default has any use for. With no limit given, the heap makes do with the addresses
  * that it can get. Returns the limit, or 0. */
-static size_t create_space(struct ramp_heap *heap, struct error_text error)
+static size_t create_space(struct ramp_heap *heap, struct value_format values,
+                           struct error_text error)
 {
     size_t given = heap->options.heap_limit;
     size_t limit = given ? given : default_limit();
     size_t capacity = min_size(2 * limit, given ? SIZE_MAX : memory_of_machine());
-    while (space_create(&heap->space, limit, capacity) != 0) {
+    while (space_create(&heap->space, limit, capacity, &heap->options, values) != 0) {
         if (given || limit / 2 < LEAST_DEFAULT_LIMIT) {
             errno = ENOMEM;
             return error_say(error, "cannot reserve addresses for a heap of %zu MiB", limit / MIB);
@@ -101,100 +74,63 @@ static size_t create_space(struct ramp_heap *heap, struct error_text error)
     return limit;
 }
 
-static bool reserve_memory(struct ramp_heap *heap, struct error_text error)
+static void start_pacing(struct collector *collector, size_t limit)
 {
-    const struct options *options = &heap->options;
-    size_t limit = create_space(heap, error);
+    const struct options *options = collector->options;
+    enum ramp_tracking tracking = collector->space->pages.tracking;
+    struct pacer *pacer = &collector->pacer;
+    *pacer =
+        pacer_new(options->nursery, limit, tracking != RAMP_TRACKING_OFF ? options->allowance : 0);
+    pacer->scans_pages = tracking == RAMP_TRACKING_KERNEL;
+    pacer_note_quota(pacer, cgroup_memory_room("", CGROUP_MEMORY_HIGH));
+    pacer_note_quota(pacer, collector->space->commitment.quota);
+    shrink_init(collector);
+    collector->cgroup_cores = cgroup_cpu_cores("");
+    collector->world->cores = (unsigned)cores_usable(collector->cgroup_cores);
+    collector->world->stress = options->stress;
+    collector->world->reads_cpu_clock = *options->census;
+    collector->refs->has_precise_roots = options->precise_roots;
+}
+
+static bool reserve_memory(struct ramp_heap *heap, const struct ramp_heap_config *config,
+                           struct error_text error)
+{
+    struct value_format values = {config->value_tag_mask, config->value_tag,
+                                  config->value_strip_mask,
+                                  ADDRESS_BITS & ~(config->value_strip_mask & ~(GRANULE - 1))};
+    size_t limit = create_space(heap, values, error);
     if (!limit)
         return false;
-    if (marker_create(heap) != 0 || pages_create(heap) != 0 ||
-        layouts_create(&heap->layouts, &heap->space.commitment.window) != 0) {
+    if (!marker_create(&heap->marker, &heap->space, &heap->world) ||
+        !scavenge_create(&heap->scavenge, &heap->space, &heap->world)) {
         errno = ENOMEM;
         return error_say(error, "there is no memory for the heap's tables");
     }
-    shrink_init(heap);
-    bool tracked = heap->pages.tracking != RAMP_TRACKING_OFF;
-    heap->pacer = pacer_new(options->nursery, limit, tracked ? options->allowance : 0);
-    heap->pacer.scans_pages = heap->pages.tracking == RAMP_TRACKING_KERNEL;
-    pacer_note_quota(&heap->pacer, cgroup_memory_room("", CGROUP_MEMORY_HIGH));
-    pacer_note_quota(&heap->pacer, heap->space.commitment.quota);
-    heap->cgroup_cores = cgroup_cpu_cores("");
-    if ((heap->space.map.start + heap->space.capacity) & ~heap->values.address_mask) {
+    start_pacing(&heap->collector, limit);
+    if ((heap->space.map.start + heap->space.capacity) & ~values.address_mask) {
         errno = EINVAL;
         return error_say(error, "value_strip_mask has bit 47, which addresses use on this system");
     }
     return true;
 }
 
-static uint64_t do_chores(void *context)
-{
-    uint64_t wait_ns = shrink_chore(context);
-    return residency_prefault_step(context) ? 0 : wait_ns;
-}
-
-static void serve(void *context)
-{
-    struct ramp_heap *heap = context;
-    if (heap->space.placement)
-        placement_move_bridge(&heap->space, heap->bridge);
-    major_serve(heap);
-}
-
-/* No user is left to give the heap work, or to take up a host's posted pause. */
-static void on_dismissal(void *heap)
-{
-    shrink_tell(heap, RAMP_NOTICE_IDLE);
-    world_wake_poster(&((struct ramp_heap *)heap)->world);
-}
-
-/* A host's program may have a filter that never saw it make a thread. */
-static bool may_start_thread(const struct ramp_heap *heap)
-{
-    if (!heap->host || bridge_is_running(heap->bridge))
-        return true;
-    if (!sandbox_is_unknown())
-        sandbox_survey();
-    return !sandbox_is_unknown();
-}
-
-bool heap_need_bridge(struct ramp_heap *heap)
-{
-    bool missing = !may_start_thread(heap) || bridge_start(heap->bridge) != 0;
-    if (missing != LOAD(heap->bridge_is_missing)) {
-        lock_acquire(&heap->lock);
-        STORE(heap->bridge_is_missing, missing);
-        pthread_cond_broadcast(&heap->changed);
-        lock_release(&heap->lock);
-    }
-    return !missing;
-}
-
-static bool prepare_threads(struct ramp_heap *heap, const struct ramp_heap_config *config,
+static bool prepare_threads(struct collector *collector, const struct ramp_heap_config *config,
                             struct error_text error)
 {
-    const struct options *options = &heap->options;
-    if (*options->census && !(heap->census = census_open(options->census, heap->id, error)))
+    const struct options *options = collector->options;
+    if (*options->census &&
+        !(collector->census = census_open(options->census, collector->id, error)))
         return false;
-    struct bridge_config bridge = {
-        .serve = serve,
-        .chore = do_chores,
-        .on_dismissal = on_dismissal,
-        .on_leaving = shrink_stop,
-        .context = heap,
-        .boost = options->boost,
-        .cores = options->cores,
-        .caller_carries = options->caller_carries,
-        .markers = options->markers,
-        .hint_begin = config->hint_begin,
-        .hint_end = config->hint_end,
-        .hint_context = config->data,
-    };
-    errno = -bridge_create(&bridge, &heap->bridge);
+    struct bridge_config bridge = {.hint_begin = config->hint_begin,
+                                   .hint_end = config->hint_end,
+                                   .hint_context = config->data};
+    collector_configure_bridge(collector, &bridge);
+    errno = -bridge_create(&bridge, &collector->bridge);
     if (!errno && options->psi)
-        errno = -bridge_start(heap->bridge);
+        errno = -bridge_start(collector->bridge);
     if (errno)
         return error_say(error, "cannot start the bridge thread: %s", strerror(errno));
-    return !options->psi || shrink_watch_pressure(heap, error);
+    return !options->psi || shrink_watch_pressure(collector, error);
 }
 
 static bool join_process(struct ramp_heap *heap, const struct ramp_heap_config *config,
@@ -206,50 +142,68 @@ static bool join_process(struct ramp_heap *heap, const struct ramp_heap_config *
         errno = -fork_lock_heaps();
     if (errno)
         return error_say(error, "cannot register for fork: %s", strerror(errno));
-    bool started = reserve_memory(heap, error) && prepare_threads(heap, config, error);
+    bool started =
+        reserve_memory(heap, config, error) && prepare_threads(&heap->collector, config, error);
     if (started)
-        fork_add_heap(heap);
+        fork_add_heap(&heap->collector);
     fork_unlock_heaps();
     return started;
 }
 
-static void init_state(struct ramp_heap *heap)
+static void inspect(struct collector *collector, enum cycle_point point, const struct cycle *cycle)
+{
+    if (point == AT_CYCLE_END && collector->census)
+        census_submit(collector->census, cycle);
+    else if (point != AT_CYCLE_END && collector->options->verify)
+        verify_at(collector, point, cycle);
+}
+
+static void wire_parts(struct ramp_heap *heap)
 {
     static uint64_t heaps_created;
     memset(heap, 0, sizeof *heap);
-    heap->id = __atomic_add_fetch(&heaps_created, 1, __ATOMIC_RELAXED);
-    lock_init(&heap->lock);
-    pthread_cond_init(&heap->changed, NULL);
-    lock_init(&heap->shrinker.watch_lock);
+    struct collector *collector = &heap->collector;
+    *collector = (struct collector){
+        .id = __atomic_add_fetch(&heaps_created, 1, __ATOMIC_RELAXED),
+        .options = &heap->options,
+        .space = &heap->space,
+        .world = &heap->world,
+        .scavenge = &heap->scavenge,
+        .marker = &heap->marker,
+        .refs = &heap->refs,
+        .reached = inspect,
+    };
+    lock_init(&collector->lock);
+    pthread_cond_init(&collector->changed, NULL);
+    lock_init(&collector->shrinker.watch_lock);
     world_init(&heap->world);
-    roots_init(&heap->roots);
-    finalizers_init(&heap->finalizers);
-    externals_init(&heap->externals);
-    peers_init(&heap->peers);
+    heap->world.heap_id = collector->id;
+    heap->world.space = &heap->space;
+    heap->world.ask = triggers_answer;
+    refs_init(&heap->refs, &heap->space, &heap->world, &heap->marker);
 }
 
 /* Also undoes a creation that got only part of the way. */
 static void *free_heap(void *argument)
 {
     struct ramp_heap *heap = argument;
-    if (heap->bridge) {
-        shrink_stop_watching(&heap->shrinker);
-        bridge_destroy(heap->bridge);
+    struct collector *collector = &heap->collector;
+    if (collector->bridge) {
+        shrink_stop_watching(&collector->shrinker);
+        bridge_destroy(collector->bridge);
     }
-    if (heap->census)
-        census_close(heap->census);
-    slot_log_close(heap);
-    pages_destroy(heap);
-    peers_destroy(heap);
-    externals_destroy(&heap->externals);
-    finalizers_destroy(&heap->finalizers);
-    roots_destroy(&heap->roots);
-    scavenge_trim(heap);
-    marker_destroy(heap);
-    if (heap->space.frontier) {
-        layouts_destroy(&heap->layouts, &heap->space.commitment.window);
+    if (collector->census)
+        census_close(collector->census);
+    slot_log_close(&collector->evacuation);
+    peers_kill_all(&heap->refs.peers);
+    while (peers_release_step(collector))
+        continue;
+    refs_destroy(&heap->refs);
+    fibers_destroy(&heap->world.fibers);
+    scavenge_destroy(&heap->scavenge);
+    marker_destroy(&heap->marker);
+    if (heap->space.frontier)
         space_destroy(&heap->space);
-    }
     free(heap);
     return NULL;
 }
@@ -267,7 +221,7 @@ static struct ramp_heap *create_heap(const struct ramp_heap_config *config, stru
         error_say(text, "out of memory");
         return NULL;
     }
-    init_state(heap);
+    wire_parts(heap);
     bool understood = read_config(heap, &ours, text);
     if (understood && !heap->options.probe)
         sandbox_stop_probing();
@@ -301,9 +255,9 @@ int ramp_heap_destroy(struct ramp_heap *heap)
     if (attached)
         return -EBUSY;
     fork_lock_heaps();
-    fork_remove_heap(heap);
+    fork_remove_heap(&heap->collector);
     fork_unlock_heaps();
-    major_withdraw_request(heap);
+    major_withdraw_request(&heap->collector);
     /* It waits for the cycle under way, which the thread's other heaps must not. */
     int state = cancellation_hold();
     mutator_run_blocked(free_heap, heap);
@@ -313,10 +267,55 @@ int ramp_heap_destroy(struct ramp_heap *heap)
 
 int ramp_heap_boost_status(struct ramp_heap *heap, struct ramp_boost_report *report)
 {
-    return bridge_status(heap->bridge, report);
+    return bridge_status(heap->collector.bridge, report);
 }
 
 bool ramp_heap_has_precise_roots(const struct ramp_heap *heap)
 {
     return heap->options.precise_roots;
+}
+
+struct ramp_mutator *ramp_attach_abi(struct ramp_heap *heap, unsigned abi_version)
+{
+    if (abi_version == RAMP_ABI_VERSION)
+        return mutator_attach(&heap->world, &heap->refs, &heap->collector);
+    errno = ENOTSUP;
+    return NULL;
+}
+
+int ramp_layout_register(struct ramp_heap *heap, const struct ramp_layout_spec *spec, size_t size,
+                         ramp_layout *layout)
+{
+    if (!size || size > heap->space.capacity)
+        return -EINVAL;
+    return layouts_register(&heap->space, spec, size, world_make_room_for_ids, &heap->world,
+                            &layout->id);
+}
+
+int ramp_sized_layout_register(struct ramp_heap *heap, const struct ramp_layout_spec *spec,
+                               ramp_sized_layout *layout)
+{
+    return layouts_register(&heap->space, spec, 0, world_make_room_for_ids, &heap->world,
+                            &layout->id);
+}
+
+static int unregister_layout(struct ramp_heap *heap, uint32_t id, bool sized,
+                             void (*released)(void *data))
+{
+    int error = layouts_unregister(&heap->space, id, sized, released);
+    if (!error && layouts_need_trial(&heap->space) && !major_is_pending(&heap->collector.major))
+        major_request(&heap->collector, (struct cycle_identity){RAMP_MAJOR, RAMP_TRIGGER_EXTERNAL,
+                                                                RAMP_ESCALATION_NONE});
+    return error;
+}
+
+int ramp_layout_unregister(struct ramp_heap *heap, ramp_layout layout, void (*released)(void *data))
+{
+    return unregister_layout(heap, layout.id, false, released);
+}
+
+int ramp_sized_layout_unregister(struct ramp_heap *heap, ramp_sized_layout layout,
+                                 void (*released)(void *data))
+{
+    return unregister_layout(heap, layout.id, true, released);
 }

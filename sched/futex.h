@@ -1,5 +1,6 @@
 /* Sleeping on a word. A wait may return early, so callers loop on their own condition, which they
- * read and write with atomics: these calls order nothing. They leave errno as it was. */
+ * read and write with atomics. A thread that is woken sees what its waker did before; a wait that
+ * returns for any other reason orders nothing. They leave errno as it was. */
 #ifndef RAMPGC_SCHED_FUTEX_H
 #define RAMPGC_SCHED_FUTEX_H
 

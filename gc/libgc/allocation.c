@@ -1,15 +1,13 @@
 #include "gc/libgc/allocation.h"
 
-#include "gc/heap/cells.h"
 #include "gc/libgc/finalization.h"
 #include "gc/libgc/freeing.h"
-#include "gc/libgc/holes.h"
-#include "gc/libgc/standing.h"
+#include "gc/libgc/lasting.h"
 #include "gc/libgc/stopping.h"
+#include "gc/mutator/alloc.h"
 
 #include <errno.h>
 
-#define LARGE_STEP (SIZE_STEPS - 1)
 /* As in libgc, so that growing by small reallocs takes linear time. */
 #define LARGE_ROUNDING (4 * KIB)
 /* What is left of a free list survives each minor, so it should be short. */
@@ -42,12 +40,12 @@ void allocation_init(void)
 {
     allocation_padding = GC_all_interior_pointers != 0;
     for (size_t granules = 0; granules < sizeof steps; granules++)
-        steps[granules] = (uint8_t)layout_size_step(granules * GRANULE);
+        steps[granules] = (uint8_t)size_step(granules * GRANULE);
 }
 
 uint32_t allocation_step_for(size_t size)
 {
-    return size <= LARGEST_CELL ? steps[(size + GRANULE - 1) / GRANULE] : LARGE_STEP;
+    return size <= LARGEST_CELL ? steps[(size + GRANULE - 1) / GRANULE] : size_step(size);
 }
 
 static bool is_uncollectable(int kind)
@@ -57,15 +55,15 @@ static bool is_uncollectable(int kind)
 
 static size_t offset_of(const void *object)
 {
-    return (uintptr_t)object - the_heap->space.map.start;
+    return (uintptr_t)object - the_space->map.start;
 }
 
-static void note_standing(const void *object, int kind)
+static void note_lasting(const void *object, int kind)
 {
     if (is_uncollectable(kind))
-        standing_hold(offset_of(object));
+        lasting_hold(offset_of(object));
     else if (kinds[kind].retraced)
-        standing_note_retraced(offset_of(object));
+        lasting_note_retraced(offset_of(object));
 }
 
 static void check_kind(int kind)
@@ -78,24 +76,19 @@ static void check_kind(int kind)
 }
 
 /* A cell that the thread has at hand, or NULL. */
-static void *take_cell(uint32_t step, int kind)
+static void *take_cell(size_t size, uint32_t step, int kind)
 {
     struct thread *thread = threads_self_if_ready();
     if (!thread)
         return NULL;
-    struct ramp_bump *bump = &thread->mutator->bumps[kinds[kind].first_class + step];
-    void **cell = NULL;
     stopping_defer();
-    if (kind < REUSED_KINDS && thread->freed[kind][step]) {
-        cell = freeing_take_own(thread, kind, step);
-    } else if (bump->cursor != bump->limit || holes_refill(thread->mutator, bump)) {
-        cell = (void **)bump->cursor;
-        bump->cursor += bump->step;
-    }
+    void *cell = kind < REUSED_KINDS && thread->freed[kind][step]
+                     ? freeing_take_own(thread, kind, step)
+                     : alloc_at_hand(thread->mutator, kinds[kind].layout, size);
     return stopping_allow(cell);
 }
 
-struct request {
+struct order {
     size_t size;
     int kind;
     void *object;
@@ -103,22 +96,21 @@ struct request {
 
 static void serve(struct ramp_mutator *mutator, void *argument)
 {
-    struct request *request = argument;
-    ramp_sized_layout layout = {kinds[request->kind].first_class};
-    request->object = ramp_alloc_sized_slow(mutator, layout, request->size);
+    struct order *order = argument;
+    order->object = ramp_alloc_sized_slow(mutator, kinds[order->kind].layout, order->size);
 }
 
 __attribute__((noinline)) static void *ask_heap(size_t size, int kind)
 {
-    if (size > LARGEST_CELL)
+    if (size_step(size) == LARGE_STEP)
         size = saturated_sum(size, LARGE_ROUNDING - 1) / LARGE_ROUNDING * LARGE_ROUNDING;
-    struct request request = {size, kind, NULL};
+    struct order order = {size, kind, NULL};
     do {
         finalization_run_or_notify();
-        threads_call_in_heap(serve, &request);
+        threads_call_in_heap(serve, &order);
         /* Finalizers may let go of what the next try needs. */
-    } while (!request.object && !GC_finalize_on_demand && GC_invoke_finalizers());
-    return request.object;
+    } while (!order.object && !GC_finalize_on_demand && GC_invoke_finalizers());
+    return order.object;
 }
 
 static void *try_to_allocate(size_t size, int kind)
@@ -127,11 +119,11 @@ static void *try_to_allocate(size_t size, int kind)
     uint32_t step = allocation_step_for(size);
     void *object = freeing_take_shared(kind, step);
     if (!object && step != LARGE_STEP)
-        object = take_cell(step, kind);
+        object = take_cell(size, step, kind);
     if (!object)
         object = ask_heap(size, kind);
     if (object)
-        note_standing(object, kind);
+        note_lasting(object, kind);
     return object;
 }
 
@@ -207,7 +199,7 @@ void *GC_generic_malloc_uncollectable(size_t size, int kind)
     void *object = GC_generic_malloc(size, kind);
     size_t cell = object_around(object);
     if (cell)
-        standing_hold(cell);
+        lasting_hold(cell);
     return object;
 }
 
@@ -237,22 +229,23 @@ void GC_generic_malloc_many(size_t size, int kind, void **list)
         *list = first;
         return;
     }
+    const size_t cell_size = size_of_step(allocation_step_for(size));
     struct ramp_bump *bump =
-        &thread->mutator->bumps[kinds[kind].first_class + allocation_step_for(size)];
-    stopping_defer();
-    const size_t step = bump->step;
-    size_t room = FREE_LIST_BYTES;
+        size <= RAMP_INLINE_SIZE
+            ? ramp_bump_of(thread->mutator, kinds[kind].layout.id + cell_size / GRANULE - 1)
+            : NULL;
     void **last = first;
-    while (room >= step && (bump->cursor != bump->limit || holes_refill(thread->mutator, bump))) {
-        char *cell = bump->cursor;
-        for (const char *limit = bump->limit; cell != limit && room >= step; room -= step) {
-            last = *last = cell;
-            cell += step;
-        }
-        bump->cursor = cell;
+    stopping_defer();
+    for (size_t room = FREE_LIST_BYTES; room >= cell_size; room -= cell_size) {
+        char *cell = bump ? bump->cursor : NULL;
+        if (bump && cell != bump->limit)
+            bump->cursor = cell + cell_size;
+        else if (!(cell = alloc_at_hand(thread->mutator, kinds[kind].layout, size)))
+            break;
+        last = *last = cell;
     }
     *list = first;
-    note_standing(last, kind);
+    note_lasting(last, kind);
     stopping_allow(NULL);
 }
 

@@ -202,7 +202,7 @@ void GC_push_all_eager(void *start, void *end);
 void GC_push_conditional(void *start, void *end, int all);
 void GC_set_mark_bit(const void *object);
 
-/* standing.c */
+/* lasting.c */
 GC_SETTING(GC_word, non_gc_bytes);
 
 /* cycles.c */

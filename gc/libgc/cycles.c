@@ -3,22 +3,21 @@
 #include "gc/libgc/descriptors.h"
 #include "gc/libgc/finalization.h"
 #include "gc/libgc/freeing.h"
+#include "gc/libgc/lasting.h"
 #include "gc/libgc/links.h"
 #include "gc/libgc/pushed.h"
 #include "gc/libgc/ranges.h"
-#include "gc/libgc/standing.h"
 #include "gc/libgc/stopping.h"
-#include "gc/libgc/watched.h"
+#include "gc/libgc/survival.h"
 #include "gc/libgc/wrappers.h"
 
 /* Each new finalizer may hold a descriptor, and a process has about a thousand. */
 #define MANY_NEW_FINALIZERS 256
 #define LEAST_BYTES_FOR_NEW_FINALIZERS MIB
-#define LEAST_BYTES_FOR_WATCHERS (8 * MIB)
-#define BYTES_FOR_WATCHERS_PER_LIVE 8
+#define LEAST_BYTES_FOR_WEAK_TABLES (8 * MIB)
+#define BYTES_FOR_WEAK_TABLES_PER_LIVE 8
 #define LEAST_BYTES_FOR_COUNTERS (64 * MIB)
 #define BYTES_FOR_COUNTERS_PER_LIVE 128
-#define NURSERY_PER_ROOT_BYTE 4
 
 int GC_dont_gc;
 GC_word GC_gc_no;
@@ -31,6 +30,7 @@ static event_fn *on_event;
 
 /* These change only in pauses. */
 static size_t newly_due;
+static size_t allocated_at_pause;
 static struct cycles_totals before_major;
 static size_t finalizers_after_major;
 static size_t live_after_major;
@@ -58,7 +58,7 @@ DEFINE_SETTING(resize_fn *, on_heap_resize, NULL)
 
 static size_t allocated_by_heap(void)
 {
-    return LOAD(allocated_before) + LOAD(the_heap->pacer.young_bytes);
+    return LOAD(allocated_before) + LOAD(the_collector->pacer.young_bytes);
 }
 
 static void announce(GC_EventType event)
@@ -78,10 +78,11 @@ static void run_with_threads_stopped(void *argument)
     pushed_begin();
     announce(GC_EVENT_MARK_START);
     pushed_ask_program();
-    STORE(allocated_before, allocated_by_heap());
-    pause->run(the_heap, pause->argument);
+    allocated_at_pause = allocated_by_heap();
+    pause->run(pause->collector, pause->argument);
+    STORE(allocated_before, allocated_at_pause - the_collector->pacer.young_bytes);
     pushed_forget();
-    watched_forget_kept();
+    survival_forget_promoted();
     announce(GC_EVENT_MARK_END);
     announce(GC_EVENT_PRE_START_WORLD);
     stopping_resume_others();
@@ -96,16 +97,7 @@ static void announce_heap_size(void)
         notify(largest_heap_size = size);
 }
 
-/* Nothing tracks writes to the roots, so each minor scans them all. The pacer doesn't know that. */
-static void fit_nursery_to_roots(struct ramp_heap *heap)
-{
-    lock_acquire(&heap->lock);
-    STORE(heap->pacer.fitted_nursery,
-          max_size(heap->pacer.fitted_nursery, root_bytes * NURSERY_PER_ROOT_BYTE));
-    lock_release(&heap->lock);
-}
-
-static void run_as_collection(struct ramp_heap *heap, const struct pause *pause)
+static void run_as_collection(const struct pause *pause)
 {
     in_pause = true;
     newly_due = 0;
@@ -114,7 +106,6 @@ static void run_as_collection(struct ramp_heap *heap, const struct pause *pause)
     if (notify)
         notify();
     ranges_with_libraries_fixed(run_with_threads_stopped, (void *)pause);
-    fit_nursery_to_roots(heap);
     announce(GC_EVENT_RECLAIM_START);
     finalization_announce(newly_due);
     announce(GC_EVENT_RECLAIM_END);
@@ -123,13 +114,13 @@ static void run_as_collection(struct ramp_heap *heap, const struct pause *pause)
     in_pause = false;
 }
 
-static bool run_pause(struct ramp_heap *heap, const struct pause *pause)
+static bool run_pause(const struct pause *pause)
 {
     layer_lock();
     stopping_await_exits();
     bool runs = !GC_is_disabled();
     if (runs)
-        run_as_collection(heap, pause);
+        run_as_collection(pause);
     layer_unlock();
     return runs;
 }
@@ -140,12 +131,12 @@ static void count_found(struct ramp_visitor *visitor, size_t *count)
     visitor->found = 0;
 }
 
-static void visit_roots(struct ramp_visitor *visitor, enum root_scope scope, size_t *counts)
+static size_t visit_roots(struct ramp_visitor *visitor, enum root_scope scope, size_t *counts)
 {
     ranges_scanned_bytes = 0;
     /* First, since what the rest mark or promote is traced anyway. */
     if (!has_condemned)
-        standing_retrace(visitor, scope);
+        lasting_retrace(visitor, scope);
     ranges_visit(visitor, scope);
     pushed_visit(visitor);
     count_found(visitor, &counts[ROOT_CALLBACK]);
@@ -155,16 +146,17 @@ static void visit_roots(struct ramp_visitor *visitor, enum root_scope scope, siz
     count_found(visitor, &counts[ROOT_STACK]);
     if (scope == ROOTS_YOUNG)
         root_bytes = ranges_scanned_bytes;
-    standing_visit_held(visitor, scope);
+    lasting_visit_held(visitor, scope);
     count_found(visitor, &counts[ROOT_HANDLE]);
     if (scope == ROOTS_YOUNG)
-        watched_visit_kept(visitor);
+        survival_visit_kept(visitor);
     else
         finalization_visit(visitor);
     count_found(visitor, &counts[ROOT_FINALIZER]);
+    return root_bytes;
 }
 
-static void finish_marking(struct ramp_heap *heap, struct cycle *cycle)
+static void finish_marking(struct cycle *cycle)
 {
     size_t outside_reads = descriptors_outside_reads;
     finalization_mark_due();
@@ -174,12 +166,13 @@ static void finish_marking(struct ramp_heap *heap, struct cycle *cycle)
     /* An object whose finalizer is running looks as alive as any other on a stack. */
     STORE(has_condemned,
           descriptors_outside_reads != (finalization_is_running() ? 0 : outside_reads));
+    STORE(allocated_before, allocated_at_pause);
     struct cycles_totals totals = cycles_totals();
     STORE(before_major.allocated, totals.allocated);
     STORE(before_major.freed, totals.freed);
     STORE(before_major.reclaimed, totals.reclaimed);
     finalizers_after_major = finalization_count();
-    live_after_major = heap->marker.marked_bytes + root_bytes;
+    live_after_major = the_collector->marker->marked_bytes + root_bytes;
     STORE(GC_gc_no, GC_gc_no + 1);
 }
 
@@ -218,11 +211,11 @@ static size_t growth(size_t before, size_t now)
 
 struct cycles_totals cycles_totals(void)
 {
-    if (!the_heap)
+    if (!the_collector)
         return (struct cycles_totals){0};
-    return (struct cycles_totals){allocated_by_heap() + freeing_reused_bytes(),
-                                  freeing_total_bytes(),
-                                  growth(LOAD(the_heap->pacer.old_bytes), LOAD(allocated_before))};
+    return (struct cycles_totals){
+        allocated_by_heap() + freeing_reused_bytes(), freeing_total_bytes(),
+        growth(LOAD(the_collector->pacer.old_bytes), LOAD(allocated_before))};
 }
 
 struct cycles_totals cycles_totals_since_major(void)
@@ -240,23 +233,24 @@ static size_t bytes_between_majors(void)
     if (needs_full_cycle() || finalization_count() >= finalizers_after_major + MANY_NEW_FINALIZERS)
         return max_size(live_after_major / 2, LEAST_BYTES_FOR_NEW_FINALIZERS);
     if (finalization_count() || links_count())
-        return max_size(live_after_major * BYTES_FOR_WATCHERS_PER_LIVE, LEAST_BYTES_FOR_WATCHERS);
+        return max_size(live_after_major * BYTES_FOR_WEAK_TABLES_PER_LIVE,
+                        LEAST_BYTES_FOR_WEAK_TABLES);
     return max_size(live_after_major * BYTES_FOR_COUNTERS_PER_LIVE, LEAST_BYTES_FOR_COUNTERS);
 }
 
-void cycles_request_for_watchers(struct ramp_mutator *mutator)
+void cycles_request_for_weak_tables(struct ramp_mutator *mutator)
 {
     size_t allocated = cycles_totals_since_major().allocated;
     size_t due_at = bytes_between_majors();
     if (allocated < due_at || is_held())
         return;
-    if (!major_is_pending(&the_heap->major))
-        major_request(the_heap, (struct cycle_identity){RAMP_MAJOR, RAMP_TRIGGER_EXTERNAL,
-                                                        RAMP_ESCALATION_NONE});
+    if (!major_is_pending(&the_collector->major))
+        major_request(the_collector, (struct cycle_identity){RAMP_MAJOR, RAMP_TRIGGER_EXTERNAL,
+                                                             RAMP_ESCALATION_NONE});
     /* The pacer doesn't see what finalizers hold, so it would let the program outrun the cycle. */
     if (allocated >= due_at + due_at / 2 &&
         finalization_count() >= finalizers_after_major + MANY_NEW_FINALIZERS * 3 / 2)
-        ramp_collect_wait(mutator, major_pending_ticket(the_heap));
+        ramp_collect_wait(mutator, major_pending_ticket(the_collector));
 }
 
 static void collect(struct ramp_mutator *mutator, void *unused)
@@ -293,7 +287,7 @@ void GC_gcollect(void)
 void GC_gcollect_and_unmap(void)
 {
     if (GC_try_to_collect(never_stop))
-        shrink_tell(the_heap, RAMP_NOTICE_BACKGROUND);
+        shrink_tell(the_collector, RAMP_NOTICE_BACKGROUND);
 }
 
 static void run_slice(struct ramp_mutator *mutator, void *pending)
@@ -312,13 +306,13 @@ int GC_collect_a_little(void)
 
 static void request_major(struct ramp_mutator *mutator, void *unused)
 {
-    (void)unused;
-    ramp_collect_request(mutator->heap);
+    (void)mutator, (void)unused;
+    ramp_collect_request(the_heap());
 }
 
 void GC_start_incremental_collection(void)
 {
-    if (GC_is_incremental_mode() && !is_held() && !major_is_pending(&the_heap->major))
+    if (GC_is_incremental_mode() && !is_held() && !major_is_pending(&the_collector->major))
         threads_call_in_heap(request_major, NULL);
 }
 
@@ -330,7 +324,7 @@ void GC_enable_incremental(void)
 
 int GC_is_incremental_mode(void)
 {
-    return GC_is_init_called() && LOAD(the_heap->pages.tracking) == RAMP_TRACKING_KERNEL;
+    return GC_is_init_called() && LOAD(the_space->pages.tracking) == RAMP_TRACKING_KERNEL;
 }
 
 /* No page is ever made to fault in a way that the program could see. */

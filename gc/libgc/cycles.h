@@ -17,7 +17,7 @@ bool cycles_is_in_pause(void);
 
 /* Inside the world. Garbage with finalizers or links may never fill the old generation, so their
  * presence asks for a major now and then. */
-void cycles_request_for_watchers(struct ramp_mutator *mutator);
+void cycles_request_for_weak_tables(struct ramp_mutator *mutator);
 
 /* In bytes, exact to within what the threads have been granted and not yet used. */
 struct cycles_totals {

@@ -76,6 +76,12 @@ static GC_word descriptor_in(const ramp_word *object, GC_word descriptor)
     return type ? *(ramp_word *)(type - (descriptor & ~TAG_MASK) - INDIRECT_DESCRIPTOR_BIAS) : 0;
 }
 
+static void scan_slot(struct ramp_visitor *visitor, const ramp_word *slot)
+{
+    visitor_count_slot(visitor);
+    ranges_scan_word(visitor, LOAD(*slot));
+}
+
 static void trace(ramp_word *object, size_t size, struct ramp_visitor *visitor, GC_word descriptor)
 {
     size_t words = size / WORD_SIZE;
@@ -83,17 +89,17 @@ static void trace(ramp_word *object, size_t size, struct ramp_visitor *visitor, 
         descriptor = descriptor_in(object, descriptor);
     if ((descriptor & TAG_MASK) == DESCRIPTOR_LENGTH) {
         for (size_t word = 0; word < min_size(words, descriptor / WORD_SIZE); word++)
-            ranges_scan_word(visitor, LOAD(object[word]));
+            scan_slot(visitor, object + word);
     } else if ((descriptor & TAG_MASK) == DESCRIPTOR_BITMAP) {
         GC_word left = descriptor & ~TAG_MASK;
         for (size_t word = 0; left && word < words; word++, left <<= 1)
             if ((intptr_t)left < 0)
-                ranges_scan_word(visitor, LOAD(object[word]));
+                scan_slot(visitor, object + word);
     } else if (procedure_index(descriptor) == LONG_BITMAP_PROCEDURE) {
         const struct long_bitmap *bitmap = (void *)(descriptor >> ARGUMENT_SHIFT);
         for (size_t word = 0; word < min_size(words, bitmap->bits); word++)
             if (bit_is_set(bitmap->words, word))
-                ranges_scan_word(visitor, LOAD(object[word]));
+                scan_slot(visitor, object + word);
     } else {
         call_program(object, visitor, descriptor);
     }

@@ -1,13 +1,13 @@
 #include "gc/libgc/finalization.h"
 
-#include "gc/heap/cells.h"
 #include "gc/libgc/allocation.h"
 #include "gc/libgc/cycles.h"
 #include "gc/libgc/descriptors.h"
 #include "gc/libgc/ranges.h"
+#include "gc/libgc/survival.h"
 #include "gc/libgc/table.h"
 #include "gc/libgc/threads.h"
-#include "gc/libgc/watched.h"
+#include "gc/space/cells.h"
 
 #include <stdlib.h>
 
@@ -53,7 +53,7 @@ static void exchange(struct finalizer *wanted)
     if (wanted->finalize) {
         if (!entry)
             finalizer = malloc(sizeof *finalizer);
-        if (!finalizer || !watched_keep((void *)wanted->object, wanted->data) ||
+        if (!finalizer || !survival_keep((void *)wanted->object, wanted->data) ||
             (!entry && !table_add(&registered, wanted->object, (uintptr_t)finalizer)))
             layer_fail("out of memory for the table of finalizers");
         *finalizer = *wanted;
@@ -100,15 +100,15 @@ void finalization_visit(struct ramp_visitor *visitor)
 
 static void shade(size_t object)
 {
-    const struct space_map *map = &the_heap->space.map;
+    const struct space_map *map = &the_space->map;
     if (object && !has_mark(map, object))
-        mark_objects(the_heap, &(uintptr_t){map->start + object}, 1);
+        mark_objects(the_collector->marker, IN_PAUSE, &(uintptr_t){map->start + object}, 1);
 }
 
-static void mark_to_the_end(void)
+static void mark_the_rest(void)
 {
-    while (!mark_is_drained(the_heap, MARK_IN_PAUSE))
-        mark_step(the_heap, MARK_IN_PAUSE, SIZE_MAX);
+    if (!pool_is_empty(&the_collector->marker->grey))
+        mark_to_the_end(the_collector->marker);
 }
 
 void finalization_mark_due(void)
@@ -117,7 +117,7 @@ void finalization_mark_due(void)
         shade(object_around((void *)finalizer->object));
         shade(object_around(finalizer->data));
     }
-    mark_to_the_end();
+    mark_the_rest();
 }
 
 struct child_visitor {
@@ -127,7 +127,7 @@ struct child_visitor {
 
 static void shade_child(struct ramp_visitor *visitor, size_t offset)
 {
-    size_t child = cells_find(the_heap, offset);
+    size_t child = cells_find(the_space, offset);
     if (child != ((struct child_visitor *)visitor)->ignored)
         shade(child);
 }
@@ -136,12 +136,11 @@ static void shade_child(struct ramp_visitor *visitor, size_t offset)
 static void mark_what_it_reaches(const struct finalizer *finalizer)
 {
     size_t object = object_around((void *)finalizer->object);
-    struct child_visitor children = {
-        {.heap = the_heap, .map = the_heap->space.map, .ambiguous = shade_child},
-        finalizer->order == ORDER_IGNORE_SELF ? object : 0};
-    scan_piece_slowly(&children.visitor, whole_object(the_heap, object));
-    mark_to_the_end();
-    if (!watched_is_dead(finalizer->object))
+    struct child_visitor children = {visitor_new(the_space, NULL, shade_child),
+                                     finalizer->order == ORDER_IGNORE_SELF ? object : 0};
+    scan_object_slowly(&children.visitor, object);
+    mark_the_rest();
+    if (!survival_is_dead(finalizer->object))
         STORE(object_in_cycle, ~finalizer->object);
 }
 
@@ -155,12 +154,12 @@ static bool make_due(const struct entry *entry)
 
 static bool make_due_if_dead(const struct entry *entry)
 {
-    return watched_is_dead(entry->key) && make_due(entry);
+    return survival_is_dead(entry->key) && make_due(entry);
 }
 
 static bool make_due_unless_waiting(const struct entry *entry)
 {
-    return watched_is_dead(entry->key) && finalizer_of(entry)->order != ORDER_UNREACHABLE &&
+    return survival_is_dead(entry->key) && finalizer_of(entry)->order != ORDER_UNREACHABLE &&
            make_due(entry);
 }
 
@@ -170,7 +169,7 @@ static size_t revive(bool (*falls_due)(const struct entry *entry))
     size_t count = table_remove_if(&registered, falls_due);
     for (const struct finalizer *each = due; each != earlier; each = each->next_due)
         shade(object_around((void *)each->object));
-    mark_to_the_end();
+    mark_the_rest();
     return count;
 }
 
@@ -179,7 +178,7 @@ size_t finalization_judge(void)
     bool any_waiting = false;
     for (size_t index = 0; index < registered.capacity; index++) {
         const struct entry *entry = &registered.entries[index];
-        if (!entry->key || !watched_is_dead(entry->key))
+        if (!entry->key || !survival_is_dead(entry->key))
             continue;
         any_waiting |= finalizer_of(entry)->order == ORDER_UNREACHABLE;
         if (finalizer_of(entry)->order != ORDER_NONE)

@@ -1,11 +1,11 @@
 #include "gc/libgc/freeing.h"
 
-#include "gc/heap/alloc.h"
-#include "gc/heap/scan.h"
+#include "gc/collect/freeing.h"
 #include "gc/libgc/allocation.h"
 #include "gc/libgc/cycles.h"
-#include "gc/libgc/standing.h"
+#include "gc/libgc/lasting.h"
 #include "gc/libgc/stopping.h"
+#include "gc/trace/scan.h"
 
 #include <string.h>
 
@@ -47,37 +47,31 @@ size_t freeing_reused_bytes(void)
 /* A word at a time, since the marker may be reading a typed object's descriptor. */
 static void clear(struct piece object)
 {
-    ramp_word *words = (ramp_word *)space_address(&the_heap->space.map, object.object);
-    if (object.class->kind == CELL_TRACED)
+    ramp_word *words = (ramp_word *)space_address(&the_space->map, object.object);
+    if (object.shape->kind == CELL_TRACED)
         for (size_t word = 0; word < object.to / WORD_SIZE; word++)
             STORE(words[word], 0);
-    else if (object.class->kind != CELL_LEAF || kind_of(object.class) >= FIRST_PROGRAM_KIND)
+    else if (object.shape->kind != CELL_LEAF || kind_of(object.object) >= FIRST_PROGRAM_KIND)
         memset(words, 0, object.to);
 }
 
 static void push(void **list, struct piece object)
 {
-    void **cell = (void **)space_address(&the_heap->space.map, object.object);
+    void **cell = (void **)space_address(&the_space->map, object.object);
     clear(object);
     *cell = *list;
     STORE(*list, cell);
-}
-
-static bool is_young(size_t object)
-{
-    const struct space_map *map = &the_heap->space.map;
-    return (tag_of(map, block_at(object)) & TAG_YOUNG) && !has_start(map, object);
 }
 
 /* The marker never looks at a young cell, so one can be used again at any time. */
 static void keep_if_young(struct piece object)
 {
     struct thread *thread = threads_self_if_ready();
-    int kind = kind_of(object.class);
+    int kind = kind_of(object.object);
     if (!thread || kind >= REUSED_KINDS)
         return;
     stopping_defer();
-    if (is_young(object.object)) {
+    if (is_young(&the_space->map, object.object)) {
         push(&thread->freed[kind][allocation_step_for(object.to)], object);
         thread->has_freed = true;
     }
@@ -85,33 +79,33 @@ static void keep_if_young(struct piece object)
 }
 
 /* No pause may come between the release and the push: it might not see this thread's stack. */
-static void share(struct piece object)
+static void share_with_others(struct piece object)
 {
     layer_lock();
-    standing_release(object.object);
+    lasting_release(object.object);
     if (!shared)
         shared = allocate_for_ever(MOST_KINDS * sizeof *shared);
     if (shared) {
-        push(&shared[kind_of(object.class)][allocation_step_for(object.to)], object);
+        push(&shared[kind_of(object.object)][allocation_step_for(object.to)], object);
         __atomic_store_n(&has_shared, true, __ATOMIC_RELEASE);
     }
     layer_unlock();
 }
 
-static void *pop(void **list, int kind, uint32_t step)
+static void *pop(void **list, uint32_t step)
 {
     void **cell = *list;
     if (!cell)
         return NULL;
     STORE(*list, *cell);
     *cell = NULL;
-    count(REUSED, the_heap->layouts.classes[kinds[kind].first_class + step].size);
+    count(REUSED, size_of_step(step));
     return cell;
 }
 
 void *freeing_take_own(struct thread *thread, int kind, uint32_t step)
 {
-    return pop(&thread->freed[kind][step], kind, step);
+    return pop(&thread->freed[kind][step], step);
 }
 
 void *freeing_take_shared(int kind, uint32_t step)
@@ -120,7 +114,7 @@ void *freeing_take_shared(int kind, uint32_t step)
         !threads_self_if_ready())
         return NULL;
     layer_lock();
-    void *cell = pop(&shared[kind][step], kind, step);
+    void *cell = pop(&shared[kind][step], step);
     layer_unlock();
     return cell;
 }
@@ -128,10 +122,10 @@ void *freeing_take_shared(int kind, uint32_t step)
 static void free_blocks(struct ramp_mutator *mutator, void *address)
 {
     size_t object = object_around(address);
-    standing_release(object);
-    if (is_young(object))
-        cycles_note_young_freed(round_up(whole_object(the_heap, object).to, BLOCK_SIZE));
-    alloc_free_large(mutator, object);
+    lasting_release(object);
+    if (is_young(&the_space->map, object))
+        cycles_note_young_freed(round_up(whole_object(the_space, object).to, BLOCK_SIZE));
+    freeing_free_large(mutator, object);
 }
 
 void GC_free(void *address)
@@ -142,8 +136,8 @@ void GC_free(void *address)
             layer_fail("GC_free was given %p, which is not an object", address);
         return;
     }
-    struct piece object = whole_object(the_heap, cell);
-    int kind = kind_of(object.class);
+    struct piece object = whole_object(the_space, cell);
+    int kind = kind_of(object.object);
     /* A mark procedure must not follow what the program has let go of, or find half of it. */
     if (kinds[kind].retraced) {
         stopping_defer();
@@ -153,14 +147,15 @@ void GC_free(void *address)
     if (kind == KIND_FINALIZED)
         GC_register_finalizer(GC_base(address), NULL, NULL, NULL, NULL);
     count(FREED, object.to);
-    bool held = heap_is_held(the_heap);
-    if (held && object.class->size) {
-        share(object);
+    bool held = world_is_held(the_collector->world);
+    bool is_cell = size_step(object.to) != LARGE_STEP;
+    if (held && is_cell) {
+        share_with_others(object);
     } else if (held && !layer_is_locked()) {
         threads_call_in_heap(free_blocks, address);
     } else {
-        standing_release(cell);
-        if (object.class->size)
+        lasting_release(cell);
+        if (is_cell)
             keep_if_young(object);
     }
     /* Its address must stay visible to a pause until here, or the cell could have a new owner. */

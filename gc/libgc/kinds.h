@@ -19,7 +19,7 @@ enum inner_kind {
 
 struct kind {
     GC_word descriptor;
-    uint32_t first_class;
+    ramp_sized_layout layout;
     bool add_size;
     /* Its objects lead to the program's mark procedures, which may read memory that nothing
      * tracks. So they are traced only in pauses, and all of them in each. */
@@ -31,9 +31,9 @@ INTERNAL unsigned kind_count;
 
 void kinds_init(void);
 
-static inline int kind_of(const struct cell_class *class)
+static inline int kind_of(size_t object)
 {
-    return (int)((const struct kind *)class->data - kinds);
+    return (int)((const struct kind *)layout_of(the_space, object)->shape.data - kinds);
 }
 
 #endif

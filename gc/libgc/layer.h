@@ -17,7 +17,7 @@
 #ifndef RAMPGC_GC_LIBGC_LAYER_H
 #define RAMPGC_GC_LIBGC_LAYER_H
 
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "gc/libgc/api.h"
 
 #define FAST_TLS __thread __attribute__((tls_model("initial-exec")))
@@ -39,7 +39,13 @@
     DEFINE_ACCESSORS(type, name, GC_##name)
 
 /* NULL until GC_init, which any call that needs the heap makes first. */
-INTERNAL struct ramp_heap *the_heap;
+INTERNAL struct collector *the_collector;
+INTERNAL struct space *the_space;
+
+static inline struct ramp_heap *the_heap(void)
+{
+    return (struct ramp_heap *)the_collector;
+}
 
 /* The allocation lock. Its holder may take it again. */
 void layer_lock(void);

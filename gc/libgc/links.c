@@ -1,7 +1,7 @@
 #include "gc/libgc/links.h"
 
+#include "gc/libgc/survival.h"
 #include "gc/libgc/table.h"
-#include "gc/libgc/watched.h"
 
 /* From a link's address to its target's. */
 static struct table short_links;
@@ -18,7 +18,7 @@ static int add(struct table *links, void **link, const void *target)
     layer_lock();
     struct entry *entry = table_find(links, (uintptr_t)link);
     int result = entry ? GC_DUPLICATE : GC_SUCCESS;
-    if (!watched_keep(link, target) ||
+    if (!survival_keep(link, target) ||
         (!entry && !table_add(links, (uintptr_t)link, (uintptr_t)target)))
         result = GC_NO_MEMORY;
     else if (entry)
@@ -37,7 +37,7 @@ static int move_locked(struct table *links, void **link, void **new_link)
     if (table_find(links, (uintptr_t)new_link))
         return GC_DUPLICATE;
     /* Callers take any result but the three here to be impossible. */
-    if (!watched_keep(new_link, NULL))
+    if (!survival_keep(new_link, NULL))
         layer_fail("out of memory for the table of links");
     uintptr_t target = entry->value;
     table_remove(links, entry);
@@ -107,7 +107,7 @@ int GC_unregister_long_link(void **link)
 
 static bool clear_if_dead(const struct entry *entry)
 {
-    bool dead = watched_is_dead(entry->value);
+    bool dead = survival_is_dead(entry->value);
     if (dead)
         *(void **)entry->key = NULL;
     return dead;
@@ -115,7 +115,7 @@ static bool clear_if_dead(const struct entry *entry)
 
 static bool lies_in_dead_object(const struct entry *entry)
 {
-    return watched_is_dead(entry->key);
+    return survival_is_dead(entry->key);
 }
 
 size_t links_clear_short(void)

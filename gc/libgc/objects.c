@@ -1,35 +1,35 @@
 /* Asking about objects, and the allocators that are made of others. */
-#include "gc/heap/cells.h"
-#include "gc/heap/scan.h"
 #include "gc/libgc/allocation.h"
 #include "gc/libgc/kinds.h"
-#include "gc/libgc/standing.h"
+#include "gc/libgc/lasting.h"
+#include "gc/space/cells.h"
+#include "gc/trace/scan.h"
 
 #include <errno.h>
 #include <string.h>
 
 int GC_is_heap_ptr(const void *address)
 {
-    const struct ramp_heap *heap = __atomic_load_n(&the_heap, __ATOMIC_ACQUIRE);
-    if (!heap)
+    const struct space *space = LOAD_ACQUIRE(the_space);
+    if (!space)
         return false;
-    size_t offset = (uintptr_t)address - heap->space.map.start;
-    return offset >= BLOCK_SIZE && space_has_reached(&heap->space, offset);
+    size_t offset = (uintptr_t)address - space->map.start;
+    return offset >= BLOCK_SIZE && space_has_reached(space, offset);
 }
 
 size_t object_around(const void *address)
 {
-    const struct ramp_heap *heap = __atomic_load_n(&the_heap, __ATOMIC_ACQUIRE);
-    if (!heap)
+    const struct space *space = LOAD_ACQUIRE(the_space);
+    if (!space)
         return 0;
-    size_t offset = (uintptr_t)address - heap->space.map.start;
-    return space_has_reached(&heap->space, offset) ? cells_find(heap, offset) : 0;
+    size_t offset = (uintptr_t)address - space->map.start;
+    return space_has_reached(space, offset) ? cells_find(space, offset) : 0;
 }
 
 void *GC_base(void *address)
 {
     size_t object = object_around(address);
-    return object ? space_address(&the_heap->space.map, object) : NULL;
+    return object ? space_address(&the_space->map, object) : NULL;
 }
 
 static struct piece whole_or_fail(const void *address, const char *call)
@@ -37,7 +37,7 @@ static struct piece whole_or_fail(const void *address, const char *call)
     size_t object = object_around(address);
     if (!object)
         layer_fail("%s was given %p, which is not an object", call, address);
-    return whole_object(the_heap, object);
+    return whole_object(the_space, object);
 }
 
 size_t GC_size(const void *object)
@@ -50,7 +50,7 @@ int GC_get_kind_and_size(const void *object, size_t *size)
     struct piece whole = whole_or_fail(object, __func__);
     if (size)
         *size = whole.to;
-    return kind_of(whole.class);
+    return kind_of(whole.object);
 }
 
 void *GC_realloc(void *object, size_t size)
@@ -62,18 +62,18 @@ void *GC_realloc(void *object, size_t size)
         return NULL;
     }
     struct piece whole = whole_or_fail(object, __func__);
-    int kind = kind_of(whole.class);
+    int kind = kind_of(whole.object);
     if (kind >= KIND_TYPED && kind < FIRST_PROGRAM_KIND)
         layer_fail("GC_realloc was given a typed or finalized object, which can't be resized");
     size_t room =
-        (size_t)(space_address(&the_heap->space.map, whole.object + whole.to) - (char *)object);
+        (size_t)(space_address(&the_space->map, whole.object + whole.to) - (char *)object);
     if (saturated_sum(size, allocation_padding) <= room && size >= room / 2) {
-        if (whole.class->kind != CELL_LEAF)
+        if (whole.shape->kind != CELL_LEAF)
             memset((char *)object + size, 0, room - size);
         return object;
     }
-    void *moved = standing_is_held(whole.object) ? GC_generic_malloc_uncollectable(size, kind)
-                                                 : GC_generic_malloc(size, kind);
+    void *moved = lasting_is_held(whole.object) ? GC_generic_malloc_uncollectable(size, kind)
+                                                : GC_generic_malloc(size, kind);
     if (moved) {
         memcpy(moved, object, min_size(size, room));
         GC_free(object);

@@ -1,9 +1,9 @@
 #include "gc/libgc/pushed.h"
 
-#include "gc/heap/granule_set.h"
 #include "gc/libgc/cycles.h"
 #include "gc/libgc/ranges.h"
 #include "gc/libgc/threads.h"
+#include "gc/space/granule_set.h"
 
 #include <string.h>
 
@@ -29,7 +29,7 @@ DEFINE_SETTING(notice_fn *, push_other_roots, push_stacks)
 
 bool pushed_init(void)
 {
-    return granule_set_create(&pushed, &the_heap->space);
+    return granule_set_create(&pushed, the_space);
 }
 
 /* Every cell here is whole granules, so any byte of one stands for the same object. */
@@ -41,8 +41,7 @@ static void record(struct ramp_visitor *visitor, size_t offset)
 
 void pushed_begin(void)
 {
-    recorder =
-        (struct ramp_visitor){.heap = the_heap, .map = the_heap->space.map, .ambiguous = record};
+    recorder = visitor_new(the_space, NULL, record);
     pushed_to = &recorder;
     ranges_scanned_bytes = 0;
     has_stacks = false;
@@ -61,14 +60,14 @@ void pushed_ask_program(void)
 
 static size_t next_block(size_t block)
 {
-    return bitmap_find(pushed.blocks, block, the_heap->space.frontier, true);
+    return bitmap_find(pushed.blocks, block, the_space->frontier, true);
 }
 
 void pushed_visit(struct ramp_visitor *visitor)
 {
     ranges_scanned_bytes += pushed_bytes;
     visitor->found += recorder.found;
-    for (size_t block = 0; (block = next_block(block)) < the_heap->space.frontier; block++) {
+    for (size_t block = 0; (block = next_block(block)) < the_space->frontier; block++) {
         const uint64_t *words = granule_set_words(&pushed, block);
         for (size_t word = 0; word < BIT_WORDS_PER_BLOCK; word++)
             for (uint64_t left = words[word]; left; left &= left - 1)
@@ -79,7 +78,7 @@ void pushed_visit(struct ramp_visitor *visitor)
 
 void pushed_forget(void)
 {
-    for (size_t block = 0; (block = next_block(block)) < the_heap->space.frontier; block++) {
+    for (size_t block = 0; (block = next_block(block)) < the_space->frontier; block++) {
         memset(granule_set_words(&pushed, block), 0, GRANULES_PER_BLOCK / 8);
         bitmap_fill(pushed.blocks, block, block + 1, false);
     }

@@ -2,8 +2,8 @@
 #ifndef RAMPGC_GC_LIBGC_RANGES_H
 #define RAMPGC_GC_LIBGC_RANGES_H
 
-#include "gc/heap/scan.h"
 #include "gc/libgc/layer.h"
+#include "gc/trace/scan.h"
 
 static inline void ranges_scan_word(struct ramp_visitor *visitor, uintptr_t word)
 {

@@ -1,9 +1,9 @@
 #include "gc/libgc/stacks.h"
 
-#include "gc/heap/mapped.h"
 #include "gc/libgc/ranges.h"
 #include "gc/libgc/threads.h"
-#include "gc/threads/stack.h"
+#include "gc/os/mapped.h"
+#include "gc/os/stack.h"
 #include "sched/sandbox.h"
 
 #include <errno.h>
@@ -26,7 +26,7 @@ int stacks_init(struct thread_stack *stack)
 
 static uintptr_t page_of(uintptr_t address)
 {
-    return address - address % the_heap->space.page_size;
+    return address - address % the_space->page_size;
 }
 
 static bool is_mapped(uintptr_t from, uintptr_t to)
@@ -83,7 +83,7 @@ static uintptr_t lowest_mapped(const struct thread_stack *stack)
         stack->grows && getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur > USUAL_STACK_LIMIT;
     uintptr_t absent = may_be_deeper ? 0 : page_of(stack->low - 1);
     uintptr_t present = page_of(stack->high - 1);
-    while (present - absent > the_heap->space.page_size) {
+    while (present - absent > the_space->page_size) {
         uintptr_t middle = page_of(absent + (present - absent) / 2);
         *(is_mapped(middle, stack->high) ? &present : &absent) = middle;
     }

@@ -1,11 +1,11 @@
 /* Creating the heap, its limit, and fork. */
-#include "gc/fork.h"
 #include "gc/libgc/allocation.h"
 #include "gc/libgc/cycles.h"
+#include "gc/libgc/lasting.h"
 #include "gc/libgc/pushed.h"
-#include "gc/libgc/standing.h"
 #include "gc/libgc/stopping.h"
 #include "gc/libgc/wrappers.h"
+#include "gc/os/forks.h"
 #include "sched/sandbox.h"
 
 #include <errno.h>
@@ -19,7 +19,8 @@
 #define EXIT_REFUSED 3
 #define DISABLED_FOR_GOOD (1 << 30)
 
-struct ramp_heap *the_heap;
+struct collector *the_collector;
+struct space *the_space;
 void *GC_least_plausible_heap_addr = (void *)UINTPTR_MAX;
 void *GC_greatest_plausible_heap_addr;
 
@@ -67,7 +68,7 @@ void layer_notice_fork(void)
 {
     if (LIKELY(*fork_was_seen))
         return;
-    bool can_collect = fork_catch_up();
+    bool can_collect = forks_catch_up();
     in_child();
     if (can_collect)
         return;
@@ -91,22 +92,22 @@ void GC_atfork_child(void) SAME_AS(GC_atfork_prepare);
 /* With the allocation lock. The heap can't be made smaller than it is. */
 static void apply_limit(void)
 {
-    struct space *space = &the_heap->space;
+    struct space *space = the_space;
     size_t limit = wanted_limit ? min_size(max_size(wanted_limit, MIB), outer_limit) : outer_limit;
-    lock_acquire(&the_heap->lock);
+    lock_acquire(&the_collector->lock);
     lock_acquire(&space->lock);
     STORE(space->limit_blocks, max_size(limit / BLOCK_SIZE, space->held_blocks));
-    the_heap->pacer.limit = space->limit_blocks * BLOCK_SIZE;
-    the_heap->pacer.allowance = min_size(the_heap->pacer.allowance, limit / 4);
+    the_collector->pacer.limit = space->limit_blocks * BLOCK_SIZE;
+    the_collector->pacer.allowance = min_size(the_collector->pacer.allowance, limit / 4);
     lock_release(&space->lock);
-    lock_release(&the_heap->lock);
+    lock_release(&the_collector->lock);
 }
 
 void GC_set_max_heap_size(GC_word bytes)
 {
     layer_lock();
     wanted_limit = bytes;
-    if (the_heap)
+    if (the_collector)
         apply_limit();
     layer_unlock();
 }
@@ -115,13 +116,12 @@ void GC_set_max_heap_size(GC_word bytes)
 int GC_expand_hp(size_t bytes)
 {
     GC_init();
-    return saturated_sum(GC_get_memory_use(), bytes) <=
-           LOAD(the_heap->space.limit_blocks) * BLOCK_SIZE;
+    return saturated_sum(GC_get_memory_use(), bytes) <= LOAD(the_space->limit_blocks) * BLOCK_SIZE;
 }
 
 static void apply_executable(void)
 {
-    struct space *space = &the_heap->space;
+    struct space *space = the_space;
     lock_acquire(&space->lock);
     bool refused = executable && !commit_set_executable(space);
     lock_release(&space->lock);
@@ -192,11 +192,15 @@ static void create_heap(void)
     /* A filter that the program adds from now on was made without us in mind, and may be fatal to
      * the probing itself. */
     sandbox_stop_probing();
-    heap->host = &cycles_host;
-    outer_limit = heap->pacer.limit;
-    GC_least_plausible_heap_addr = space_address(&heap->space.map, 0);
-    GC_greatest_plausible_heap_addr = space_address(&heap->space.map, heap->space.capacity);
-    __atomic_store_n(&the_heap, heap, __ATOMIC_RELEASE);
+    struct collector *collector = collector_of(heap);
+    struct space *space = collector->space;
+    collector->world->host = &cycles_host;
+    space->layouts.never_share = true;
+    outer_limit = collector->pacer.limit;
+    GC_least_plausible_heap_addr = space_address(&space->map, 0);
+    GC_greatest_plausible_heap_addr = space_address(&space->map, space->capacity);
+    STORE_RELEASE(the_space, space);
+    STORE_RELEASE(the_collector, collector);
 }
 
 static void start(void)
@@ -206,7 +210,7 @@ static void start(void)
     threads_init();
     apply_limit();
     apply_executable();
-    if (!standing_init() || !pushed_init())
+    if (!lasting_init() || !pushed_init())
         refuse_to_start("there is no memory for the heap's tables", EXIT_REFUSED);
     allocation_init();
     kinds_init();

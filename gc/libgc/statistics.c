@@ -11,7 +11,7 @@ size_t GC_get_memory_use(void)
 {
     if (!GC_is_init_called())
         return 0;
-    return LOAD(the_heap->pacer.old_bytes) + LOAD(the_heap->pacer.young_bytes);
+    return LOAD(the_collector->pacer.old_bytes) + LOAD(the_collector->pacer.young_bytes);
 }
 
 /* The blocks in use, or those that a full nursery will need if that is more. */
@@ -19,11 +19,11 @@ size_t GC_get_heap_size(void)
 {
     if (!GC_is_init_called())
         return 0;
-    const struct pacer *pacer = &the_heap->pacer;
+    const struct pacer *pacer = &the_collector->pacer;
     size_t young = max_size(pacer_nursery(pacer), LOAD(pacer->young_bytes));
     size_t blocks =
-        max_size(LOAD(the_heap->space.held_blocks), blocks_for(LOAD(pacer->old_bytes) + young));
-    return min_size(blocks, LOAD(the_heap->space.limit_blocks)) * BLOCK_SIZE;
+        max_size(LOAD(the_space->held_blocks), blocks_for(LOAD(pacer->old_bytes) + young));
+    return min_size(blocks, LOAD(the_space->limit_blocks)) * BLOCK_SIZE;
 }
 
 size_t GC_get_free_bytes(void)
@@ -40,14 +40,14 @@ size_t GC_get_unmapped_bytes(void)
 
 size_t GC_get_obtained_from_os_bytes(void)
 {
-    return GC_is_init_called() ? block_offset(LOAD(the_heap->space.frontier)) : 0;
+    return GC_is_init_called() ? block_offset(LOAD(the_space->frontier)) : 0;
 }
 
 static uint64_t time_in_majors(void)
 {
     uint64_t ns = 0;
     for (int phase = 0; GC_is_init_called() && phase < PHASES; phase++)
-        ns += phase == RAMP_PHASE_MINOR ? 0 : LOAD(the_heap->stats.phase_ns[phase]);
+        ns += phase == RAMP_PHASE_MINOR ? 0 : LOAD(the_collector->stats.phase_ns[phase]);
     return ns;
 }
 

@@ -20,7 +20,7 @@ static void choose_bumps(const struct thread *thread)
 {
     bool ready = thread->mutator && !thread->blocking;
     for (int kind = KIND_ATOMIC; kind <= KIND_NORMAL; kind++)
-        local.bumps[kind] = ready ? &thread->mutator->bumps[kinds[kind].first_class] : no_bumps;
+        local.bumps[kind] = ready ? ramp_bump_of(thread->mutator, kinds[kind].layout.id) : no_bumps;
 }
 
 struct thread *threads_self_if_ready(void)
@@ -59,7 +59,7 @@ struct thread *threads_self(void)
 
 static struct ramp_mutator *attach(void)
 {
-    struct ramp_mutator *mutator = ramp_attach(the_heap);
+    struct ramp_mutator *mutator = ramp_attach(the_heap());
     if (!mutator)
         layer_fail("cannot attach a thread to the heap: %s", strerror(errno));
     return mutator;
@@ -183,7 +183,7 @@ static void *call_inside(void *argument)
 {
     const struct heap_call *call = argument;
     call->function(call->thread->mutator, call->data);
-    cycles_request_for_watchers(call->thread->mutator);
+    cycles_request_for_weak_tables(call->thread->mutator);
     return NULL;
 }
 

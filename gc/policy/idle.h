@@ -4,7 +4,9 @@
 #ifndef RAMPGC_GC_POLICY_IDLE_H
 #define RAMPGC_GC_POLICY_IDLE_H
 
-#include "gc/heap/space.h"
+#include "gc/os/basics.h"
+
+#include <rampgc/gc.h>
 
 #define IDLE_NEVER UINT64_MAX
 #define DEFAULT_IDLE_MS 2000

@@ -1,11 +1,9 @@
 #include "gc/policy/options.h"
 
-#include "gc/observe/cycle.h"
-#include "gc/phases/crew.h"
 #include "gc/policy/idle.h"
+#include "gc/policy/pacer.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,15 +11,7 @@
 #define LARGEST_SIZE ((size_t)1 << 44)
 #define LONGEST_IDLE_MS ((size_t)24 * 60 * 60 * 1000)
 
-bool error_say(struct error_text error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    if (error.text && error.size)
-        vsnprintf(error.text, error.size, format, arguments);
-    va_end(arguments);
-    return false;
-}
+const char *const tracking_names[] = {"barrier", "kernel", "off"};
 
 static bool parse_number(const char *text, const char *suffixes, size_t least, size_t most,
                          size_t *number)
@@ -55,7 +45,7 @@ static bool parse_tracking(const char *text, enum ramp_tracking *tracking)
 static bool parse_mark_threads(const char *text, size_t *count)
 {
     *count = MARK_THREADS_AUTO;
-    return strcmp(text, "auto") == 0 || parse_number(text, "", 0, LARGEST_CREW, count);
+    return strcmp(text, "auto") == 0 || parse_number(text, "", 0, MOST_MARK_THREADS, count);
 }
 
 static bool parse_idle(const char *text, size_t *milliseconds)
@@ -146,7 +136,6 @@ bool options_read(struct options *options, unsigned abilities, const char *embed
         .tracking = abilities & RAMP_HAS_BARRIERS ? RAMP_TRACKING_BARRIER : RAMP_TRACKING_KERNEL,
         .moving = abilities & RAMP_TOLERATES_MOVING,
         .mark_threads = MARK_THREADS_AUTO,
-        .allowance = DEFAULT_ALLOWANCE,
         .probe = true,
         .idle_ms = DEFAULT_IDLE_MS,
     };

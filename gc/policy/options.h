@@ -3,16 +3,19 @@
 #define RAMPGC_GC_POLICY_OPTIONS_H
 
 #include "bridge/policy.h"
+#include "gc/os/interface.h"
 
 #include <limits.h>
 #include <rampgc/gc.h>
 
 #define MARK_THREADS_AUTO SIZE_MAX
+#define MOST_MARK_THREADS 15
+#define TRACKINGS (RAMP_TRACKING_OFF + 1)
 
 struct options {
     struct boost_policy boost;
     enum boost_cores cores;
-    enum ramp_tracking tracking; /* what was asked for; heap->pages has what is in force */
+    enum ramp_tracking tracking; /* what was asked for; struct pages has what is in force */
     bool caller_carries;
     bool barriers;
     bool moving;
@@ -31,14 +34,7 @@ struct options {
     char census[PATH_MAX];
 };
 
-struct error_text {
-    char *text;
-    size_t size;
-};
-
-/* Writes the message, if there is anywhere to write it. Always returns false. */
-__attribute__((format(printf, 2, 3))) bool error_say(struct error_text error, const char *format,
-                                                     ...);
+extern const char *const tracking_names[TRACKINGS];
 
 /* Either text may be NULL. Where a key repeats, the last one wins. */
 bool options_read(struct options *options, unsigned abilities, const char *embedder_text,

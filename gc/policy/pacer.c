@@ -1,48 +1,38 @@
 #include "gc/policy/pacer.h"
 
-/* From what a second-level cache holds to what can all survive in a pause of a few milliseconds. */
-#define LEAST_FITTED_NURSERY (512 * KIB)
-#define FIRST_FITTED_NURSERY MIB
-#define LARGEST_FITTED_NURSERY (8 * MIB)
-#define NEGLIGIBLE_SURVIVAL 0.005
-#define AGELESS_MIDDLE_SHARE 0.4
-#define SURVIVORS_A_PAUSE (256 * KIB)
-#define NURSERY_PER_THREAD (512 * KIB)
+/* What can all survive in a pause of under two milliseconds, and what a small heap can afford. */
+#define LARGEST_FITTED_NURSERY (4 * MIB)
+#define NURSERY_OF_SMALL_HEAP (3 * MIB / 2)
+#define LARGEST_SCANNED_NURSERY (64 * MIB)
 /* The kernel walks all page tables in each minor, so a larger heap has fewer of them. */
 #define OLD_BYTES_PER_SCANNED_NURSERY 48
 /* About half a millisecond of scanning, when they are scattered. */
 #define MOST_YOUNG_CARDS 4096
-#define HEADROOM 0.7
-#define LEAST_HEADROOM (24 * MIB)
-/* A heap this small may double: that costs little memory, and saves a third of its majors. */
-#define DOUBLING_HEAP (48 * MIB)
+/* For each live byte that has to be scanned, and for each that doesn't. */
+#define HEADROOM 0.6
+#define HEADROOM_UNDER_PEAK 1.25
+#define PEAK_DECAY 0.98
+#define LEAF_HEADROOM 0.15
+#define LEAST_HEADROOM (2 * MIB)
+/* What a small nursery leaves of this is headroom too, since its survivors need it. */
+#define SPARE_OF_SMALL_HEAP (4 * MIB)
+/* Up to this much, a third of any heap costs little memory, and saves many majors. */
+#define CHEAP_HEADROOM (8 * MIB)
+#define QUICK_MAJOR_WORK (512 * KIB)
+#define LARGEST_QUICK_HEAP (16 * MIB)
 #define SLOWEST_CLOCK 0.25
 #define FUTILE_SHARE 0.1
+#define NEGLIGIBLE_SHARE 0.01
+#define BACK_OFF_SURVIVAL 0.5
 #define ALLOWANCE_SURVIVAL 0.9
-#define UNTRACED_SURVIVAL 0.97
-#define LEAST_UNTRACED_STREAK (4 * MIB)
 #define UNTRACED_NURSERIES 16
 #define LARGEST_UNTRACED_BUDGET (32 * MIB)
 #define YOUNG_EXTERNAL_LIMIT (32 * MIB)
 #define LEAST_EXTERNAL_HEADROOM (64 * MIB)
 #define LEAST_PEER_COST_HEADROOM (32 * MIB)
+#define PEER_COST_HEADROOM 0.7
 #define PEER_OVERRUN 4
 #define STRESS_MAJOR_PERIOD 16
-
-static size_t scaled(size_t bytes, double factor)
-{
-    return (size_t)((double)bytes * factor);
-}
-
-static double share(size_t part, size_t whole)
-{
-    return whole ? (double)part / (double)whole : 0;
-}
-
-static size_t excess(size_t bytes, size_t over)
-{
-    return bytes > over ? bytes - over : 0;
-}
 
 struct pacer pacer_new(size_t nursery, size_t limit, size_t allowance)
 {
@@ -51,7 +41,8 @@ struct pacer pacer_new(size_t nursery, size_t limit, size_t allowance)
         .limit = limit,
         .soft_limit = SIZE_MAX,
         .allowance = min_size(allowance, limit / 4),
-        .fitted_nursery = FIRST_FITTED_NURSERY,
+        .minors = nursery_policy_new(),
+        .costly_share = 1,
         .survival = 1,
         .growth_survival = 1,
         .growth_per_mark = 1,
@@ -68,11 +59,11 @@ void pacer_note_quota(struct pacer *pacer, size_t bytes)
 
 size_t pacer_nursery(const struct pacer *pacer)
 {
-    size_t chosen = max_size(pacer->fitted_nursery, pacer->threads * NURSERY_PER_THREAD);
+    size_t chosen = nursery_wanted(&pacer->minors);
     if (pacer->scans_pages)
-        chosen = max_size(chosen, pacer->old_bytes / OLD_BYTES_PER_SCANNED_NURSERY);
-    chosen = min_size(chosen, pacer->soft_limit / 16);
-    size_t wanted = pacer->nursery ? pacer->nursery : min_size(chosen, LARGEST_CHOSEN_NURSERY);
+        chosen = max_size(chosen, min_size(pacer->old_bytes / OLD_BYTES_PER_SCANNED_NURSERY,
+                                           LARGEST_SCANNED_NURSERY));
+    size_t wanted = pacer->nursery ? pacer->nursery : min_size(chosen, pacer->soft_limit / 16);
     return min_size(wanted, pacer->limit / (pacer->nursery ? 2 : 8));
 }
 
@@ -82,14 +73,35 @@ static size_t room_under(const struct pacer *pacer, size_t limit, size_t live)
     return max_size(excess(limit - limit / 16, pacer_nursery(pacer) + live), limit / 32);
 }
 
-/* How far the old generation may grow past `live`. A heap can outgrow its soft limit, and must not
- * then spend all its time in cycles. */
+/* A heap can outgrow its soft limit, and must not then spend all its time in cycles. */
+static size_t within_limits(const struct pacer *pacer, size_t live, size_t growth)
+{
+    size_t soft_room = max_size(room_under(pacer, pacer->soft_limit, live), live / 8);
+    return min_size(min_size(growth, soft_room), room_under(pacer, pacer->limit, live));
+}
+
+/* How far the old generation may grow past `live`: in proportion to what a major costs. */
 static size_t headroom(const struct pacer *pacer, size_t live)
 {
-    size_t least = max_size(min_size(live, DOUBLING_HEAP), LEAST_HEADROOM);
-    size_t wanted = max_size(scaled(live, HEADROOM), min_size(least, pacer->soft_limit / 8));
-    size_t soft_room = max_size(room_under(pacer, pacer->soft_limit, live), live / 8);
-    return min_size(min_size(wanted, soft_room), room_under(pacer, pacer->limit, live));
+    size_t costly = scaled(live, pacer->costly_share);
+    size_t least = clamp_size(max_size(live / 3, excess(SPARE_OF_SMALL_HEAP, pacer->minors.fitted)),
+                              LEAST_HEADROOM, CHEAP_HEADROOM);
+    size_t wanted = scaled(costly, HEADROOM) + scaled(live - costly, LEAF_HEADROOM);
+    wanted = max_size(wanted, min_size(least, pacer->soft_limit / 8));
+    /* Memory that the heap has lately used is there anyway. A third of it is left for the runway.
+     */
+    wanted = max_size(wanted, min_size(excess(pacer->peak_bytes, live) / 3 * 2,
+                                       scaled(costly, HEADROOM_UNDER_PEAK)));
+    return within_limits(pacer, live, wanted + pacer->minors.rescanned_bytes);
+}
+
+/* A major that starts at twice what the futile ones before it marked keeps their sum, with its own,
+ * within one and a half times the live size. Buffers cost nothing to mark, and earn no such wait.
+ */
+static size_t backed_off_start(const struct pacer *pacer, size_t live)
+{
+    size_t growth = scaled(excess(2 * pacer->futile_marking, live), 1 - pacer->bulk_share);
+    return live + min_size(growth, within_limits(pacer, live, SIZE_MAX) / 2);
 }
 
 static bool is_growing(const struct pacer *pacer)
@@ -97,25 +109,26 @@ static bool is_growing(const struct pacer *pacer)
     return pacer->live_bytes && pacer->growth_survival > 0.5;
 }
 
-/* The part of the headroom that is kept for growth during a cycle. It is what the last cycle would
- * have needed at the slowest clock; where that is more than half, assists make up the rest. While
- * the old generation's growth mostly stays live, an early start would be futile, so it backs off.
- */
-static size_t runway(const struct pacer *pacer, size_t live)
+/* How far it may grow on, during the cycle. That is what the last cycle would have needed at the
+ * slowest clock; where it is more than half the headroom, assists make up the rest. While the old
+ * generation's growth mostly stays live, it has come far enough already. */
+static size_t runway(const struct pacer *pacer, size_t live, size_t room)
 {
-    size_t room = headroom(pacer, live);
     size_t needed = is_growing(pacer) ? 0 : scaled(live, pacer->growth_per_mark / SLOWEST_CLOCK);
-    return min_size(max_size(needed, room / 8), room / 2);
+    return clamp_size(needed, room / 8, room / 2);
 }
 
 struct pacer_thresholds pacer_thresholds(const struct pacer *pacer)
 {
     size_t live = pacer->live_bytes;
-    size_t goal = live + headroom(pacer, live);
-    size_t start = goal - runway(pacer, live);
-    if (start < pacer->allowance) {
-        start = pacer->allowance;
-        goal = start + headroom(pacer, start) / 4;
+    size_t room = headroom(pacer, live);
+    size_t ahead = runway(pacer, live, room);
+    size_t goal = live + within_limits(pacer, live, room + ahead);
+    size_t start = goal - ahead;
+    size_t put_off_to = max_size(pacer->allowance, backed_off_start(pacer, live));
+    if (start < put_off_to) {
+        start = put_off_to;
+        goal = start + headroom(pacer, start) / 8;
     }
     size_t external_headroom = max_size((pacer->live_external + live) / 2, LEAST_EXTERNAL_HEADROOM);
     return (struct pacer_thresholds){start, goal, pacer->live_external + external_headroom};
@@ -168,25 +181,23 @@ bool pacer_wants_compaction(const struct pacer *pacer, size_t live, size_t held)
     return held > needed + needed / 2;
 }
 
-/* Only a large object overfills the nursery. Scanning it would make a long pause, and say nothing
- * about the small ones. */
-static bool is_overfull(const struct pacer *pacer, size_t young)
+bool pacer_expects_quick_major(const struct pacer *pacer)
 {
-    return young > 2 * pacer_nursery(pacer);
+    return !is_growing(pacer) &&
+           scaled(pacer->live_bytes, pacer->costly_share) <= QUICK_MAJOR_WORK &&
+           pacer->old_bytes <= LARGEST_QUICK_HEAP;
 }
 
 bool pacer_skips_tracing(const struct pacer *pacer)
 {
-    size_t young = pacer->young_bytes;
-    size_t budget = pacer->untraced_budget;
-    if (pacer->may_overdraw && is_overfull(pacer, young))
-        budget = 2 * pacer->survival_streak;
-    return budget && young <= budget && !pacer_external_is_due(pacer);
+    return nursery_skips_tracing(&pacer->minors, pacer->young_bytes) &&
+           !pacer_external_is_due(pacer);
 }
 
 static size_t peer_cost_headroom(const struct pacer *pacer)
 {
-    size_t usual = max_size(scaled(pacer->live_peer_cost, HEADROOM), LEAST_PEER_COST_HEADROOM);
+    size_t usual =
+        max_size(scaled(pacer->live_peer_cost, PEER_COST_HEADROOM), LEAST_PEER_COST_HEADROOM);
     return pacer->futile_round ? 2 * usual : usual;
 }
 
@@ -238,45 +249,26 @@ size_t pacer_overruns(const struct pacer *pacer)
     return pacer->planned ? (size_t)share(excess(plan->promoted, plan->runway), plan->runway) : 0;
 }
 
-/* A larger nursery helps only where objects die for being given longer. Then its survivors are at
- * its ends: the newest, and what dead old objects still hold of the oldest. Where they are all
- * through it, or there are hardly any, a small one has shorter pauses and stays in the cache. */
-static void fit_nursery(struct pacer *pacer, const struct young_outcome *outcome, size_t survived)
+static struct nursery_bounds bounds_for_nursery(const struct pacer *pacer)
 {
-    pacer->middle_survivors = (3 * pacer->middle_survivors + outcome->middle_survivors) / 4;
-    pacer->usual_survivors = (3 * pacer->usual_survivors + survived) / 4;
-    size_t size = pacer->fitted_nursery;
-    bool ageless = share(pacer->middle_survivors, pacer->usual_survivors) > AGELESS_MIDDLE_SHARE;
-    bool shrinks = share(pacer->usual_survivors, size) < NEGLIGIBLE_SURVIVAL ||
-                   (ageless && pacer->usual_survivors > SURVIVORS_A_PAUSE);
-    size_t grown = size + size / (ageless ? 16 : 2);
-    /* The averages lag, and cycles that take a part of a nursery lower them. */
-    bool may_grow =
-        !ageless || scaled(grown, share(survived, outcome->small_bytes)) <= SURVIVORS_A_PAUSE;
-    size = shrinks ? size - size / 4 : may_grow ? grown : size;
-    pacer->fitted_nursery = min_size(max_size(size, LEAST_FITTED_NURSERY), LARGEST_FITTED_NURSERY);
+    size_t untraced = min_size(UNTRACED_NURSERIES * pacer_nursery(pacer), LARGEST_UNTRACED_BUDGET);
+    size_t room = excess(min_size(pacer->limit, pacer->soft_limit), pacer->old_bytes);
+    size_t old = max_size(pacer->live_bytes, LEAST_HEADROOM);
+    return (struct nursery_bounds){
+        .largest_fitted =
+            min_size(NURSERY_OF_SMALL_HEAP + pacer->live_bytes / 4, LARGEST_FITTED_NURSERY),
+        .largest_untraced_budget = min_size(untraced, room / 4),
+        .marking_per_byte = share(old, headroom(pacer, old)),
+        .is_fixed = pacer->nursery,
+    };
 }
 
-static void note_survival(struct pacer *pacer, const struct young_outcome *outcome)
+static void end_allowance(struct pacer *pacer)
 {
-    size_t survived =
-        outcome->promoted[RAMP_PROMOTION_COPIED] + outcome->promoted[RAMP_PROMOTION_IN_PLACE];
-    double survival = share(survived, outcome->small_bytes);
-    fit_nursery(pacer, outcome, survived);
-    if (survival < ALLOWANCE_SURVIVAL && pacer->allowance) {
-        pacer->allowance = 0;
-        /* Nearly all of it survived so far, which is as good as a major's word. */
-        pacer->live_bytes = max_size(pacer->live_bytes, pacer->old_bytes);
-        pacer->growth_survival = 0;
-    }
-    /* Each traced minor that confirms the streak earns as much again as the streak before it. */
-    bool continues = survival >= UNTRACED_SURVIVAL;
-    size_t most = min_size(UNTRACED_NURSERIES * pacer_nursery(pacer), LARGEST_UNTRACED_BUDGET);
-    most = min_size(most, excess(min_size(pacer->limit, pacer->soft_limit), pacer->old_bytes) / 4);
-    bool proven = pacer->nursery || pacer->survival_streak >= LEAST_UNTRACED_STREAK;
-    pacer->untraced_budget = continues && proven ? min_size(pacer->survival_streak, most) : 0;
-    pacer->may_overdraw = continues;
-    pacer->survival_streak = continues ? pacer->survival_streak + outcome->young_bytes : 0;
+    pacer->allowance = 0;
+    /* Nearly all of it survived so far, which is as good as a major's word. */
+    pacer->live_bytes = max_size(pacer->live_bytes, pacer->old_bytes);
+    pacer->growth_survival = 0;
 }
 
 void pacer_note_young(struct pacer *pacer, const struct young_outcome *outcome)
@@ -287,16 +279,17 @@ void pacer_note_young(struct pacer *pacer, const struct young_outcome *outcome)
     size_t external = outcome->promoted[RAMP_PROMOTION_EXTERNAL];
     promoted -= external;
 
-    /* A nearly empty nursery is no sample: what was allocated last is always alive. */
-    if (!outcome->traced) {
-        pacer->may_overdraw &= !is_overfull(pacer, outcome->young_bytes);
-        pacer->untraced_budget = excess(pacer->untraced_budget, outcome->young_bytes + 1);
-        pacer->survival_streak += outcome->young_bytes;
-    } else if (outcome->small_bytes >= SMALLEST_NURSERY / 2) {
-        note_survival(pacer, outcome);
-    }
-    if (outcome->young_bytes >= SMALLEST_NURSERY / 2)
-        pacer->survival = share(promoted, outcome->young_bytes);
+    if (pacer->allowance && young_outcome_is_sample(outcome) &&
+        share(outcome->small_survivors, outcome->small_bytes) < ALLOWANCE_SURVIVAL)
+        end_allowance(pacer);
+    /* Objects die, so what was promoted may be dying too. */
+    if (young_outcome_is_sample(outcome) &&
+        share(outcome->small_survivors, outcome->small_bytes) < BACK_OFF_SURVIVAL)
+        pacer->futile_marking = 0;
+    nursery_note_minor(&pacer->minors, outcome, bounds_for_nursery(pacer));
+    if (outcome->fresh_bytes >= SMALLEST_NURSERY / 2)
+        pacer->survival = share(min_size(promoted, outcome->fresh_bytes), outcome->fresh_bytes);
+    pacer->aged_bytes = outcome->kept_young;
     pacer->old_bytes += promoted;
     pacer->old_external += external;
     pacer->plan.promoted += promoted;
@@ -342,12 +335,23 @@ void pacer_note_remark(struct pacer *pacer)
 bool pacer_note_major(struct pacer *pacer, const struct major_outcome *outcome)
 {
     const struct pacer_plan *plan = &pacer->plan;
+    size_t growth = excess(plan->old_bytes, pacer->live_bytes);
     bool futile = share(outcome->freed_bytes + outcome->dead_external,
-                        plan->old_bytes + plan->old_external) < FUTILE_SHARE;
+                        plan->old_bytes + plan->old_external) < FUTILE_SHARE &&
+                  outcome->freed_bytes <= growth / 2;
     if (!futile)
         pacer->allowance = 0;
-    size_t growth = excess(plan->old_bytes, pacer->live_bytes);
+    bool all_lived = share(outcome->freed_bytes, plan->old_bytes) < NEGLIGIBLE_SHARE;
+    if (!futile || outcome->was_paced)
+        pacer->futile_marking =
+            futile ? (all_lived ? pacer->futile_marking : 0) + outcome->marked_bytes : 0;
+    pacer->futile_marking = min_size(pacer->futile_marking, outcome->marked_bytes / 2 * 3);
+    pacer->costly_share =
+        outcome->kept_bytes ? share(outcome->costly_bytes, outcome->kept_bytes) : 1;
+    pacer->bulk_share = share(outcome->bulk_bytes, outcome->kept_bytes);
     pacer->growth_survival = futile ? 1 : share(excess(growth, outcome->freed_bytes), growth);
+    size_t peak = outcome->was_paced ? max_size(pacer->peak_bytes, plan->old_bytes) : 0;
+    pacer->peak_bytes = scaled(peak, PEAK_DECAY);
     pacer->growth_per_mark = share(plan->promoted_while_marking, outcome->marked_bytes);
 
     /* What was promoted meanwhile was never judged. Counting it would inflate a steady heap's goal,

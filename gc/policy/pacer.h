@@ -8,12 +8,7 @@
 #ifndef RAMPGC_GC_POLICY_PACER_H
 #define RAMPGC_GC_POLICY_PACER_H
 
-#include "gc/heap/space.h"
-
-#define SMALLEST_NURSERY (64 * KIB)
-#define LARGEST_CHOSEN_NURSERY (64 * MIB)
-#define DEFAULT_ALLOWANCE (256 * MIB)
-#define PROMOTION_PATHS (RAMP_PROMOTION_EXTERNAL + 1)
+#include "gc/policy/nursery.h"
 
 /* The major cycle under way, from its `roots` pause on. */
 struct pacer_plan {
@@ -35,13 +30,14 @@ struct pacer {
     size_t soft_limit; /* past it memory is dear, and headroom small */
     size_t allowance;  /* 0 once it has ended */
     size_t peer_limit;
-    unsigned threads;
     bool scans_pages;
 
-    size_t young_bytes;
+    size_t young_bytes; /* allocated, or granted to a thread, since the last minor */
+    size_t aged_bytes;
     size_t young_cards; /* dirtied in old blocks since the last minor */
     size_t old_bytes;
     size_t live_bytes;
+    size_t peak_bytes; /* of the old generation, fading with each major */
     size_t young_external;
     size_t old_external;
     size_t live_external;
@@ -53,12 +49,10 @@ struct pacer {
     double survival;        /* of young bytes, at the last minor */
     double growth_survival; /* of old bytes added between the last two majors */
     double growth_per_mark; /* bytes promoted for each byte that the last major marked */
-    size_t fitted_nursery;
-    size_t usual_survivors; /* these two are running averages, over traced minors */
-    size_t middle_survivors;
-    size_t survival_streak; /* bytes that nearly all survived, in a row */
-    size_t untraced_budget;
-    bool may_overdraw; /* that budget, once for each traced minor that confirms the streak */
+    double costly_share;    /* of the live bytes, by what marking them costs */
+    double bulk_share;      /* of them, in medium and large objects without references */
+    size_t futile_marking;  /* bytes marked by futile majors in a row */
+    struct nursery_policy minors;
     bool futile_round; /* the last major freed next to no peers */
     uint64_t stress_cycles;
 
@@ -72,21 +66,16 @@ struct pacer_thresholds {
     size_t external_start_bytes;
 };
 
-/* What emptying the young generation did, in a cycle of any kind. */
-struct young_outcome {
-    size_t young_bytes;
-    bool traced;
-    /* Without large objects: the dead halves of a doubling array say nothing of survival. */
-    size_t small_bytes;
-    size_t middle_survivors; /* their bytes in the half of those that was allocated midway */
-    size_t promoted[PROMOTION_PATHS];
-};
-
 struct major_outcome {
+    bool was_paced; /* the old generation's growth started it */
     size_t marked_bytes;
     size_t freed_bytes;
     size_t dead_external;
     size_t dead_peers;
+    /* Of what the sweep kept. */
+    size_t kept_bytes;
+    size_t costly_bytes;
+    size_t bulk_bytes;
 };
 
 struct pacer pacer_new(size_t nursery, size_t limit, size_t allowance);
@@ -108,6 +97,9 @@ enum ramp_escalation pacer_escalation(const struct pacer *pacer, enum ramp_trigg
 
 /* Whether blocks of `held` bytes have far more holes than the heap will grow into. */
 bool pacer_wants_compaction(const struct pacer *pacer, size_t live, size_t held);
+
+/* Whether the next major may well be done in one short pause. */
+bool pacer_expects_quick_major(const struct pacer *pacer);
 
 bool pacer_skips_tracing(const struct pacer *pacer);
 

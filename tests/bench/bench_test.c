@@ -19,8 +19,11 @@ static void install_stand_in(const char *path, const char *result, const char *w
         "#!/bin/sh\n"
         "wall=1\n"
         "case $RAMPGC_OPTIONS in\n"
-        "*census=*) printf '{\"kind\":\"%%s\",\"pauses\":1,\"max_pause_ns\":%%s,\"dropped\":0}\\n' "
-        "minor 200000 minor 400000 stw_full 3000000 >${RAMPGC_OPTIONS#*census=};;\n"
+        "*census=*) printf "
+        "'{\"kind\":\"%%s\",\"pauses\":1,\"max_pause_ns\":%%s,\"pause_cpu_ns\":%%s,\"dropped\":0}"
+        "\\n' "
+        "minor 200000 100000 stw_full 3000000 2500000 minor 400000 300000 "
+        ">${RAMPGC_OPTIONS#*census=};;\n"
         "*) echo ${0##*/} >>log\n"
         "   echo ${0##*/} $BENCH_HEAP_BYTES $GC_MAXIMUM_HEAP_SIZE $RAMPGC_OPTIONS >>environments\n"
         "   wall=$(echo %s | cut -d' ' -f$(grep -cx ${0##*/} log));;\n"
@@ -66,9 +69,9 @@ TEST(interleaved_runs_give_medians_and_their_ratios)
     assert_has(run.out, "| libgc | 3 | 500 | 400-900 | 2.50 |");
     assert_has(run.out, "| rampgc | 3 | 50.0 | 20-990 | 0.25 |");
     assert_has(run.out, "| - | 5.00 | 99.0 | - |");
-    assert_has(run.out, "| trees 18: time / malloc's | 0.35 | 0.25 | yes |");
-    assert_has(run.out, "| 0.30 | 2.95 | 3.00 | 3.00 | 1 |");
-    assert_has(run.out, "full cycles, in the worst case: trees 18 | 0 | 1 | **no** |");
+    assert_has(run.out, "| trees 18: time / malloc's | 0.36 | 0.25 | yes |");
+    assert_has(run.out, "| 0.30 | 2.95 | 3.00 | 3.00 | 2.50 | 2.50 | 1 |");
+    assert_has(run.out, "worst case: trees 18 (3.00 by the wall clock) | 2 | 2.5 | **no** |");
 
     json_t *results = json_load_file(scratch_path("bench/results.json"), 0, NULL);
     double median, third;
@@ -121,6 +124,47 @@ TEST(a_limited_case_bounds_each_collector_and_leaves_malloc_out)
     assert_has(environments, "workload-libgc 31457280 31457280 ");
     assert_has(environments, "rampgc-workload 31457280 heap_limit=31457280\n");
     ck_assert_str_eq(turns(), "libgc rampgc\n");
+}
+
+TEST(a_census_without_cpu_times_gives_no_such_figure_or_target)
+{
+    install_stand_ins(TREES_4);
+    run_command("sed -i s/pause_cpu_ns/other/ bin/rampgc-workload");
+    struct command_result run = run_bench(THE_THREE "--runs 1 trees:4:pauses");
+    ck_assert_int_eq(run.status, 0);
+    assert_has(run.out, "| 3.00 | 3.00 | - | - | 1 |");
+    ck_assert_ptr_null(strstr(run.out, "longest pause"));
+    ck_assert_ptr_null(strstr(read_whole_file(scratch_path("bench/results.json")), "pause_cpu"));
+}
+
+TEST(without_arithmetic_the_malloc_build_is_the_reference_even_if_it_is_not_measured)
+{
+    install_stand_ins("77");
+    install_stand_in("bench/workload-libgc", "78", "10");
+    struct command_result run = run_bench("--peers libgc,rampgc --runs 1 tiny:limited");
+    ck_assert_int_eq(run.status, 1);
+    ck_assert_str_eq(turns(), "malloc libgc rampgc\n");
+    assert_has(run.err, "libgc gave 78, not 77");
+    assert_has(run.out, "| rampgc | 1 | 50.0 |");
+
+    ck_assert_int_eq(run_bench("--keep --peers g1 tiny").status, 0);
+    assert_has(read_whole_file(scratch_path("bench/results.json")), "\"result\": 77,");
+}
+
+TEST(a_case_fails_if_its_reference_does)
+{
+    install_stand_in("bin/rampgc-workload", "77", "50");
+    struct command_result run = run_bench("--peers rampgc --runs 1 tiny");
+    ck_assert_int_eq(run.status, 1);
+    assert_has(run.out, "| tiny 100 | rampgc | was not run: the malloc build gave no result");
+    assert_has(read_whole_file(scratch_path("bench/results.json")), "\"result\": null,");
+}
+
+TEST(a_workload_of_rampgc_alone_leaves_the_other_peers_out)
+{
+    install_stand_ins("53");
+    ck_assert_int_eq(run_bench(THE_THREE "--runs 1 handles:10").status, 0);
+    ck_assert_str_eq(turns(), "rampgc\n");
 }
 
 TEST(recording_costs_its_events_times_the_cost_of_each)
@@ -191,7 +235,7 @@ TEST(the_real_peers_give_the_expected_results)
         SKIP("the peers belong to the plain build");
     struct command_result run =
         run_command("'" TEST_BUILD_DIR "/bench/rampgc-bench' --runs 1 --out . trees:12 churn:2 "
-                    "pump:20 retain:1000 queue:1 rewire:1");
+                    "pump:20 retain:1000 queue:1 rewire:1 weak:1001:pauses");
     ck_assert_msg(run.status == 0, "%s", run.err);
     const char *results = read_whole_file(scratch_path("results.json"));
     static const char *const parts[] = {"\"mimalloc\"", "\"rampgc-kernel\"", "\"mmu_16ms\"",

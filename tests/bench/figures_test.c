@@ -76,8 +76,18 @@ static const struct {
 TEST_LOOP(a_case_has_its_known_result_and_heap, COUNT_OF(known))
 {
     struct bench_case parsed = case_parse(known[_i].text);
-    ck_assert_int_eq(parsed.workload->result(parsed.n), known[_i].result);
+    ck_assert_int_eq(parsed.result, known[_i].result);
     ck_assert_int_eq(case_heap_bytes(&parsed), known[_i].heap_mib << 20);
+}
+
+TEST(every_workload_has_a_default_case)
+{
+    for (const struct bench_workload *workload = bench_workloads; workload->name; workload++) {
+        const char *const *text = default_cases;
+        while (*text && case_parse(*text).workload != workload)
+            text++;
+        ck_assert_msg(*text, "%s has none", workload->name);
+    }
 }
 
 TEST(a_live_size_counts_a_node_for_what_it_is)

@@ -1,4 +1,4 @@
-#include "gc/observe/cycle.h"
+#include "gc/collect/cycle.h"
 #include "tests/support/command.h"
 #include "tests/support/test.h"
 #include "tests/support/text.h"

@@ -1,5 +1,5 @@
-#include "gc/heap.h"
-#include "gc/heap/cells.h"
+#include "gc/collect/collector.h"
+#include "gc/space/cells.h"
 #include "tests/gc/fixture.h"
 
 #include <errno.h>
@@ -29,9 +29,10 @@ TEST(every_interior_address_leads_to_its_object)
         ramp_layout layout;
         ck_assert_int_eq(ramp_layout_register(heap, &leaf, size, &layout), 0);
         for (size_t made = 0; made < BLOCK_SIZE; made += size) {
-            size_t object = (uintptr_t)ramp_alloc(self, layout) - heap->space.map.start;
-            REQUIRE(cells_find(heap, object) == object);
-            REQUIRE(cells_find(heap, object + size - 1) == object);
+            size_t object =
+                (uintptr_t)ramp_alloc(self, layout) - collector_of(heap)->space->map.start;
+            REQUIRE(cells_find(collector_of(heap)->space, object) == object);
+            REQUIRE(cells_find(collector_of(heap)->space, object + size - 1) == object);
         }
     }
     close_heap();

@@ -1,4 +1,4 @@
-/* Evacuating old blocks, and identity hashes. The model test does both under stress. */
+/* Evacuating old blocks, and identity hashes. The model test does both beside other threads. */
 #include "tests/gc/fixture.h"
 
 #include <stdlib.h>

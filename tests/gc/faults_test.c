@@ -1,5 +1,6 @@
 /* The tools against stale references must catch an embedder's mistakes, and say where they are. */
-#include "gc/heap/poison.h"
+#include "gc/os/sanitizer.h"
+#include "gc/space/blocks.h"
 #include "tests/gc/fixture.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "tests/gc/fixture.h"
 
-#include "gc/threads/mutator.h"
+#include "gc/collect/collector.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -130,6 +130,19 @@ void check_list(const struct node *list, size_t length)
     for (; length--; list = list->left)
         REQUIRE(list && list->number == length);
     ck_assert_ptr_null(list);
+}
+
+uint64_t request_compaction(void)
+{
+    return major_request(collector_of(heap),
+                         (struct cycle_identity){.kind = RAMP_MAJOR, .trigger = RAMP_TRIGGER_IDLE});
+}
+
+void thin_list(struct ramp_mutator *mutator, struct node *list)
+{
+    for (; list; list = list->left)
+        for (int dropped = 0; dropped < 9 && list->left; dropped++)
+            ramp_store(mutator, &list->left, list->left->left);
 }
 
 uint64_t stat_of(const char *name)

@@ -40,6 +40,12 @@ void make_garbage(struct ramp_mutator *mutator, size_t bytes);
 /* Checks that it counts down from length - 1 to 0. */
 void check_list(const struct node *list, size_t length);
 
+/* Asks for the major of an idle heap, which compacts wherever that frees blocks. */
+uint64_t request_compaction(void);
+
+/* Drops nine of every ten nodes of a list, with the barrier. */
+void thin_list(struct ramp_mutator *mutator, struct node *list);
+
 uint64_t stat_of(const char *name);
 
 /* Runs `body` on `count` attached threads, and waits for them in a blocking region. */

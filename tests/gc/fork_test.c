@@ -1,6 +1,6 @@
 #include "tests/gc/model.h"
 
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/support/command.h"
 #include "tests/support/text.h"
 
@@ -54,7 +54,7 @@ static void go_on_collecting(struct ramp_handle *root, size_t length)
 TEST_LOOP(a_fork_after_every_step_of_a_cycle_leaves_both_sides_whole, 2)
 {
     SKIP_UNLESS_FORK_WORKS();
-    static const char options[] = "carrier=caller,roots=precise,verify=1,stress=1000000";
+    static const char options[] = "carrier=caller,roots=precise,verify=1,nursery=16m,allowance=64m";
     model_has_barriers = !_i;
     if (model_has_barriers)
         open_heap(options);
@@ -66,11 +66,14 @@ TEST_LOOP(a_fork_after_every_step_of_a_cycle_leaves_both_sides_whole, 2)
     struct ramp_handle *root = ramp_handle_new(self, new_node(self, 0));
     struct node *list = new_list(self, LENGTH);
     store(&((struct node *)ramp_handle_get(self, root))->left, list);
+    struct ramp_handle *scattered = ramp_handle_new(self, new_list(self, 5000));
+    ramp_collect(self, RAMP_MINOR);
+    thin_list(self, ramp_handle_get(self, scattered));
 
-    ramp_collect_request(heap);
+    request_compaction();
     unsigned phases_seen = 0;
-    while (ramp_collect_slice(self, RAMP_UNLIMITED, 1)) {
-        phases_seen |= 1U << major_phase(heap);
+    while (ramp_collect_slice(self, RAMP_UNLIMITED, 1024)) {
+        phases_seen |= 1U << major_phase(collector_of(heap));
         pid_t child = fork_test();
         go_on_collecting(root, child ? 10 : 20);
         if (!child) {

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/support/text.h"
 
 static void plain_store(struct node **slot, struct node *node)
@@ -79,8 +79,8 @@ static bool is_protected(const void *address)
 {
     uintptr_t page = (uintptr_t)address - (uintptr_t)address % (size_t)getpagesize();
     size_t written = 0;
-    REQUIRE(tracker_scan(&heap->pages.tracker, page, page + (size_t)getpagesize(), count_pages,
-                         &written) == 0);
+    REQUIRE(tracker_scan(&collector_of(heap)->space->pages.tracker, page,
+                         page + (size_t)getpagesize(), count_pages, &written) == 0);
     return !written;
 }
 
@@ -151,8 +151,8 @@ TEST_LOOP(closing_its_descriptors_loses_nothing, 2)
     for (int slice = 0; slice < 3; slice++)
         ck_assert(ramp_collect_slice(self, RAMP_UNLIMITED, 10000));
     plain_store(&old->right, new_list(self, 10));
-    close(heap->pages.tracker.faults);
-    close(heap->pages.tracker.pagemap);
+    close(collector_of(heap)->space->pages.tracker.faults);
+    close(collector_of(heap)->space->pages.tracker.pagemap);
     ck_assert(!_i || refuse_userfaultfd());
     ramp_collect(self, RAMP_MINOR);
     plain_store(&old->right->right, ramp_handle_get(self, ballast));

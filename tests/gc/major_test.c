@@ -1,4 +1,4 @@
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/gc/fixture.h"
 
 #include "tests/support/command.h"
@@ -108,16 +108,18 @@ TEST_LOOP(an_object_hidden_behind_the_marker_survives, HIDING_PLACES * 2)
 
 TEST(a_remark_that_finds_too_much_gives_up_and_marking_goes_on)
 {
-    open_heap("roots=precise,carrier=caller,verify=1");
+    open_heap("roots=precise,carrier=caller,verify=1,allowance=64m");
     size_t length = 3 * MEGABYTE / sizeof(struct node);
     struct ramp_handle *weak = ramp_handle_new(self, ramp_weak_new(self, new_list(self, length)));
     ramp_collect_request(heap);
     ramp_collect_slice(self, RAMP_UNLIMITED, 1);
-    struct ramp_handle *list =
-        ramp_handle_new(self, ramp_weak_get(self, ramp_handle_get(self, weak)));
+    void *list = ramp_weak_get(self, ramp_handle_get(self, weak));
+    struct ramp_frame frame;
+    ramp_frame_push(self, &frame, &list, 1);
     ramp_collect_slice(self, RAMP_UNLIMITED, RAMP_UNLIMITED);
-    ck_assert_uint_eq(heap->major.cycle.remarks, 2);
-    check_list(ramp_handle_get(self, list), length);
+    ck_assert_uint_eq(collector_of(heap)->major.cycle.remarks, 2);
+    check_list(list, length);
+    ramp_frame_pop(self, &frame);
     close_heap();
 }
 
@@ -157,9 +159,9 @@ TEST(released_memory_comes_back_zeroed)
         ramp_collect(self, RAMP_MAJOR);
         ck_assert_uint_eq(stat_of("held_bytes"), 0);
         for (uint64_t touched = 1; touched; sched_yield()) {
-            lock_acquire(&heap->space.lock);
-            touched = heap->space.touched[48 * MEGABYTE / BLOCK_SIZE / 64];
-            lock_release(&heap->space.lock);
+            lock_acquire(&collector_of(heap)->space->lock);
+            touched = collector_of(heap)->space->touched[48 * MEGABYTE / BLOCK_SIZE / 64];
+            lock_release(&collector_of(heap)->space->lock);
         }
     }
     close_heap();
@@ -194,7 +196,7 @@ TEST_LOOP(what_overflows_the_mark_stack_is_scanned_all_the_same, 2)
 {
     enum {
         ROOTS = 60000,
-        WORDS = 5000,
+        WORDS = 5120,
         ARRAYS = 100
     };
     open_heap("roots=precise,verify=1,nursery=16m,mark_threads=%d", _i * 2);

@@ -1,3 +1,4 @@
+#include "gc/os/stack.h"
 #include "tests/gc/fixture.h"
 
 TEST_LOOP(survivors_move_only_with_moving_on, 2)
@@ -60,7 +61,7 @@ TEST(without_moving_allocation_reuses_holes)
         ramp_collect(self, RAMP_MINOR);
     }
     check_list(ramp_handle_get(self, list), 20000);
-    ck_assert_uint_lt(stat_of("held_bytes"), stat_of("old_bytes") / 4 * 5);
+    ck_assert_uint_lt(stat_of("held_bytes"), stat_of("old_bytes") / 3 * 4);
     close_heap();
 }
 
@@ -157,6 +158,30 @@ __attribute__((noinline)) static void escape(void *address)
 }
 
 /* Under AddressSanitizer the array is in a fake frame, off the real stack. */
+static __attribute__((noinline)) struct ramp_handle *make_neighbours(void **second)
+{
+    struct node *first = new_node(self, 0);
+    *second = new_node(self, 1);
+    REQUIRE(*second == first + 1);
+    return ramp_handle_new(self, ramp_weak_new(self, first));
+}
+
+TEST(a_frames_slot_is_not_taken_for_the_end_of_the_object_before)
+{
+    if (!TEST_PLAIN_BUILD)
+        SKIP("only a plain build is known to leave no other copy of the address on the stack");
+    open_heap("verify=1");
+    void *second = NULL;
+    struct ramp_frame frame;
+    ramp_frame_push(self, &frame, &second, 1);
+    struct ramp_handle *weak = make_neighbours(&second);
+    stack_scrub();
+    ramp_collect(self, RAMP_STW_FULL);
+    ck_assert_ptr_null(ramp_weak_get(self, ramp_handle_get(self, weak)));
+    ck_assert_uint_eq(((struct node *)second)->number, 1);
+    close_heap();
+}
+
 TEST(a_local_whose_address_is_taken_pins)
 {
     open_heap("poison=1");

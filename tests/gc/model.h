@@ -11,10 +11,12 @@ enum {
     ISLAND_OBJECTS = 8000,
     ISLAND_ROOTS = 24,
     ISLAND_PEERS = 8,
-    HELD = 4
+    HELD = 4,
+    MAILBOXES = 8,
+    KEPT_LETTERS = 1024
 };
 
-enum shape {
+enum object_shape {
     SHAPE_FIXED,
     SHAPE_ARRAY,
     SHAPE_VALUES,
@@ -35,7 +37,7 @@ struct object {
 };
 
 struct shadow {
-    enum shape shape;
+    enum object_shape shape;
     size_t slot_count;
     size_t bytes;
     uint32_t hash; /* or 0 */
@@ -72,7 +74,8 @@ struct island *island_new(struct ramp_mutator *mutator, uint64_t seed);
 void island_free(struct island *island);
 size_t island_random(struct island *island, size_t bound);
 
-struct object *object_new(struct ramp_mutator *mutator, struct island *island, enum shape shape);
+struct object *object_new(struct ramp_mutator *mutator, struct island *island,
+                          enum object_shape shape);
 struct shadow *object_check(const struct object *object);
 struct object *object_get(const struct object *object, size_t slot);
 void object_set(struct ramp_mutator *mutator, struct object *object, size_t slot,
@@ -90,6 +93,13 @@ size_t island_reachable_bytes(struct island *island);
 /* model_steps.c: some random steps. Returns false once the island has no objects left to make. */
 bool island_play(struct ramp_mutator *mutator, struct island *island);
 void *yield(void *unused);
+
+/* model_mail.c: objects that pass between threads with no lock and no ordering. */
+void mail_open(struct ramp_mutator *mutator);
+void mail_post(struct ramp_mutator *mutator, size_t box);
+void mail_forward(struct ramp_mutator *mutator, size_t box, size_t place);
+/* Once the other threads are gone: checks every letter, and drops them. */
+void mail_close(struct ramp_mutator *mutator);
 
 enum model_flag {
     MODEL_KERNEL_TRACKS = 1, /* with the barrier left out */

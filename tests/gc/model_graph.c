@@ -84,7 +84,7 @@ size_t island_random(struct island *island, size_t bound)
     return (island->random >> 33) % bound;
 }
 
-static size_t choose_length(struct island *island, enum shape shape)
+static size_t choose_length(struct island *island, enum object_shape shape)
 {
     if (shape == SHAPE_FIXED || shape >= SHAPE_WEAK)
         return shape == SHAPE_FIXED ? FIXED_SLOTS : 1;
@@ -98,7 +98,8 @@ static uintptr_t checksum_of(const struct shadow *shadow)
     return (uint32_t)((uintptr_t)shadow * 2654435761 >> 8);
 }
 
-struct object *object_new(struct ramp_mutator *mutator, struct island *island, enum shape shape)
+struct object *object_new(struct ramp_mutator *mutator, struct island *island,
+                          enum object_shape shape)
 {
     size_t length = choose_length(island, shape);
     size_t size = sizeof(struct object) + (shape == SHAPE_OUTSIDE ? 0 : length * sizeof(uintptr_t));
@@ -132,7 +133,7 @@ struct shadow *object_check(const struct object *object)
     return shadow;
 }
 
-static uintptr_t bias_of(enum shape shape)
+static uintptr_t bias_of(enum object_shape shape)
 {
     return shape == SHAPE_VALUES ? TAG : shape == SHAPE_CONSERVATIVE ? INTERIOR : 0;
 }

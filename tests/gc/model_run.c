@@ -2,7 +2,7 @@
  * options and each island's steps; the threads' interleaving is the scheduler's. */
 #include "tests/gc/model.h"
 
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 
 #include <rampgc/graph.h>
 #include <sched.h>
@@ -141,13 +141,15 @@ bool model_run(uint64_t seed, unsigned flags)
         return false;
     /* Marking has to last long enough for the mutators to race with it. */
     struct ramp_handle *ballast = ramp_handle_new(self, new_list(self, BALLAST));
+    mail_open(self);
     exhausted = 0;
     for (int index = 0; index < ISLANDS; index++)
         islands[index] = island_new(self, seed * ISLANDS + index);
     ramp_run_blocked(self, run_players, NULL);
     ck_assert_uint_gt(stat_of("kind.major"), 0);
     ck_assert_uint_gt(stat_of("rounds"), 0);
-    ck_assert(!heap->options.stress || !heap->options.moving || stat_of("evacuated_bytes"));
+    ck_assert(!collector_of(heap)->options->moving || stat_of("evacuated_bytes"));
+    mail_close(self);
 
     /* An object whose finalizer is due is still a root, and may hold another that has one. */
     while (ramp_collect_slice(self, RAMP_UNLIMITED, RAMP_UNLIMITED))

@@ -189,7 +189,9 @@ static void pin_across_blocking(struct turn *turn)
 static void collect(struct turn *turn)
 {
     size_t choice = draw(turn, 100);
-    if (choice < 40)
+    if (choice < 20)
+        request_compaction();
+    else if (choice < 40)
         ramp_collect_request(heap);
     else if (choice < 85)
         ramp_collect_slice(turn->mutator, RAMP_UNLIMITED, 1 + draw(turn, 40000));
@@ -200,15 +202,21 @@ static void collect(struct turn *turn)
     ramp_finalizers_run(turn->mutator, 20);
 }
 
+static void exchange_mail(struct turn *turn)
+{
+    mail_post(turn->mutator, draw(turn, MAILBOXES));
+    mail_forward(turn->mutator, draw(turn, MAILBOXES), draw(turn, KEPT_LETTERS));
+}
+
 static void step(struct turn *turn)
 {
     static const struct {
         size_t weight;
         void (*run)(struct turn *turn);
     } steps[] = {
-        {400, allocate},          {200, take_out},        {100, cross_link}, {40, make_weak},
-        {200, read_weak},         {20, make_finalizable}, {10, make_peer},   {10, call_peer},
-        {5, pin_across_blocking}, {15, collect},
+        {400, allocate},  {200, take_out},          {100, cross_link},      {40, make_weak},
+        {150, read_weak}, {50, exchange_mail},      {20, make_finalizable}, {10, make_peer},
+        {10, call_peer},  {5, pin_across_blocking}, {15, collect},
     };
     size_t choice = draw(turn, 1000);
     size_t index = 0;

@@ -3,6 +3,7 @@
 #include "tests/support/test.h"
 
 #define GIB (1024 * MIB)
+#define ALLOWANCE (256 * MIB)
 
 struct replay {
     struct pacer pacer;
@@ -11,7 +12,6 @@ struct replay {
     size_t allocated;
     int majors;
     size_t marked;
-    size_t peak_after_second;
 };
 
 static struct replay replay_new(size_t nursery, size_t allowance, size_t most_live)
@@ -25,7 +25,8 @@ static void run_major(struct replay *replay)
     struct pacer *pacer = &replay->pacer;
     size_t live = min_size(replay->allocated, replay->most_live);
     pacer_note_roots(pacer);
-    struct major_outcome outcome = {.marked_bytes = live, .freed_bytes = pacer->old_bytes - live};
+    struct major_outcome outcome = {
+        .was_paced = true, .marked_bytes = live, .freed_bytes = pacer->old_bytes - live};
     pacer->old_bytes = live;
     pacer_note_major(pacer, &outcome);
     replay->majors++;
@@ -39,12 +40,11 @@ static void allocate(struct replay *replay, size_t total)
     for (size_t step = 16 * KIB; total >= step; total -= step) {
         if (!pacer_admits(pacer, step, false)) {
             bool major = pacer_escalation(pacer, RAMP_TRIGGER_NURSERY, step);
-            struct young_outcome outcome = {pacer->young_bytes, .traced = true};
+            struct young_outcome outcome = {.fresh_bytes = pacer->young_bytes, .traced = true};
             outcome.promoted[replay->path] = pacer->young_bytes;
             outcome.small_bytes = replay->path <= RAMP_PROMOTION_IN_PLACE ? pacer->young_bytes : 0;
+            outcome.small_survivors = outcome.small_bytes;
             pacer_note_young(pacer, &outcome);
-            if (replay->majors >= 2)
-                replay->peak_after_second = max_size(replay->peak_after_second, pacer->old_bytes);
             if (major)
                 run_major(replay);
         }
@@ -60,48 +60,63 @@ TEST_LOOP(majors_depend_on_neither_the_path_nor_the_step, RAMP_PROMOTION_LARGE +
         struct replay replay = replay_new(nursery, 0, SIZE_MAX);
         replay.path = _i;
         allocate(&replay, GIB);
-        ck_assert_int_eq(replay.majors, 8);
-        ck_assert_uint_lt(replay.marked, 3 * GIB);
+        ck_assert_int_eq(replay.majors, 6);
     }
 }
 
-TEST(data_that_all_stays_live_waits_for_the_allowance_and_then_backs_off)
+TEST_LOOP(wherever_all_stays_live_majors_mark_at_most_one_and_a_half_times_it, 2)
 {
-    struct replay replay = replay_new(0, DEFAULT_ALLOWANCE, SIZE_MAX);
-    allocate(&replay, DEFAULT_ALLOWANCE - MIB);
+    struct replay replay = replay_new(0, _i ? ALLOWANCE : 0, SIZE_MAX);
+    allocate(&replay, _i ? ALLOWANCE - MIB : MIB);
     ck_assert_int_eq(replay.majors, 0);
-    allocate(&replay, 9 * DEFAULT_ALLOWANCE);
-    ck_assert_int_eq(replay.majors, 5);
-    struct pacer_thresholds thresholds = pacer_thresholds(&replay.pacer);
-    ck_assert_uint_gt(thresholds.start_bytes, replay.pacer.live_bytes / 10 * 16);
-    ck_assert_uint_le(thresholds.goal_bytes, replay.pacer.live_bytes / 100 * 171);
+    while (replay.allocated < 8 * GIB) {
+        allocate(&replay, 256 * KIB);
+        REQUIRE(replay.marked <= replay.allocated / 2 * 3);
+    }
+    ck_assert_int_ge(replay.majors, 3);
 }
 
-TEST(a_queue_ends_the_allowance_and_stays_within_the_goal)
+TEST(young_garbage_ends_the_back_off)
 {
-    struct replay replay = replay_new(0, DEFAULT_ALLOWANCE, 64 * MIB);
-    allocate(&replay, 2 * GIB);
+    struct replay replay = replay_new(0, 0, SIZE_MAX);
+    while (replay.majors < 4)
+        allocate(&replay, 256 * KIB);
+    size_t live = replay.pacer.live_bytes;
+    ck_assert_uint_gt(pacer_thresholds(&replay.pacer).start_bytes, live / 2 * 5);
+    pacer_note_young(&replay.pacer, &(struct young_outcome){
+                                        .traced = true, .fresh_bytes = MIB, .small_bytes = MIB});
+    ck_assert_uint_lt(pacer_thresholds(&replay.pacer).goal_bytes, 2 * live);
+}
+
+TEST_LOOP(a_queue_of_any_size_settles_in_proportion_to_it, 6)
+{
+    size_t live = MIB << 2 * _i;
+    struct replay replay = replay_new(0, _i % 2 ? ALLOWANCE : 0, live);
+    allocate(&replay, 2 * ALLOWANCE + 4 * live);
+    for (int majors = replay.majors; replay.majors < majors + 40;)
+        allocate(&replay, live / 4);
     ck_assert_uint_eq(replay.pacer.allowance, 0);
-    ck_assert_uint_le(replay.peak_after_second, 64 * MIB / 10 * 17);
+    ck_assert_uint_le(pacer_thresholds(&replay.pacer).goal_bytes, 2 * live + 5 * MIB);
 }
 
 TEST(the_first_traced_minor_under_ninety_percent_ends_the_allowance)
 {
-    struct pacer pacer = pacer_new(0, 64 * GIB, DEFAULT_ALLOWANCE);
-    struct young_outcome outcome = {.young_bytes = 1000 * KIB,
+    struct pacer pacer = pacer_new(0, 64 * GIB, ALLOWANCE);
+    struct young_outcome outcome = {.fresh_bytes = 1000 * KIB,
                                     .traced = true,
                                     .small_bytes = 1000 * KIB,
+                                    .small_survivors = 901 * KIB,
                                     .promoted = {901 * KIB}};
     pacer_note_young(&pacer, &outcome);
-    ck_assert_uint_eq(pacer_thresholds(&pacer).start_bytes, DEFAULT_ALLOWANCE);
-    outcome.promoted[RAMP_PROMOTION_COPIED] = 899 * KIB;
+    ck_assert_uint_eq(pacer_thresholds(&pacer).start_bytes, ALLOWANCE);
+    outcome.small_survivors = outcome.promoted[RAMP_PROMOTION_COPIED] = 899 * KIB;
     pacer_note_young(&pacer, &outcome);
     ck_assert_uint_lt(pacer_thresholds(&pacer).goal_bytes, 32 * MIB);
 }
 
 TEST(the_allowance_and_the_goal_respect_the_limit)
 {
-    struct pacer pacer = pacer_new(0, 64 * MIB, DEFAULT_ALLOWANCE);
+    struct pacer pacer = pacer_new(0, 64 * MIB, ALLOWANCE);
     ck_assert_uint_eq(pacer.allowance, 16 * MIB);
     pacer.live_bytes = 50 * MIB;
     ck_assert_uint_le(pacer_thresholds(&pacer).goal_bytes + pacer_nursery(&pacer), 64 * MIB);
@@ -153,14 +168,16 @@ TEST(overruns_count_whole_runways_past_the_goal)
 static size_t settled_nursery(double survival, size_t constant_survivors, double middle)
 {
     struct pacer pacer = pacer_new(0, 64 * GIB, 0);
+    pacer.live_bytes = GIB;
     for (int minor = 0; minor < 100; minor++) {
         size_t young = pacer_nursery(&pacer);
         size_t survivors = (size_t)((double)young * survival) + constant_survivors;
         pacer_note_young(&pacer, &(struct young_outcome){
-                                     .young_bytes = young,
+                                     .fresh_bytes = young,
                                      .traced = true,
                                      .small_bytes = young,
                                      .middle_survivors = (size_t)((double)survivors * middle),
+                                     .small_survivors = survivors,
                                      .promoted = {survivors},
                                  });
     }
@@ -169,7 +186,7 @@ static size_t settled_nursery(double survival, size_t constant_survivors, double
 
 TEST(the_nursery_is_large_only_where_that_lets_objects_die)
 {
-    ck_assert_uint_eq(settled_nursery(0, 300 * KIB, 0), 8 * MIB);
+    ck_assert_uint_eq(settled_nursery(0, 300 * KIB, 0), 4 * MIB);
     ck_assert_uint_eq(settled_nursery(0, 100, 0), 512 * KIB);
     ck_assert_uint_eq(settled_nursery(0.9, 0, 0.5), 512 * KIB);
     size_t steady = settled_nursery(0.2, 0, 0.5);
@@ -180,38 +197,60 @@ TEST(the_nursery_is_large_only_where_that_lets_objects_die)
 TEST(a_nursery_with_survivors_all_through_it_never_outgrows_a_short_pause)
 {
     struct pacer pacer = pacer_new(0, 64 * GIB, 0);
+    pacer.live_bytes = GIB;
     for (size_t cycle = 0; cycle < 200; cycle++) {
         size_t young = pacer_nursery(&pacer) / (cycle % 2 ? 4 : 1);
         ck_assert_uint_le(young / 10, 256 * KIB);
-        pacer_note_young(&pacer, &(struct young_outcome){.young_bytes = young,
+        pacer_note_young(&pacer, &(struct young_outcome){.fresh_bytes = young,
                                                          .traced = true,
                                                          .small_bytes = young,
                                                          .middle_survivors = young / 20,
+                                                         .small_survivors = young / 10,
                                                          .promoted = {young / 10}});
     }
     ck_assert_uint_gt(pacer_nursery(&pacer), 2 * MIB);
 }
 
-static bool skips_tracing_of(struct pacer *pacer, size_t young, size_t small)
+/* A minor of a mebibyte, which would scan `work` bytes to find that share alive. */
+static bool skips_tracing_of(struct pacer *pacer, double survival, size_t work)
 {
-    pacer->young_bytes = young;
+    pacer->young_bytes = MIB;
     bool skips = pacer_skips_tracing(pacer);
-    pacer_note_young(pacer, &(struct young_outcome){.young_bytes = young,
+    size_t kept = skips ? MIB : scaled(MIB, survival);
+    pacer_note_young(pacer, &(struct young_outcome){.fresh_bytes = MIB,
                                                     .traced = !skips,
-                                                    .small_bytes = small,
-                                                    .promoted = {small}});
+                                                    .work = skips ? 0 : work,
+                                                    .small_bytes = MIB,
+                                                    .small_survivors = kept,
+                                                    .promoted = {kept}});
     return skips;
 }
 
-TEST(a_streak_spares_one_large_object_the_scan_until_it_is_confirmed_again)
+static int untraced_of_a_hundred(struct pacer *pacer, double survival, size_t work)
+{
+    int untraced = 0;
+    for (int minor = 0; minor < 100; minor++)
+        untraced += skips_tracing_of(pacer, survival, work);
+    return untraced;
+}
+
+TEST(minors_are_traced_only_while_that_costs_less_than_it_saves)
 {
     struct pacer pacer = pacer_new(MIB, 64 * GIB, 0);
-    ck_assert(!skips_tracing_of(&pacer, 50 * MIB, 0));
-    for (int minor = 0; minor < 40; minor++)
-        skips_tracing_of(&pacer, MIB, MIB);
-    ck_assert(!skips_tracing_of(&pacer, 500 * MIB, 0));
-    ck_assert(skips_tracing_of(&pacer, 50 * MIB, 0));
-    ck_assert(!skips_tracing_of(&pacer, 50 * MIB, 0));
-    ck_assert(!skips_tracing_of(&pacer, MIB, MIB));
-    ck_assert(skips_tracing_of(&pacer, 50 * MIB, 0));
+    pacer.live_bytes = 100 * MIB;
+    ck_assert_int_eq(untraced_of_a_hundred(&pacer, 0.6, MIB), 0);
+    ck_assert_int_eq(untraced_of_a_hundred(&pacer, 0.3, 8 * MIB), 0);
+    ck_assert_int_gt(untraced_of_a_hundred(&pacer, 0.6, 3 * MIB), 80);
+    ck_assert_int_gt(untraced_of_a_hundred(&pacer, 1, 0), 90);
+    ck_assert_int_le(untraced_of_a_hundred(&pacer, 0.1, 0), 16);
+}
+
+TEST(roots_that_every_minor_rescans_enlarge_the_nursery)
+{
+    struct pacer pacer = pacer_new(0, 64 * GIB, 0);
+    pacer_note_young(&pacer, &(struct young_outcome){.traced = true, .rescanned_bytes = 50 * MIB});
+    ck_assert_uint_ge(pacer_nursery(&pacer), 100 * MIB);
+    for (int minor = 0; minor < 30; minor++)
+        pacer_note_young(&pacer, &(struct young_outcome){.traced = true});
+    ck_assert_uint_le(pacer_nursery(&pacer), MIB);
 }

@@ -1,7 +1,7 @@
 /* Ways in which a cycle or an allocation could be kept from ever finishing. */
 #include "tests/gc/fixture.h"
 
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 
 TEST_LOOP(a_loop_that_only_reads_or_waits_lets_a_cycle_finish, 2)
 {
@@ -94,7 +94,7 @@ static bool always(void)
     return true;
 }
 
-static bool never(struct ramp_heap *unused, uint64_t value)
+static bool never(struct collector *unused, uint64_t value)
 {
     (void)unused;
     (void)value;
@@ -105,9 +105,9 @@ TEST(a_wait_on_a_held_heap_returns_and_leaves_no_waiter_counted)
 {
     static const struct host holding = {.is_held = always};
     open_heap("carrier=caller,idle=off");
-    heap->host = &holding;
+    collector_of(heap)->world->host = &holding;
     major_wait(self, never, 0);
-    heap->host = NULL;
-    ck_assert_uint_eq(heap->major.waiters, 0);
+    collector_of(heap)->world->host = NULL;
+    ck_assert_uint_eq(collector_of(heap)->major.waiters, 0);
     close_heap();
 }

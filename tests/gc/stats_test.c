@@ -1,4 +1,4 @@
-#include "gc/observe/stats.h"
+#include "gc/collect/cycle.h"
 #include "tests/gc/fixture.h"
 
 #include <errno.h>
@@ -6,7 +6,7 @@
 /* Fault C: the nursery's trigger is counted whichever kind it led to, and a kind only as itself. */
 TEST(kinds_and_triggers_are_separate_axes)
 {
-    open_heap("roots=precise,carrier=caller,nursery=1m,allowance=0");
+    open_heap("roots=precise,carrier=caller,nursery=1m,allowance=20m");
     check_list(new_list(self, 1000000), 1000000);
     while (ramp_collect_slice(self, RAMP_UNLIMITED, RAMP_UNLIMITED))
         continue;

@@ -1,5 +1,5 @@
 /* dirty=off, in a program that has no barriers. */
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/gc/fixture.h"
 
 enum {
@@ -10,7 +10,7 @@ enum {
 static void open_untracked_heap(void)
 {
     struct ramp_heap_config config =
-        fixture_config("heap_limit=64m,dirty=off,roots=precise,carrier=caller,stress=1000000");
+        fixture_config("heap_limit=128m,nursery=16m,dirty=off,roots=precise,carrier=caller");
     config.abilities &= ~RAMP_HAS_BARRIERS;
     open_heap_with(config);
 }
@@ -25,11 +25,12 @@ TEST(a_plain_store_during_a_compaction_is_seen)
     for (size_t index = 0; index < (size_t)KEPT * SPREAD; index++)
         nodes[index / SPREAD] = new_node(self, index / SPREAD);
 
-    ramp_collect_request(heap);
+    request_compaction();
     bool stored = false;
     while (ramp_collect_slice(self, RAMP_UNLIMITED, 1)) {
-        bool all_scanned =
-            heap->evacuation.recording && !heap->major.cursor && !heap->cards.first[FOR_MARKER];
+        bool all_scanned = collector_of(heap)->space->recording &&
+                           !collector_of(heap)->major.cursor &&
+                           !collector_of(heap)->space->dirty.first[FOR_MAJOR];
         if (!stored && (stored = all_scanned))
             for (size_t index = 0; index < KEPT; index++)
                 copies[index] = nodes[index];
@@ -44,15 +45,15 @@ TEST(one_pause_moves_everything)
 {
     const size_t length = 200000;
     open_untracked_heap();
-    struct ramp_handle *list = ramp_handle_new(self, NULL);
-    for (size_t number = 0; number < length; number++) {
-        struct node *node = new_node(self, number);
-        node->left = ramp_handle_get(self, list);
-        ramp_handle_set(self, list, node);
-        new_node(self, 0);
-    }
+    struct ramp_handle *list = ramp_handle_new(self, new_list(self, 10 * length));
+    thin_list(self, ramp_handle_get(self, list));
+    size_t number = length;
+    for (struct node *node = ramp_handle_get(self, list); node; node = node->left)
+        node->number = --number;
+    while (ramp_collect_slice(self, RAMP_UNLIMITED, RAMP_UNLIMITED))
+        continue;
     uint64_t pauses = stat_of("pauses.count");
-    ramp_collect(self, RAMP_MAJOR);
+    ramp_collect_wait(self, request_compaction());
     ck_assert_uint_gt(stat_of("evacuated_bytes"), length / 4 * sizeof(struct node));
     /* The others are `roots` and the start of recording. */
     ck_assert_uint_eq(stat_of("pauses.count") - pauses, 3);

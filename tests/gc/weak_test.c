@@ -1,4 +1,4 @@
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/gc/fixture.h"
 
 static void *target_of(struct ramp_handle *weak)
@@ -81,7 +81,7 @@ TEST_LOOP(an_ephemeron_chain_takes_linear_work, 3)
         LINKS = 100000
     };
     static const size_t strides[] = {1, LINKS - 1, 7919};
-    open_heap("roots=precise,carrier=caller,moving=0");
+    open_heap("roots=precise,carrier=caller,moving=0,allowance=64m");
     void **table = ramp_alloc_sized(self, array_layout, LINKS * sizeof *table);
     ramp_pin(self, table);
     struct node *key = new_node(self, 0);
@@ -100,6 +100,6 @@ TEST_LOOP(an_ephemeron_chain_takes_linear_work, 3)
     ck_assert_uint_lt(slices * 100000, 2 * live);
     ramp_handle_free(self, first);
     ramp_collect(self, RAMP_MAJOR);
-    ck_assert_uint_eq(heap->major.cycle.weak_cleared, LINKS);
+    ck_assert_uint_eq(collector_of(heap)->major.cycle.weak_cleared, LINKS);
     close_heap();
 }

@@ -1,5 +1,5 @@
 /* A heap takes addresses and commits memory as it grows, and no more than it uses. */
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/guest/calls.h"
 #include "tests/guest/process.h"
 
@@ -100,7 +100,7 @@ TEST(a_mapping_in_the_way_is_left_alone)
 {
     NEEDS_OWN_PROCESS();
     open_heap("roots=precise");
-    char *wanted = space_address(&heap->space.map, 32 * MEGABYTE);
+    char *wanted = space_address(&collector_of(heap)->space->map, 32 * MEGABYTE);
     char *theirs = mmap(wanted, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (theirs != wanted)
         SKIP("in a small address space the heap reserves all of its window");
@@ -117,9 +117,9 @@ TEST(heaps_never_share_addresses_however_many_there_are)
     struct ramp_heap_config config = fixture_config("heap_limit=16m");
     for (int each = 0; each < COUNT_OF(heaps); each++) {
         REQUIRE(heaps[each] = ramp_heap_create(&config, NULL, 0));
-        const struct window *new = &heaps[each]->space.commitment.window;
+        const struct window *new = &collector_of(heaps[each])->space->commitment.window;
         for (int other = 0; other < each; other++) {
-            const struct window *old = &heaps[other]->space.commitment.window;
+            const struct window *old = &collector_of(heaps[other])->space->commitment.window;
             REQUIRE(new->start >= old->start + old->size || old->start >= new->start + new->size);
         }
     }
@@ -135,7 +135,7 @@ TEST(hashes_last_even_if_their_table_is_refused)
     for (struct node *node = ramp_handle_get(self, list); node; node = node->left)
         node->number = ramp_hash(self, node);
     calls_refuse(NULL);
-    ck_assert_ptr_null(heap->space.hashes);
+    ck_assert_ptr_null(collector_of(heap)->space->hashes);
     for (int cycle = 0; cycle < 4; cycle++)
         ramp_collect(self, RAMP_MAJOR);
     for (struct node *node = ramp_handle_get(self, list); node; node = node->left)
@@ -147,13 +147,13 @@ TEST(huge_pages_have_the_size_that_goes_with_the_page_size)
 {
     const size_t limit = 4099 * MEGABYTE;
     struct huge_range range = huge_pages_for(4 * KIB, limit);
-    ck_assert(range.page == 2 * MEGABYTE && range.from == 8 * MEGABYTE);
+    ck_assert(range.page == 2 * MEGABYTE && range.from == 16 * MEGABYTE);
     ck_assert_uint_eq(range.to, 4098 * MEGABYTE);
     range = huge_pages_for(16 * KIB, limit);
-    ck_assert(range.page == 32 * MEGABYTE && range.from == 128 * MEGABYTE);
+    ck_assert(range.page == 32 * MEGABYTE && range.from == 256 * MEGABYTE);
     ck_assert_uint_eq(range.to, 4096 * MEGABYTE);
-    ck_assert_uint_eq(huge_round_down(&range, 126 * MEGABYTE), 126 * MEGABYTE);
-    ck_assert_uint_eq(huge_round_down(&range, 158 * MEGABYTE), 128 * MEGABYTE);
-    ck_assert_uint_eq(huge_pages_for(16 * KIB, 128 * MEGABYTE).to, 0);
+    ck_assert_uint_eq(huge_round_down(&range, 254 * MEGABYTE), 254 * MEGABYTE);
+    ck_assert_uint_eq(huge_round_down(&range, 286 * MEGABYTE), 256 * MEGABYTE);
+    ck_assert_uint_eq(huge_pages_for(16 * KIB, 256 * MEGABYTE).to, 0);
     ck_assert_uint_eq(huge_pages_for(64 * KIB, limit).to, 0);
 }

@@ -1,5 +1,5 @@
 /* Our threads and descriptors come when there is work, keep out of the way, and go in the end. */
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "sched/daemon.h"
 #include "tests/guest/calls.h"
 #include "tests/guest/process.h"

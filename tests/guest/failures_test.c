@@ -1,5 +1,5 @@
 /* A heap's whole life, over and over, with another of its calls failing each time. */
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/guest/calls.h"
 #include "tests/guest/process.h"
 

@@ -1,5 +1,5 @@
 /* A fiber that loses its thread in the middle of a call: to a fork, or by moving to another. */
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/guest/coroutine.h"
 
 #include <semaphore.h>

@@ -1,4 +1,4 @@
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/guest/coroutine.h"
 #include "tests/guest/expect_fault.h"
 
@@ -89,19 +89,12 @@ TEST(a_fiber_that_is_freed_unfinished_keeps_nothing)
     close_heap();
 }
 
-static size_t fibers_counted;
-
-static void count_fiber(const struct ramp_fiber *fiber, struct ramp_visitor *visitor)
-{
-    (void)fiber, (void)visitor;
-    fibers_counted++;
-}
-
 static size_t fibers_for_next_minor(void)
 {
-    fibers_counted = 0;
-    fibers_visit(&heap->roots.fibers, true, NULL, count_fiber);
-    return fibers_counted;
+    size_t count = 0;
+    LIST_FOR_EACH (node, &collector_of(heap)->world->fibers.dirty)
+        count += !CONTAINER_OF(node, struct ramp_fiber, for_minor)->mutator;
+    return count;
 }
 
 TEST(a_minor_visits_only_the_fibers_that_ran_since_the_last)

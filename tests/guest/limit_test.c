@@ -1,4 +1,4 @@
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/guest/calls.h"
 #include "tests/guest/process.h"
 
@@ -162,7 +162,7 @@ TEST_LOOP(a_cpu_quota_bounds_the_marking_threads, COUNT_OF(quotas))
     for (int file = 0; file < 2 && quotas[_i].files[file][0]; file++)
         machine_file(quotas[_i].files[file][0], quotas[_i].files[file][1]);
     open_heap("heap_limit=128m,idle=off");
-    ck_assert_uint_eq(heap->cgroup_cores, quotas[_i].cores);
+    ck_assert_uint_eq(collector_of(heap)->cgroup_cores, quotas[_i].cores);
     ramp_handle_new(self, ramp_alloc_sized(self, array_layout, 40 * MEGABYTE));
     /* With no mutator, both cores are spare. */
     ramp_detach(self);
@@ -173,7 +173,7 @@ TEST_LOOP(a_cpu_quota_bounds_the_marking_threads, COUNT_OF(quotas))
             usleep(1000);
     }
     self = ramp_attach(heap);
-    ck_assert_int_eq(heap->major.cycle.mark_threads > 0, quotas[_i].cores > 1);
+    ck_assert_int_eq(collector_of(heap)->major.cycle.mark_threads > 0, quotas[_i].cores > 1);
     close_heap();
 }
 

@@ -1,5 +1,5 @@
 /* On a made-up machine, which shows what is asked of the kernel. The lab checks real placement. */
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/guest/calls.h"
 #include "tests/guest/process.h"
 

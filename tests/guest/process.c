@@ -1,6 +1,6 @@
 #include "tests/guest/process.h"
 
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 
 #include <errno.h>
 #include <string.h>
@@ -13,13 +13,13 @@ size_t heap_resident_bytes(void)
     enum {
         UNWRITTEN = 0xfe
     };
-    const struct space *space = &heap->space;
+    const struct space *space = collector_of(heap)->space;
     size_t bytes = 0;
     unsigned char resident[1024];
     size_t step = CHUNK_BLOCKS * BLOCK_SIZE;
-    lock_acquire(&heap->space.lock);
+    lock_acquire(&collector_of(heap)->space->lock);
     size_t extent = space_extent(space) * BLOCK_SIZE;
-    lock_release(&heap->space.lock);
+    lock_release(&collector_of(heap)->space->lock);
     for (size_t offset = 0; offset < extent; offset += step) {
         memset(resident, UNWRITTEN, sizeof resident);
         if (mincore(space_address(&space->map, offset), step, resident) != 0) {

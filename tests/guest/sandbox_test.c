@@ -1,5 +1,5 @@
 /* Under seccomp filters that kill. */
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/guest/calls.h"
 #include "tests/guest/process.h"
 

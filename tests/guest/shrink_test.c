@@ -1,4 +1,4 @@
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/guest/calls.h"
 #include "tests/guest/process.h"
 #include "tests/support/command.h"
@@ -117,7 +117,7 @@ TEST(with_idle_off_a_heap_waits_to_be_told)
 TEST_LOOP(each_notice_shrinks_the_heap_with_either_carrier, 6)
 {
     enum ramp_notice notice = _i / 2;
-    open_heap("roots=precise,idle=off,%s", ways[_i % 2]);
+    open_heap("roots=precise,idle=off,allowance=64m,%s", ways[_i % 2]);
     ramp_handle_free(self, hold_megabytes(40));
     ck_assert_int_eq(ramp_heap_notify(heap, notice), 0);
     rest_until_resident_is_under(1);
@@ -132,8 +132,8 @@ TEST(a_shrunk_heap_gives_up_huge_pages_until_it_grows_again)
     ramp_handle_free(self, hold_megabytes(20));
     ramp_heap_notify(heap, RAMP_NOTICE_BACKGROUND);
     REST_UNTIL(stat_of("trigger.idle") && heap_resident_bytes() < MEGABYTE);
-    ck_assert(!LOAD(heap->space.eager));
-    while (!LOAD(heap->space.eager)) {
+    ck_assert(!LOAD(collector_of(heap)->space->eager));
+    while (!LOAD(collector_of(heap)->space->eager)) {
         hold_megabytes(1);
         rest_ms(2);
     }
@@ -219,7 +219,8 @@ TEST(the_child_of_a_fork_shrinks_too_even_in_the_middle_of_a_release)
         ramp_handle_free(self, hold_megabytes(100));
         uint64_t released = stat_of("released_bytes");
         ramp_heap_notify(heap, RAMP_NOTICE_BACKGROUND);
-        while (LOAD(heap->space.released_blocks) * BLOCK_SIZE < released + 20 * MEGABYTE)
+        while (LOAD(collector_of(heap)->space->released_blocks) * BLOCK_SIZE <
+               released + 20 * MEGABYTE)
             ramp_safepoint(self);
         pid_t child = fork_test();
         ramp_heap_notify(heap, RAMP_NOTICE_BACKGROUND);

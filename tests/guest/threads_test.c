@@ -1,4 +1,4 @@
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/guest/coroutine.h"
 #include "tests/guest/expect_fault.h"
 

@@ -1,5 +1,5 @@
 /* The two descriptors of dirty=kernel. */
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/guest/process.h"
 
 #include <fcntl.h>
@@ -13,7 +13,7 @@ TEST(a_failed_scan_of_the_pages_costs_neither_descriptors_nor_tracking)
         SKIP(KERNEL_REFUSES);
     ramp_collect(self, RAMP_MINOR);
     size_t descriptors = process_descriptors();
-    close(heap->pages.tracker.pagemap);
+    close(collector_of(heap)->space->pages.tracker.pagemap);
     ramp_collect(self, RAMP_MINOR);
     ck_assert_uint_eq(stat_of("tracking"), RAMP_TRACKING_KERNEL);
     ck_assert_uint_eq(process_descriptors(), descriptors);
@@ -25,7 +25,8 @@ TEST_LOOP(a_number_that_the_program_has_taken_over_is_not_closed, 2)
     if (!open_kernel_heap("roots=precise,idle=off,carrier=caller"))
         SKIP(KERNEL_REFUSES);
     ramp_collect(self, RAMP_MINOR);
-    int numbers[] = {heap->pages.tracker.faults, heap->pages.tracker.pagemap};
+    int numbers[] = {collector_of(heap)->space->pages.tracker.faults,
+                     collector_of(heap)->space->pages.tracker.pagemap};
     int own = open("/dev/null", O_RDONLY);
     REQUIRE(dup2(own, numbers[0]) >= 0 && dup2(own, numbers[1]) >= 0);
     if (_i)
@@ -47,9 +48,9 @@ TEST(a_first_pause_with_no_descriptor_to_spare_loses_neither_objects_nor_trackin
     ((struct node *)ramp_handle_get(self, holder))->left = list;
     ramp_collect(self, RAMP_MINOR);
     REQUIRE(setrlimit(RLIMIT_NOFILE, &before) == 0);
-    ck_assert(!heap->pages.tracker.open);
+    ck_assert(!collector_of(heap)->space->pages.tracker.open);
     ramp_collect(self, RAMP_MINOR);
-    ck_assert(heap->pages.tracker.open);
+    ck_assert(collector_of(heap)->space->pages.tracker.open);
     check_list(((struct node *)ramp_handle_get(self, holder))->left, 100);
     close_heap();
 }

@@ -51,18 +51,15 @@ TEST(the_answers_are_the_same_at_every_step_of_a_major_cycle)
     close_heap();
 }
 
-/* Under any stress, a major empties a third of the blocks. */
 TEST(the_answers_are_the_same_while_the_old_generation_is_compacted)
 {
-    open_heap("roots=precise,carrier=caller,verify=1,stress=1000000");
+    open_heap("roots=precise,carrier=caller,verify=1");
     struct ramp_handle *list = ramp_handle_new(self, new_list(self, LENGTH));
     struct ramp_handle *thinned = ramp_handle_new(self, new_list(self, 20000));
     ramp_collect(self, RAMP_MAJOR);
-    for (struct node *node = ramp_handle_get(self, thinned); node; node = node->left)
-        for (int dropped = 0; dropped < 9; dropped++)
-            ramp_store(self, &node->left, node->left->left);
+    thin_list(self, ramp_handle_get(self, thinned));
     uint64_t moved_before = stat_of("evacuated_bytes");
-    ramp_collect_request(heap);
+    request_compaction();
     while (ramp_collect_slice(self, RAMP_UNLIMITED, 8192)) {
         load_snapshot();
         ck_assert_int_eq(count_named("node"), LENGTH + 2000);

@@ -1,4 +1,4 @@
-#include "gc/heap.h"
+#include "gc/collect/collector.h"
 #include "tests/inspect/loaded.h"
 #include "tests/support/command.h"
 
@@ -30,13 +30,13 @@ void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fd,
 
 void *__wrap_malloc(size_t size)
 {
-    mallocs_in_pauses += watching && LOAD(heap->world.stopping);
+    mallocs_in_pauses += watching && LOAD(collector_of(heap)->world->stopping);
     return fails() ? NULL : __real_malloc(size);
 }
 
 void *__wrap_calloc(size_t count, size_t size)
 {
-    mallocs_in_pauses += watching && LOAD(heap->world.stopping);
+    mallocs_in_pauses += watching && LOAD(collector_of(heap)->world->stopping);
     return fails() ? NULL : __real_calloc(count, size);
 }
 

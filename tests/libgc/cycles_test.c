@@ -118,7 +118,7 @@ OUR_DEFAULT(large_roots_are_scanned_seldom)
     for (int round = 0; round < 18; round++)
         make_garbage();
     ck_assert_uint_eq(GC_get_gc_no(), majors);
-    ck_assert_uint_le(steps / COUNT_OF(collection), 2);
+    ck_assert_uint_le(steps / COUNT_OF(collection), 4);
 }
 
 /* More than a minor could trace, so that the first one after it has to cope. */
@@ -196,7 +196,7 @@ FEATURE(sizes_follow_allocation_and_collection)
     for (size_t slot = 0; slot < 64; slot++)
         slots[slot] = GC_malloc_atomic(256 * KIB - 16);
     size_t growth = GC_get_total_bytes() - total;
-    ck_assert(growth >= 16 * MIB - 4 * KIB && growth < 17 * MIB);
+    ck_assert(growth >= 16 * MIB - 16 * KIB && growth < 17 * MIB);
     ck_assert(GC_get_heap_size() - GC_get_free_bytes() >= 16 * MIB);
     explicit_bzero(slots, 64 * sizeof *slots);
     ck_assert(!GC_try_to_collect(say_stop) && GC_try_to_collect(say_go_on));

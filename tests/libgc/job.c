@@ -28,5 +28,5 @@ void job_compare(const struct job *job)
     snprintf(stressed, sizeof stressed, "stress=%u,verify=1,poison=1", job->stress);
     check_on_ours(job, theirs.out, "verify=0", "--expect 'cycles>=3'");
     check_on_ours(job, theirs.out, stressed, "--expect 'minor>=30' --expect 'major>=2'");
-    check_on_ours(job, theirs.out, "dirty=off", "--expect 'cycles>=3' --expect 'dirty.kernel==0'");
+    check_on_ours(job, theirs.out, "dirty=off", "--expect 'cycles>=3' --expect 'dirty.off>=3'");
 }

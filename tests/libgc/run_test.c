@@ -3,7 +3,7 @@
 #include "tools/record/record.h"
 
 /* (gc) is first: a major starts Guile's finalizer thread, which briefly disables collection. */
-#define ALLOCATE "guile-3.0 -c '(gc) (iota 1000000) (exit 7)'"
+#define ALLOCATE "guile-3.0 -c '(gc) (do ((n 0 (+ n 1))) ((= n 1000)) (iota 1000)) (exit 7)'"
 
 static void check_fails(struct command_result result, int status, const char *words)
 {

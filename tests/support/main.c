@@ -1,10 +1,13 @@
 #include "tests/support/test.h"
 
 #include <errno.h>
+#include <rampgc/gc.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 bool test_is_under_qemu_user;
 
@@ -41,8 +44,20 @@ void test_report_skip(const char *test, const char *reason)
     ++*skipped;
 }
 
+/* The libraries never print, and an assertion has no heap's on_fault to call. */
+static void show_broken_invariant(int signal_number)
+{
+    if (strncmp(ramp_fault_message, "broken", strlen("broken")) == 0)
+        dprintf(STDERR_FILENO, "%s\n", ramp_fault_message);
+    raise(signal_number);
+}
+
 int main(void)
 {
+    sigaction(
+        SIGABRT,
+        &(struct sigaction){.sa_handler = show_broken_invariant, .sa_flags = (int)SA_RESETHAND},
+        NULL);
     skipped =
         mmap(NULL, sizeof *skipped, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (skipped == MAP_FAILED)

@@ -53,3 +53,11 @@ TEST_LOOP(sixty_four_busy_threads_give_the_checksum, 2)
     ck_assert_int_gt(line.major, 0);
     ck_assert_int_eq(line.stw_full, 0);
 }
+
+TEST(one_thread_takes_a_lock_for_every_eight_kibibytes_at_most)
+{
+    struct workload_line line = run_workload("", "serve 1 --work 5");
+    ck_assert_int_gt(line.locks_taken, 0);
+    ck_assert_int_lt(line.locks_taken, line.allocated_bytes / 8192);
+    ck_assert_int_lt(line.locks_contended, line.locks_taken);
+}

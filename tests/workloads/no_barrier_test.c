@@ -49,7 +49,9 @@ TEST_LOOP(results_are_right_under_stress, COUNT_OF(runs))
     ck_assert_int_eq(line.result, runs[_i].result);
     ck_assert_int_gt(line.minor, 0);
     ck_assert_int_eq(line.stw_full, 0);
-    ck_assert_int_eq(line.copied_objects > 0, !strstr(runs[_i].options, "moving=0"));
+    /* Where nearly all survives, it is promoted in place. */
+    if (strstr(runs[_i].arguments, "pump"))
+        ck_assert_int_eq(line.copied_objects > 0, !strstr(runs[_i].options, "moving=0"));
 }
 
 /* A short run may end before its first major does. These promote so much that they wait for one. */

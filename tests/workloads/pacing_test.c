@@ -68,13 +68,22 @@ static const struct all_live {
     {"deeplist", 1000000, 32},
 };
 
-TEST_LOOP(data_that_all_stays_live_needs_no_major, COUNT_OF(all_live))
+TEST_LOOP(within_an_allowance_data_that_all_stays_live_needs_no_major, COUNT_OF(all_live))
 {
     ONLY_IN_THE_PLAIN_BUILD;
-    struct census census = take_census(all_live[_i].name, NURSERY_MIB, "");
+    struct census census = take_census(all_live[_i].name, NURSERY_MIB, ",allowance=256m");
     ck_assert_int_eq(census.result, sum_below(all_live[_i].count));
     ck_assert_int_eq(census.majors, 0);
-    ck_assert_int_eq(run_workload("", all_live[_i].name).major, 0);
+    ck_assert_int_eq(run_workload("allowance=256m", all_live[_i].name).major, 0);
+}
+
+TEST_LOOP(majors_mark_at_most_one_and_a_half_times_a_list_that_all_stays_live, 8)
+{
+    ONLY_IN_THE_PLAIN_BUILD;
+    long long nodes = 700000LL * (_i + 1);
+    struct census census = take_census(text("deeplist %lld", nodes), 1, "");
+    ck_assert_int_ge(census.majors, 2);
+    ck_assert_int_le(census.marked_bytes, nodes * 32 / 2 * 3);
 }
 
 TEST_LOOP(without_the_allowance_the_nursery_size_hardly_changes_the_majors, COUNT_OF(all_live))
@@ -83,7 +92,7 @@ TEST_LOOP(without_the_allowance_the_nursery_size_hardly_changes_the_majors, COUN
     long long fewest = LLONG_MAX, most = 0;
     char counts[128] = "";
     for (int mib = 1; mib <= 64; mib *= 2) {
-        long long majors = take_census(all_live[_i].name, mib, ",allowance=0").majors;
+        long long majors = take_census(all_live[_i].name, mib, "").majors;
         fewest = majors < fewest ? majors : fewest;
         most = majors > most ? majors : most;
         sprintf(strchr(counts, '\0'), " %lld", majors);
@@ -95,7 +104,7 @@ TEST_LOOP(ten_times_the_data_adds_few_majors_and_little_marking, 2 * COUNT_OF(al
 {
     ONLY_IN_THE_PLAIN_BUILD;
     const struct all_live *workload = &all_live[_i / 2];
-    const char *allowance = _i % 2 ? ",allowance=0" : "";
+    const char *allowance = _i % 2 ? "" : ",allowance=256m";
     struct census once = take_census(workload->name, NURSERY_MIB, allowance);
     struct census tenfold =
         take_census(text("%s %lld", workload->name, 10 * workload->count), NURSERY_MIB, allowance);

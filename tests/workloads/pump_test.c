@@ -20,7 +20,8 @@ static const char *const root_and_move_modes[] = {
     "roots=precise,moving=0",
 };
 
-/* Runs in each root mode, with moving on and off. */
+/* Runs in each root mode, with moving on and off. Only what outlives two minors moves, and a
+ * request allocates less than 300 KiB. */
 static void check_modes(const char *program, const char *options, const struct checksum *checksum,
                         int threads)
 {
@@ -32,12 +33,13 @@ static void check_modes(const char *program, const char *options, const struct c
         ck_assert_msg(line.result == checksum->value, "%s on %d threads gave %lld", all, threads,
                       line.result);
         ck_assert_msg(line.minor + line.major > 0, "%s ran no cycle", all);
-        ck_assert_msg((line.copied_objects > 0) == (mode < 2), "%s on %d threads copied %lld", all,
-                      threads, line.copied_objects);
+        bool minors_are_frequent = strstr(options, "nursery=64k") || strstr(options, "stress=");
+        ck_assert_msg(mode < 2 ? line.copied_objects || !minors_are_frequent : !line.copied_objects,
+                      "%s on %d threads copied %lld", all, threads, line.copied_objects);
     }
 }
 
-TEST_LOOP(default_settings_give_the_checksums_with_objects_moving, 2 * COUNT_OF(checksums))
+TEST_LOOP(default_settings_give_the_checksums, 2 * COUNT_OF(checksums))
 {
     const struct checksum *checksum = &checksums[_i / 2];
     if (!TEST_PLAIN_BUILD && checksum->requests > 150)
@@ -45,20 +47,17 @@ TEST_LOOP(default_settings_give_the_checksums_with_objects_moving, 2 * COUNT_OF(
     struct workload_line line =
         run_workload(_i % 2 ? "verify=1" : "", text("pump %d", checksum->requests));
     ck_assert_int_eq(line.result, checksum->value);
-    /* Ten requests may fit in the nursery. */
-    if (checksum != few)
-        ck_assert_int_gt(line.copied_objects, 0);
 }
 
-TEST_LOOP(any_nursery_size_gives_the_checksum, TEST_PLAIN_BUILD ? 5 : 2)
+TEST_LOOP(any_nursery_size_gives_the_checksum, TEST_PLAIN_BUILD ? 6 : 2)
 {
-    int kib = 256 << 2 * _i;
+    int kib = 64 << 2 * _i;
     check_modes("rampgc-workload", text("nursery=%dk", kib), kib > 16384 ? &checksums[3] : many, 1);
 }
 
 TEST_LOOP(one_to_eight_threads_give_the_checksum, 8)
 {
-    check_modes("rampgc-workload", "nursery=1m,allowance=0", many, _i + 1);
+    check_modes("rampgc-workload", _i % 2 ? "nursery=1m" : "nursery=64k", many, _i + 1);
 }
 
 static const struct {
@@ -83,7 +82,7 @@ TEST_LOOP(the_optimiser_does_not_change_the_checksum, 2)
         SKIP("the -O0 and LTO programs belong to the plain build");
     const char *program =
         _i ? TEST_BUILD_DIR "/lto/bin/rampgc-workload" : TEST_BUILD_DIR "/O0/bin/rampgc-workload";
-    check_modes(program, "nursery=1m", many, 1);
+    check_modes(program, "nursery=64k", many, 1);
     check_modes(program, "nursery=1m", many, 8);
     check_modes(program, "stress=211", few, 1);
 }

@@ -19,6 +19,8 @@ static const struct {
     {"rampgc-workload pump --threads", 2, "--threads"},
     {"rampgc-workload pump --frobnicate", 2, "--frobnicate"},
     {"rampgc-workload trees --threads 2", 2, "trees takes no --threads"},
+    {"rampgc-workload trees --work 10", 2, "trees takes no --work"},
+    {"rampgc-workload tiny --work 0", 2, "work must be"},
     {"RAMPGC_OPTIONS=nursry=1m rampgc-workload pump 1", 2, "nursry"},
     {"RAMPGC_OPTIONS=moving=2 rampgc-workload pump 1", 2, "moving"},
     {"RAMPGC_OPTIONS=heap_limit=16m rampgc-workload churn 1024", 3, "out of memory"},
@@ -40,6 +42,9 @@ TEST(the_help_lists_every_workload)
 {
     struct command_result run =
         run_command("rampgc-workload --help | sed -n 's/^  \\([a-z][^ ]*\\).*/\\1/p' | xargs");
-    ck_assert_str_eq(run.out, "churn deeplist external frames gcbench phases pump queue retain "
-                              "retain-wide retain1 rewire trees\n");
+    const char *names =
+        text("churn deeplist external %sfinalizers frames gcbench handles ordered phases pipeline "
+             "pump queue retain retain-wide retain1 rewire script serve store tiny trees weak\n",
+             HAS_FIBERS ? "fibers " : "");
+    ck_assert_str_eq(run.out, names);
 }

@@ -32,10 +32,12 @@ struct workload_line run_program(const char *program, const char *options, const
     json_error_t error;
     json_t *json = json_loads(run.out, 0, NULL);
     int unpacked = json_unpack_ex(
-        json, &error, JSON_STRICT, "{ss sI sF sF sI sI sI sI s?I}", "workload", &name, "result",
-        &line.result, "wall_ms", &line.wall_ms, "max_gap_ms", &line.max_gap_ms, "minor",
-        &line.minor, "major", &line.major, "stw_full", &line.stw_full, "copied_objects",
-        &line.copied_objects, "late_frames", &line.late_frames);
+        json, &error, JSON_STRICT, "{ss sI sF sF sI sI sI sI s{sI sI sI sI} s?I}", "workload",
+        &name, "result", &line.result, "wall_ms", &line.wall_ms, "max_gap_ms", &line.max_gap_ms,
+        "minor", &line.minor, "major", &line.major, "stw_full", &line.stw_full, "copied_objects",
+        &line.copied_objects, "sharing", "allocated_bytes", &line.allocated_bytes, "locks_taken",
+        &line.locks_taken, "locks_contended", &line.locks_contended, "shared_atomics",
+        &line.shared_atomics, "late_frames", &line.late_frames);
     ck_assert_msg(unpacked == 0, "%s in %s", error.text, run.out);
     ck_assert_uint_eq(strlen(name), strcspn(arguments, " "));
     ck_assert_mem_eq(name, arguments, strlen(name));

@@ -7,12 +7,23 @@
 
 #include <stdint.h>
 
+/* musl has no swapcontext. */
+#ifdef __GLIBC__
+#define HAS_FIBERS 1
+#else
+#define HAS_FIBERS 0
+#endif
+
+/* Instrumented or emulated, the verifier is too slow. */
+#define CHECKED(options) (TEST_PLAIN_BUILD ? options ",poison=1,verify=1" : options ",poison=1")
+
 struct workload_line {
     long long result;
     long long minor;
     long long major;
     long long stw_full;
     long long copied_objects;
+    long long allocated_bytes, locks_taken, locks_contended, shared_atomics;
     long long late_frames; /* -1 if absent */
     double wall_ms;
     double max_gap_ms;

@@ -2,7 +2,9 @@
 #ifndef RAMPGC_TOOLS_BENCH_CASES_H
 #define RAMPGC_TOOLS_BENCH_CASES_H
 
-#include <stdint.h>
+#include "tools/bench/catalog.h"
+
+#include <stdbool.h>
 
 enum mode {
     MODE_WARM,
@@ -15,21 +17,12 @@ enum mode {
 
 extern const char *const mode_names[MODE_COUNT];
 
-struct bench_workload {
-    const char *name;
-    int64_t default_n;
-    int64_t largest_n;
-    int64_t (*result)(int64_t n);
-    int64_t (*peak_live_bytes)(int64_t n);
-};
-
-/* Ends with an entry that has no name. */
-extern const struct bench_workload bench_workloads[];
-
 struct bench_case {
     const struct bench_workload *workload;
     int64_t n;
     enum mode mode;
+    bool has_result; /* by arithmetic, or once the malloc build has given it */
+    int64_t result;
     char label[64]; /* "churn 256", "gcbench 1 limited" */
 };
 

@@ -23,9 +23,9 @@ static void load_series(struct series *series, const json_t *object)
 
 static const struct peer *peer_named(const char *name)
 {
-    for (const struct peer *peer = built_in_peers; peer->name; peer++)
-        if (strcmp(peer->name, name) == 0)
-            return peer;
+    const struct peer *built_in = peer_built_in(name);
+    if (built_in)
+        return built_in;
     peer_check_name(name);
     struct peer *added = new_array(1, sizeof *added);
     added->name = must(strdup(name));
@@ -56,6 +56,9 @@ static struct outcome load_outcome(json_t *object)
     char *text = text_format("%s:%lld:%s", workload, n, mode);
     struct outcome outcome = {.bench_case = case_parse(text)};
     free(text);
+    const json_t *result = json_object_get(object, "result");
+    outcome.bench_case.has_result = json_is_integer(result);
+    outcome.bench_case.result = json_integer_value(result);
     load_series(&outcome.noise_floor_ms, json_object_get(object, "noise_floor_ms"));
     for (size_t i = 0; i < json_array_size(peers); i++)
         load_row(&APPEND(outcome.rows, outcome.row_count), json_array_get(peers, i));

@@ -31,9 +31,9 @@ static json_t *outcome_to_json(const struct outcome *outcome)
     for (size_t i = 0; i < outcome->row_count; i++)
         json_array_append_new(peers, row_to_json(&outcome->rows[i]));
     return must(json_pack(
-        "{ss sI ss sI sI so? so}", "workload", bench_case->workload->name, "n",
+        "{ss sI ss so? sI so? so}", "workload", bench_case->workload->name, "n",
         (json_int_t)bench_case->n, "mode", mode_names[bench_case->mode], "result",
-        (json_int_t)bench_case->workload->result(bench_case->n), "live_bytes",
+        bench_case->has_result ? json_integer(bench_case->result) : NULL, "live_bytes",
         (json_int_t)bench_case->workload->peak_live_bytes(bench_case->n), "noise_floor_ms",
         outcome_compares(outcome) ? series_to_json(&outcome->noise_floor_ms) : NULL, "peers",
         peers));

@@ -128,8 +128,9 @@ static void print_comparisons(FILE *out, const char *title, const struct outcome
 
 static void print_pauses(FILE *out, const char *title, const struct outcome *outcomes, size_t count)
 {
-    struct table table = table_start(
-        "case|peer|runs|median minor ms|p99 ms|longest: median|worst|stop-the-world full", 2);
+    struct table table = table_start("case|peer|runs|median minor ms|p99 ms|longest: median|worst|"
+                                     "by CPU clock: median|worst|stop-the-world full",
+                                     2);
     for (const struct outcome *outcome = outcomes; outcome < outcomes + count; outcome++) {
         for (size_t i = 0, shown = 0; i < outcome->row_count; i++) {
             const struct series *of = outcome->rows[i].of;
@@ -142,6 +143,8 @@ static void print_pauses(FILE *out, const char *title, const struct outcome *out
             add_figure(&table, series_median(&of[P99_PAUSE_MS]));
             add_figure(&table, series_median(&of[MAX_PAUSE_MS]));
             add_figure(&table, series_most(&of[MAX_PAUSE_MS]));
+            add_figure(&table, series_median(&of[MAX_PAUSE_CPU_MS]));
+            add_figure(&table, series_most(&of[MAX_PAUSE_CPU_MS]));
             table_cell(&table, "%.0f", series_most(&of[STW_FULL]));
         }
     }
@@ -163,6 +166,11 @@ static void print_recordings(FILE *out, const char *title, const struct outcome 
     table_finish(out, title, &table);
 }
 
+static void add_three_digits(struct table *table, double value)
+{
+    table_cell(table, value < 100 ? "%.3g" : "%.0f", value);
+}
+
 static void print_targets(FILE *out, const struct results *results)
 {
     struct table table = table_start("figure|at most|measured|met", 1);
@@ -170,8 +178,8 @@ static void print_targets(FILE *out, const struct results *results)
     for (size_t i = 0; i < verdicts.count; i++) {
         const struct verdict *verdict = &verdicts.items[i];
         table_cell(&table, "%s", verdict->what);
-        table_cell(&table, "%.3g", verdict->limit);
-        table_cell(&table, verdict->measured < 1000 ? "%.3g" : "%.0f", verdict->measured);
+        add_three_digits(&table, verdict->limit);
+        add_three_digits(&table, verdict->measured);
         table_cell(&table, "%s", verdict->measured <= verdict->limit ? "yes" : "**no**");
     }
     free(verdicts.items);

@@ -50,6 +50,14 @@ const struct peer built_in_peers[] = {
     {0},
 };
 
+const struct peer *peer_built_in(const char *name)
+{
+    for (const struct peer *peer = built_in_peers; peer->name; peer++)
+        if (strcmp(peer->name, name) == 0)
+            return peer;
+    return NULL;
+}
+
 bool list_has(const char *list, const char *name)
 {
     for (const char *item = list;; item++) {
@@ -89,6 +97,8 @@ bool peer_takes_part(const struct peer *peer, const struct bench_case *bench_cas
 {
     if (peer->workloads && !list_has(peer->workloads, bench_case->workload->name))
         return false;
+    if (!peer->workloads && bench_case->workload->runs == ON_RAMPGC_ALONE)
+        return strcmp(peer->name, RAMPGC) == 0;
     switch (bench_case->mode) {
     case MODE_WARM:
         return true;

@@ -18,7 +18,7 @@ struct peer {
     /* For the shell. $BENCH_BUILD is the build folder, and $BENCH_HEAP_BYTES a fixed heap's size.
      */
     const char *command;
-    const char *workloads;   /* with commas between; NULL for all */
+    const char *workloads;   /* with commas between; NULL for all that it has */
     const char *needs;       /* a file under the build folder, without which it is left out */
     const char *limit;       /* variables that bound its heap; NULL if nothing can */
     const char *our_options; /* NULL unless it runs on rampgc */
@@ -27,6 +27,9 @@ struct peer {
 
 /* Ends with an entry that has no name. */
 extern const struct peer built_in_peers[];
+
+/* NULL if none has that name. */
+const struct peer *peer_built_in(const char *name);
 
 /* Ends the program unless the name is safe in a table and a list. */
 void peer_check_name(const char *name);

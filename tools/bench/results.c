@@ -10,9 +10,9 @@
 #include <string.h>
 
 const char *const measure_names[] = {
-    "wall_ms",       "cpu_ms",         "rss_mib",        "max_gap_ms",   "p999_gap_ms",
-    "mmu_16ms",      "minor_pause_ms", "p99_pause_ms",   "max_pause_ms", "stw_full",
-    "record_events", "record_cost_ms", "record_percent",
+    "wall_ms",  "cpu_ms",         "rss_mib",        "max_gap_ms",     "p999_gap_ms",
+    "mmu_16ms", "minor_pause_ms", "p99_pause_ms",   "max_pause_ms",   "max_pause_cpu_ms",
+    "stw_full", "record_events",  "record_cost_ms", "record_percent",
 };
 
 static const struct series empty;
@@ -55,11 +55,6 @@ double series_median(const struct series *series)
 double series_most(const struct series *series)
 {
     return quantile(series, 1);
-}
-
-double series_figure(const struct series *series, enum measure measure)
-{
-    return measure == STW_FULL ? series_most(series) : series_median(series);
 }
 
 const struct row *outcome_strongest(const struct outcome *outcome, enum measure measure)

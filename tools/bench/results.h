@@ -19,6 +19,7 @@ enum measure {
     MINOR_PAUSE_MS,
     P99_PAUSE_MS,
     MAX_PAUSE_MS,
+    MAX_PAUSE_CPU_MS, /* by the CPU clock of the thread that ran the pause */
     STW_FULL,
     /* Under `rampgc record`. */
     RECORD_EVENTS,
@@ -78,8 +79,5 @@ const struct row *outcome_strongest(const struct outcome *outcome, enum measure 
 
 /* Whether the peers were timed side by side in it. */
 bool outcome_compares(const struct outcome *outcome);
-
-/* The median; but one stop-the-world cycle in any run counts. */
-double series_figure(const struct series *series, enum measure measure);
 
 #endif

@@ -85,18 +85,30 @@ static void observe(const struct trial *trial, void (*sample)(const struct trial
             take_turn(trial, round, sample);
 }
 
+/* Without a result to check against, no peer's figures count. */
+static bool find_result(const struct plan *plan, struct outcome *outcome)
+{
+    if (!outcome->bench_case.has_result && outcome->row_count)
+        sample_reference(plan, &outcome->bench_case);
+    for (size_t i = 0; i < outcome->row_count && !outcome->bench_case.has_result; i++)
+        row_fail(&outcome->rows[i], "was not run: the malloc build gave no result to check it by");
+    return outcome->bench_case.has_result;
+}
+
 struct outcome rounds_run(const struct plan *plan, const struct bench_case *bench_case)
 {
     struct outcome outcome = {.bench_case = *bench_case};
     for (size_t i = 0; i < plan->peer_count; i++)
         if (peer_takes_part(&plan->peers[i], bench_case))
             APPEND(outcome.rows, outcome.row_count) = (struct row){.peer = &plan->peers[i]};
+    if (!find_result(plan, &outcome))
+        return outcome;
     enum mode mode = bench_case->mode;
     if (mode != MODE_PAUSES && mode != MODE_RECORD)
         time_peers(plan, &outcome);
     for (size_t i = 0; i < outcome.row_count && mode != MODE_COLD; i++)
         if (outcome.rows[i].peer->our_options)
-            observe(&(struct trial){plan, bench_case, &outcome.rows[i]},
+            observe(&(struct trial){plan, &outcome.bench_case, &outcome.rows[i]},
                     mode == MODE_RECORD ? sample_recorded : sample_census);
     return outcome;
 }

@@ -62,14 +62,25 @@ bool sample_run(const struct trial *trial, struct invocation invocation, struct 
         json_unpack(line, "{sI sF sF s?F}", "result", &result, "wall_ms", &reading->wall_ms,
                     "max_gap_ms", &reading->max_gap_ms, "stw_full", &reading->stw_full);
     json_decref(line);
-    int64_t expected = bench_case->workload->result(bench_case->n);
+    reading->result = result;
     if (*child.failure)
         row_fail(trial->row, "%s", child.failure);
     else if (unpacked != 0)
         row_fail(trial->row, "did not print a workload's line of JSON");
-    else if (result != expected)
-        row_fail(trial->row, "gave %lld, not %" PRId64, result, expected);
+    else if (bench_case->has_result && result != bench_case->result)
+        row_fail(trial->row, "gave %lld, not %" PRId64, result, bench_case->result);
     return !*trial->row->failure;
+}
+
+void sample_reference(const struct plan *plan, struct bench_case *bench_case)
+{
+    struct bench_case unlimited = *bench_case;
+    unlimited.mode = MODE_WARM;
+    struct row row = {.peer = peer_built_in(MALLOC)};
+    struct reading reading;
+    bench_case->has_result =
+        sample_run(&(struct trial){plan, &unlimited, &row}, (struct invocation){0}, &reading);
+    bench_case->result = reading.result;
 }
 
 static void add_steps(struct row *row, FILE *file)
@@ -110,6 +121,7 @@ struct pauses {
     double *all, *minors;
     size_t count, minor_count;
     int stw_full;
+    double longest_cpu_ms; /* NAN if the census does not say */
 };
 
 /* Of a major's pauses the census has only the longest, so each counts as that long. */
@@ -117,15 +129,16 @@ static bool add_cycle(struct pauses *pauses, json_t *cycle)
 {
     const char *kind;
     json_int_t count, dropped;
-    double longest_ns;
-    if (json_unpack(cycle, "{ss sI sF sI}", "kind", &kind, "pauses", &count, "max_pause_ns",
-                    &longest_ns, "dropped", &dropped) != 0 ||
+    double longest_ns, longest_cpu_ns = NAN;
+    if (json_unpack(cycle, "{ss sI sF s?F sI}", "kind", &kind, "pauses", &count, "max_pause_ns",
+                    &longest_ns, "pause_cpu_ns", &longest_cpu_ns, "dropped", &dropped) != 0 ||
         dropped)
         return false;
     while (count-- > 0)
         APPEND(pauses->all, pauses->count) = longest_ns / 1e6;
     if (strcmp(kind, "minor") == 0)
         APPEND(pauses->minors, pauses->minor_count) = longest_ns / 1e6;
+    pauses->longest_cpu_ms = fmax(pauses->longest_cpu_ms, longest_cpu_ns / 1e6);
     pauses->stw_full += strcmp(kind, "stw_full") == 0;
     return true;
 }
@@ -140,7 +153,7 @@ static void add_quantile(struct series *series, double *values, size_t count, do
 
 static void add_census(struct row *row, FILE *file)
 {
-    struct pauses pauses = {0};
+    struct pauses pauses = {.longest_cpu_ms = NAN};
     bool whole = true;
     for (json_t *cycle; whole && (cycle = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL));) {
         whole = add_cycle(&pauses, cycle);
@@ -149,6 +162,8 @@ static void add_census(struct row *row, FILE *file)
     add_quantile(&row->of[MINOR_PAUSE_MS], pauses.minors, pauses.minor_count, 0.5);
     add_quantile(&row->of[P99_PAUSE_MS], pauses.all, pauses.count, 0.99);
     add_quantile(&row->of[MAX_PAUSE_MS], pauses.all, pauses.count, 1);
+    if (!isnan(pauses.longest_cpu_ms))
+        series_add(&row->of[MAX_PAUSE_CPU_MS], pauses.longest_cpu_ms);
     if (pauses.count)
         series_add(&row->of[STW_FULL], pauses.stw_full);
     free(pauses.all);

@@ -16,8 +16,12 @@ void sample_timed(const struct trial *trial);
 /* rampgc's own pauses. It is a run apart, because writing a census costs time. */
 void sample_census(const struct trial *trial);
 
-/* For the two above and their like. `before` and `after` go around the workload's command, and
- * `options` after the peer's own. Returns whether the result was right. */
+/* Gives the case the malloc build's result, whether or not that peer is measured. If that build
+ * fails, the case is left without one. */
+void sample_reference(const struct plan *plan, struct bench_case *bench_case);
+
+/* For sample_timed, sample_census and their like. `before` and `after` go around the workload's
+ * command, and `options` after the peer's own. Returns whether the result was right. */
 struct invocation {
     const char *before;
     const char *after;
@@ -25,6 +29,7 @@ struct invocation {
 };
 
 struct reading {
+    int64_t result;
     double wall_ms;
     double max_gap_ms;
     double cpu_ms;

@@ -18,6 +18,14 @@ library_files = $(BUILD)/lib/lib$(1).a $(BUILD)/lib/lib$(1).so.$(SOVERSION)
 $(LIBRAMPGC) $(call library_files,rampgc): $(BRIDGE_OBJECTS) $(GC_OBJECTS)
 $(LIBBRIDGE) $(call library_files,rampgc-bridge): $(BRIDGE_OBJECTS)
 
+# The suites' copy asserts for each object and reference too: see gc/os/check.h.
+LIBCHECKED := $(BUILD)/lib/checked-rampgc.a
+$(LIBCHECKED): $(BRIDGE_OBJECTS) $(GC_SOURCES:%.c=$(BUILD)/obj/checked/%.o)
+
+$(BUILD)/obj/checked/%.o: %.c $(SETTINGS_FILE)
+	@mkdir -p $(@D)
+	$(call say,CC,$< with checks) $(COMPILE) -DRAMP_CHECKS=1 $< -o $@
+
 $(BUILD)/lib/%.a:
 	@mkdir -p $(@D) && rm -f $@
 	$(call say,AR,$@) $(AR) rcs $@ $^

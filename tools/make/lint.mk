@@ -12,6 +12,7 @@ lint:
 	@$(MAKE) $(PARALLEL) --output-sync=target --keep-going lint-files
 
 lint-files: $(addprefix tidy/,$(filter %.c,$(FILES)))
+	@tools/make/layers.sh .
 	$(if $(filter %.c %.h,$(FILES)),@clang-format --dry-run --Werror $(filter %.c %.h,$(FILES)))
 	$(if $(filter-out %.c %.h,$(FILES)),@shellcheck -x $(filter-out %.c %.h,$(FILES)))
 

@@ -6,6 +6,11 @@ SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c) \
 SUITE_TOOLS := $(LIBTOOLS)
 SUITE_TOOL_LIBS = $(TOOL_LIBS)
 
+# The models run none of the built code, so one build is enough for them.
+ifneq ($(VARIANT),)
+SUITES := $(filter-out models,$(SUITES))
+endif
+
 # These variants are about the libraries. Debian has no libbpf or libarchive for musl.
 ifneq ($(filter clang musl,$(VARIANT)),)
 SUITES := $(filter sched bridge graph gc xheap examples,$(SUITES))
@@ -27,7 +32,7 @@ $(BUILD)/obj/tests/%.o: FOLDER_FLAGS += $(TEST_FLAGS)
 $(call objects,$(wildcard tests/*/*.c)): | $(GENERATED)
 
 $(addprefix $(BUILD)/tests/,$(SUITES)): $(BUILD)/tests/%: \
-		$$(call objects,$$(wildcard tests/$$*/*.c)) $(SUPPORT_OBJECTS) $(SUITE_TOOLS) $(LIBRAMPGC) \
+		$$(call objects,$$(wildcard tests/$$*/*.c)) $(SUPPORT_OBJECTS) $(SUITE_TOOLS) $(LIBCHECKED) \
 		| $(GLIBC_NAMES)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) $(filter %.o,$^) $(filter %.a,$^) $(SUITE_LIBS) $(CHECK_LIBS) \

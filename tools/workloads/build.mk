@@ -1,6 +1,10 @@
 # rampgc-workload. It links the library that embedders get, so only the public API is in reach.
 
 WORKLOAD_SOURCES := $(wildcard tools/workloads/*.c)
+# musl has no swapcontext.
+ifeq ($(notdir $(CC)),musl-gcc)
+WORKLOAD_SOURCES := $(filter-out %/fibers.c,$(WORKLOAD_SOURCES))
+endif
 # That library is one finished object, which link-time optimisation could not see into.
 WORKLOAD_LIBRARY := $(if $(filter lto,$(VARIANT)),$(LIBRAMPGC),$(BUILD)/lib/librampgc.a)
 

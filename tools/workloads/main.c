@@ -30,6 +30,8 @@ static const struct setting_spec {
                        "frames: never wait, and with carrier=caller collect this long each frame",
                        0, 0, INT32_MAX},
     [SETTING_BUSY] = {"busy", NULL, "frames: spin between frames, like a render thread", 0, 0, 1},
+    [SETTING_WORK] = {"work", "PERCENT", "where N does not set the work: how much of it to do", 100,
+                      1, 10000},
     [SETTING_STEPS] = {"steps", "FILE", "write the length of every step there", 0, 0, 0},
 };
 
@@ -144,6 +146,12 @@ static void print_line(const char *name, int64_t result, const struct run *run,
                   milliseconds(run->meter.longest_step_ns), "minor", (json_int_t)counts->minor,
                   "major", (json_int_t)counts->major, "stw_full", (json_int_t)counts->stw_full,
                   "copied_objects", (json_int_t)counts->copied_objects));
+    json_object_set_new(
+        line, "sharing",
+        allocated(json_pack("{sI sI sI sI}", "allocated_bytes", (json_int_t)counts->allocated_bytes,
+                            "locks_taken", (json_int_t)counts->locks_taken, "locks_contended",
+                            (json_int_t)counts->locks_contended, "shared_atomics",
+                            (json_int_t)counts->shared_atomics)));
     if (run->late_frames >= 0)
         json_object_set_new(line, "late_frames", json_integer(run->late_frames));
     json_dumpf(line, stdout, JSON_COMPACT | JSON_REAL_PRECISION(15));
@@ -157,7 +165,7 @@ int main(int argc, char **argv)
     const struct workload *workload = parse_arguments(argc, argv, &run);
     if (steps_path)
         step_log_open(steps_path);
-    run.heap = runtime_open(workload->heap_options);
+    run.heap = runtime_open(workload->heap_options, workload->values);
     run.mutator = runtime_attach(run.heap);
     meter_start(&run.meter);
     int64_t result = workload->run(&run);

@@ -4,6 +4,7 @@
  * The request code is compiled twice. With `precise` false no local's address is taken, so raw
  * pointers stay wherever the compiler likes; with it true they are in frames. */
 #include "tools/workloads/team.h"
+#include "tools/workloads/text.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -15,11 +16,6 @@ enum {
     FIRST_CAPACITY = 4,
     LONGEST_TEXT = 96,
     BYTES_PER_ROW = 192,
-};
-
-struct string {
-    size_t length;
-    char bytes[];
 };
 
 struct array {
@@ -58,38 +54,12 @@ struct pump {
 
 static struct {
     ramp_layout array, row, continuation;
-    ramp_sized_layout string, items;
+    ramp_sized_layout items;
 } layouts;
 
 #define PUSH_IF(precise, mutator, frame, locals) \
     ((precise) ? PUSH_ROOTS(mutator, frame, locals) : (void)0)
 #define POP_IF(precise, mutator, frame) ((precise) ? ramp_frame_pop(mutator, frame) : (void)0)
-
-/* In place of snprintf, which would take most of the workload's time. */
-static char *put_number(char *out, int64_t number)
-{
-    if (number >= 10)
-        out = put_number(out, number / 10);
-    *out = (char)('0' + number % 10);
-    return out + 1;
-}
-
-static char *put_string(char *out, const struct string *string)
-{
-    *out++ = '"';
-    out = mempcpy(out, string->bytes, string->length);
-    *out++ = '"';
-    return out;
-}
-
-static struct string *string_new(struct ramp_mutator *mutator, const char *text, const char *end)
-{
-    size_t length = (size_t)(end - text);
-    struct string *string = new_sized(mutator, layouts.string, sizeof *string + length);
-    string->length = length;
-    memcpy(string->bytes, text, length);
-    return string;
-}
 
 static struct array *array_new(struct ramp_mutator *mutator)
 {
@@ -150,10 +120,10 @@ static ALWAYS_INLINE struct row *row_new(bool precise, struct ramp_mutator *muta
 static char *put_row(char *out, const struct row *row)
 {
     out = put_number(stpcpy(out, "{\"id\":"), row->id);
-    out = put_string(stpcpy(out, ",\"name\":"), row->name);
+    out = put_quoted(stpcpy(out, ",\"name\":"), row->name);
     out = stpcpy(out, ",\"tags\":[");
     for (size_t i = 0; i < row->tags->length; i++)
-        out = put_string(stpcpy(out, i ? "," : ""), row->tags->items[i]);
+        out = put_quoted(stpcpy(out, i ? "," : ""), row->tags->items[i]);
     out = put_number(stpcpy(out, "],\"score\":"), row->score);
     return stpcpy(out, "}");
 }
@@ -266,7 +236,7 @@ static int64_t event_loop(struct ramp_mutator *mutator, struct meter *meter, voi
 
 static void register_layouts(struct ramp_heap *heap)
 {
-    layouts.string = runtime_sized_layout(heap, "string", RAMP_LEAF);
+    strings_register(heap);
     layouts.items = runtime_sized_layout(heap, "items", RAMP_ARRAY);
     layouts.array =
         runtime_layout(heap, "array", sizeof(struct array), RAMP_WORD(struct array, items));

@@ -16,12 +16,15 @@ static void print_fault(const char *message, void *data)
     (void)written;
 }
 
-struct ramp_heap *runtime_open(const char *options)
+struct ramp_heap *runtime_open(const char *options, struct value_format values)
 {
     struct ramp_heap_config config = {
         .struct_size = sizeof config,
         .abilities = BARRIER_ABILITY | RAMP_TOLERATES_MOVING | RAMP_HAS_PRECISE_ROOTS,
         .options = options,
+        .value_tag_mask = values.tag_mask,
+        .value_tag = values.tag,
+        .value_strip_mask = values.strip_mask,
         .on_fault = print_fault,
     };
     char error[512];
@@ -45,18 +48,23 @@ static void require_registered(int result, const char *name)
         errx(WORKLOAD_REFUSED, "cannot register the layout %s: %s", name, strerror(-result));
 }
 
+ramp_layout runtime_layout_from(struct ramp_heap *heap, struct ramp_layout_spec spec, size_t size)
+{
+    spec.struct_size = sizeof spec;
+    ramp_layout layout;
+    require_registered(ramp_layout_register(heap, &spec, size, &layout), spec.name);
+    return layout;
+}
+
 ramp_layout runtime_layout(struct ramp_heap *heap, const char *name, size_t size,
                            uint64_t references)
 {
     struct ramp_layout_spec spec = {
-        .struct_size = sizeof spec,
         .name = name,
         .kind = references ? RAMP_BITMAP : RAMP_LEAF,
         .references = references,
     };
-    ramp_layout layout;
-    require_registered(ramp_layout_register(heap, &spec, size, &layout), name);
-    return layout;
+    return runtime_layout_from(heap, spec, size);
 }
 
 ramp_sized_layout runtime_sized_layout(struct ramp_heap *heap, const char *name,
@@ -81,5 +89,9 @@ struct heap_counts runtime_close(struct ramp_heap *heap, struct ramp_mutator *mu
         .major = (int64_t)(stats.by_kind[RAMP_MAJOR] + stats.by_kind[RAMP_STW_FULL]),
         .stw_full = (int64_t)stats.by_kind[RAMP_STW_FULL],
         .copied_objects = (int64_t)stats.copied_objects,
+        .allocated_bytes = (int64_t)stats.allocated_bytes,
+        .locks_taken = (int64_t)stats.locks_taken,
+        .locks_contended = (int64_t)stats.locks_contended,
+        .shared_atomics = (int64_t)stats.shared_atomics,
     };
 }

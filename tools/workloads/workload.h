@@ -13,6 +13,7 @@ enum setting {
     SETTING_WARMUP,
     SETTING_SLICE,
     SETTING_BUSY,
+    SETTING_WORK,
     SETTING_STEPS,
     SETTING_COUNT
 };
@@ -34,6 +35,7 @@ struct workload {
     int64_t largest_n;
     unsigned settings;        /* bit i: it takes setting i */
     const char *heap_options; /* RAMPGC_OPTIONS overrides them */
+    struct value_format values;
     /* Returns the result. The meter is running; the workload may restart it or stop it early. */
     int64_t (*run)(struct run *run);
     struct workload *next;
@@ -48,6 +50,12 @@ void workload_register(struct workload *workload);
         static struct workload workload = {__VA_ARGS__};         \
         workload_register(&workload);                            \
     }
+
+/* The share of `usual` that --work asks for. */
+static inline int64_t scaled_work(const struct run *run, int64_t usual)
+{
+    return usual * run->settings[SETTING_WORK] / 100;
+}
 
 /* Ends the program because `what` no longer holds what was stored in it. */
 _Noreturn void wrong_data(const char *what, int64_t found, int64_t expected);

@@ -52,6 +52,7 @@ struct ramp_heap_config {
     /* Told what verify=1 found, or how a stack or a fiber was misused. The world may be stopped.
      * The process aborts when it returns. */
     void (*on_fault)(const char *message, void *data);
+    /* Optional: told of each round on the bridge thread, as in <rampgc/bridge.h>. */
     ramp_hint_begin_fn *hint_begin;
     ramp_hint_end_fn *hint_end;
     /* Called on a thread whose allocation of `bytes` still finds no room after a major cycle. It
@@ -78,12 +79,13 @@ bool ramp_heap_has_precise_roots(const struct ramp_heap *heap);
 
 struct ramp_visitor;
 
-/* Yields an object's slots. It runs beside mutators and on freshly zeroed objects, may repeat, and
- * must not allocate or lock. `size` may exceed what was asked.
+/* Yields an object's slots. It runs beside mutators, on several threads at once, and on freshly
+ * zeroed objects. It may repeat, and must not allocate or lock. `size` may exceed what was asked.
  *  - It may run on an object that is dead, even after its finalizer. So a finalizer that frees what
  *    the callback reads clears the pointer to it first.
  *  - To read through a slot, visit it first and then load it with acquire. Mutators then store to
- *    that slot with release, followed by ramp_dirty: ramp_store orders nothing. */
+ *    that slot with release, followed by ramp_dirty: ramp_store orders nothing.
+ *  - Each slot is a word of the object itself, and no copy, unless it has RAMP_OUTSIDE_SLOTS. */
 typedef void ramp_trace_fn(void *object, size_t size, struct ramp_visitor *visitor, void *data);
 
 void ramp_visit(struct ramp_visitor *visitor, void *slot);
@@ -132,6 +134,14 @@ int ramp_layout_register(struct ramp_heap *heap, const struct ramp_layout_spec *
                          ramp_layout *layout);
 int ramp_sized_layout_register(struct ramp_heap *heap, const struct ramp_layout_spec *spec,
                                ramp_sized_layout *layout);
+
+/* For a layout that no thread will allocate again. Its objects stay as they are. Once a major cycle
+ * finds none left, or when the heap is destroyed, `released` (optional) gets the layout's `data`,
+ * on any thread, and may not use the heap. The id may be given out again from then on. */
+int ramp_layout_unregister(struct ramp_heap *heap, ramp_layout layout,
+                           void (*released)(void *data));
+int ramp_sized_layout_unregister(struct ramp_heap *heap, ramp_sized_layout layout,
+                                 void (*released)(void *data));
 
 /* ---- Threads ---- */
 
@@ -368,7 +378,7 @@ void ramp_value_handle_set(struct ramp_mutator *mutator, struct ramp_value_handl
                            uintptr_t value);
 void ramp_value_handle_free(struct ramp_mutator *mutator, struct ramp_value_handle *handle);
 
-/* Yields the embedder's own roots. It runs in every pause, on any thread, and must not allocate or
+/* Yields the embedder's own roots. It runs in pauses, on any thread, and must not allocate or
  * lock. Stores to these slots need no barrier. */
 typedef void ramp_roots_fn(struct ramp_visitor *visitor, void *data);
 int ramp_roots_add(struct ramp_mutator *mutator, ramp_roots_fn *roots, void *data);
@@ -564,6 +574,10 @@ struct ramp_stats {
     uint64_t tracking_refusal; /* the errno with which the kernel refused dirty=kernel, or 0 */
     uint64_t limit_bytes;      /* the heap_limit in force */
     uint64_t released_bytes;   /* of free blocks given back to the kernel; counts up */
+    /* What more cores would meet. These count up too. */
+    uint64_t locks_taken;
+    uint64_t locks_contended; /* of those, the times that another thread held the lock */
+    uint64_t shared_atomics;  /* other read-modify-writes of words that threads share */
 };
 
 /* From any thread, attached or not. Set stats->struct_size first. */

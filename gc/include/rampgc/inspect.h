@@ -36,7 +36,8 @@ struct ramp_path_step {
     size_t struct_size;
     void *object;
     enum ramp_holder holder;
-    /* The word that holds `object`. NULL for stacks, pins, peers and conservative layouts. */
+    /* The word that holds `object`. NULL for stacks, pins, finalizers, peers and conservative
+     * layouts. */
     const void *slot;
     const char *layout; /* its name */
     const char *text;   /* a line for people, such as "word 2 holds table 0x7f3a40008000" */

@@ -26,8 +26,9 @@ confined() {
 confined one-thread memory.max 64M fill-heap 1
 confined three-threads memory.max 64M fill-heap 3
 
-confined paced memory.high 40M rampgc-workload queue 16
-confined unpaced memory.high 900M rampgc-workload queue 16
+# With this allowance, only memory.high keeps the heap small.
+confined paced memory.high 40M env RAMPGC_OPTIONS=allowance=256m rampgc-workload queue 16
+confined unpaced memory.high 900M env RAMPGC_OPTIONS=allowance=256m rampgc-workload queue 16
 confined thinned memory.max 900M thin-heap /sys/fs/cgroup/thinned
 
 # The guest's files are in memory, and count too.

@@ -122,7 +122,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; argc == 2 && i < sizeof probes / sizeof *probes; i++) {
         if (strcmp(argv[1], probes[i].name) != 0)
             continue;
-        struct ramp_heap *heap = runtime_open(NULL);
+        struct ramp_heap *heap = runtime_open(NULL, (struct value_format){0});
         struct probe probe = {.mutator = runtime_attach(heap),
                               .array = runtime_sized_layout(heap, "slots", RAMP_ARRAY)};
         nodes_register(heap);

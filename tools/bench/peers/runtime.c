@@ -1,9 +1,9 @@
 /* tools/workloads/runtime.h for the peer that PEER_HEADER names. */
 #include "tools/workloads/runtime.h"
 
-struct ramp_heap *runtime_open(const char *options)
+struct ramp_heap *runtime_open(const char *options, struct value_format values)
 {
-    (void)options;
+    (void)options, (void)values;
     peer_start();
     return NULL;
 }
@@ -19,6 +19,12 @@ ramp_layout runtime_layout(struct ramp_heap *heap, const char *name, size_t size
 {
     (void)heap, (void)name;
     return (ramp_layout){.size = (uint32_t)size, .leaf = !references};
+}
+
+ramp_layout runtime_layout_from(struct ramp_heap *heap, struct ramp_layout_spec spec, size_t size)
+{
+    (void)heap;
+    return (ramp_layout){.size = (uint32_t)size, .leaf = spec.kind == RAMP_LEAF};
 }
 
 ramp_sized_layout runtime_sized_layout(struct ramp_heap *heap, const char *name,

@@ -1,0 +1,87 @@
+#include "gc/collect/assist.h"
+
+#include "gc/collect/collector.h"
+#include "sched/clock.h"
+#include "sched/futex.h"
+#include "sched/span.h"
+
+/* Above the steepest ratio that the pacer plans for, so that a debt always shrinks. */
+#define WORK_PER_BYTE 32
+#define LEAST_PAYMENT (64 * KIB)
+#define LARGEST_PAYMENT (8 * MIB)
+#define WAIT_NS (50 * NS_PER_US)
+#define MOST_DOUBLINGS 4
+#define LONGEST_WAIT_NS (50 * NS_PER_MS)
+
+static void *sleep_for(void *ns)
+{
+    uint32_t never_woken = 0;
+    futex_wait_for(&never_woken, 0, *(uint64_t *)ns);
+    return NULL;
+}
+
+/* Longer for each thread that does so, or many would outrun the one that they are waiting for. Past
+ * the number of cores they also keep it from getting one, and taking turns makes more survive. */
+static void hold_back(struct ramp_mutator *mutator, size_t overruns)
+{
+    unsigned *threads = &mutator->collector->major.holding_back;
+    size_t waiting = __atomic_add_fetch(threads, 1, __ATOMIC_RELAXED);
+    size_t doublings = overruns + (waiting > mutator->world->cores ? 2 : 0);
+    uint64_t ns =
+        min_size(waiting * WAIT_NS << min_size(doublings, MOST_DOUBLINGS), LONGEST_WAIT_NS);
+    ramp_run_blocked(mutator, sleep_for, &ns);
+    __atomic_sub_fetch(threads, 1, __ATOMIC_RELAXED);
+}
+
+/* Only one thread can mark a list, or sweep. With no work to be had, the mutator holds back. */
+static void help(struct ramp_mutator *mutator, uint64_t cycle, size_t payment, size_t overruns)
+{
+    struct collector *collector = mutator->collector;
+    span_begin("gc.assist", collector->id, cycle);
+    if (!mutators_carry(collector)) {
+        major_resume(collector);
+        bridge_urge(collector->bridge);
+    }
+    size_t work =
+        collector->space->marking ? mark_step(collector->marker, IN_ASSIST, true, payment) : 0;
+    __atomic_fetch_add(&collector->major.work, work, __ATOMIC_RELAXED);
+    if (!work && !LOAD(collector->world->stopping))
+        hold_back(mutator, overruns);
+    span_end("gc.assist", collector->id, cycle);
+}
+
+bool assist_major(struct ramp_mutator *mutator, size_t bytes)
+{
+    struct collector *collector = mutator->collector;
+    struct major *major = &collector->major;
+    bool carries = mutators_carry(collector);
+    if (carries ? !major_is_pending(major) : !LOAD(major->active))
+        return false;
+    bytes = min_size(bytes, LARGEST_PAYMENT);
+    lock_acquire(&collector->lock);
+    major->allocated += carries ? bytes : 0;
+    size_t debt = pacer_debt(&collector->pacer, LOAD(major->work), major->allocated);
+    size_t overruns = pacer_overruns(&collector->pacer);
+    uint64_t cycle = major->cycle.number;
+    lock_release(&collector->lock);
+    if (!debt)
+        return carries;
+
+    size_t most = min_size(bytes * WORK_PER_BYTE, LARGEST_PAYMENT);
+    size_t payment = max_size(min_size(debt, most), LEAST_PAYMENT);
+    uint64_t start = clock_now_ns();
+    if (!carries || !major_try_slice(mutator, (struct slice_budget){.bytes = payment})) {
+        /* After marking, only a heap that is past its goal holds back, and never for the foreign
+         * side, which may be waiting for this very thread. */
+        if (!collector->space->marking && (debt != SIZE_MAX || LOAD(major->in_foreign_side)))
+            return false;
+        help(mutator, cycle, payment, overruns);
+    }
+    uint64_t ns = clock_now_ns() - start;
+    lock_acquire(&collector->lock);
+    major->assist_ns += major->active ? ns : 0;
+    histogram_add(&collector->stats.assists, ns);
+    lock_release(&collector->lock);
+    ramp_safepoint(mutator);
+    return true;
+}

@@ -1,0 +1,85 @@
+#include "gc/collect/mark_threads.h"
+
+#include "gc/collect/collector.h"
+#include "gc/os/cores.h"
+#include "sched/clock.h"
+#include "sched/futex.h"
+#include "sched/span.h"
+#include "sched/spawn.h"
+
+/* Starting a thread costs about as much as marking 100 KiB. */
+#define WORK_A_THREAD (16 * MIB)
+/* Beyond this, marking is bound by memory. */
+#define MOST_CHOSEN_THREADS 3
+#define STEP_BYTES (128 * KIB)
+#define SHORTEST_WAIT_NS (100 * NS_PER_US)
+#define LONGEST_WAIT_NS (8 * NS_PER_MS)
+
+static size_t mark_a_step(struct collector *collector)
+{
+    world_enter(collector->world, NULL);
+    size_t work = collector->space->marking
+                      ? mark_step(collector->marker, ON_COLLECTOR_THREAD, false, STEP_BYTES)
+                      : 0;
+    __atomic_fetch_add(&collector->major.work, work, __ATOMIC_RELAXED);
+    world_leave(collector->world, NULL);
+    return work;
+}
+
+/* A list has nothing to share, so a thread that finds no work asks ever less often. */
+static void *serve(void *context)
+{
+    struct collector *collector = context;
+    struct mark_threads *threads = &collector->mark_threads;
+    span_begin("gc.mark_thread", collector->id, threads->cycle);
+    for (uint64_t wait_ns = SHORTEST_WAIT_NS; !LOAD(threads->dismissed);) {
+        if (mark_a_step(collector)) {
+            wait_ns = SHORTEST_WAIT_NS;
+        } else {
+            futex_wait_for(&threads->dismissed, 0, wait_ns);
+            wait_ns = min_size(2 * wait_ns, LONGEST_WAIT_NS);
+        }
+    }
+    span_end("gc.mark_thread", collector->id, threads->cycle);
+    return NULL;
+}
+
+/* A mutator that waits for this cycle leaves its core free. Any other may want one at any time.
+ * Past a cgroup's quota, the mutators would be throttled for what the markers use. */
+static size_t chosen_count(struct collector *collector)
+{
+    if (collector->options->mark_threads != MARK_THREADS_AUTO)
+        return collector->options->mark_threads;
+    lock_acquire(&collector->lock);
+    size_t wanted = collector->pacer.plan.expected_work / WORK_A_THREAD;
+    size_t busy = 1 + LOAD(collector->world->mutator_count);
+    busy -= min_size(collector->major.waiters, busy - 1);
+    lock_release(&collector->lock);
+    size_t spare = wanted < 2 ? 0 : excess(cores_usable(collector->cgroup_cores), busy);
+    return min_size(min_size(excess(wanted, 1), spare), MOST_CHOSEN_THREADS);
+}
+
+void *mark_threads_start(void *context)
+{
+    struct collector *collector = context;
+    struct mark_threads *threads = &collector->mark_threads;
+    *threads = (struct mark_threads){.started = true, .cycle = collector->major.cycle.number};
+    struct thread_spec spec = {"rampgc-mark", serve, collector, false};
+    for (size_t size = chosen_count(collector);
+         threads->count < size && spawn_thread(&threads->threads[threads->count], spec) == 0;)
+        threads->count++;
+    collector->major.cycle.mark_threads = threads->count;
+    return NULL;
+}
+
+void *mark_threads_stop(void *context)
+{
+    struct mark_threads *threads = &((struct collector *)context)->mark_threads;
+    STORE(threads->dismissed, 1);
+    if (threads->count)
+        futex_wake_all(&threads->dismissed);
+    while (threads->count)
+        pthread_join(threads->threads[--threads->count], NULL);
+    threads->started = false;
+    return NULL;
+}

@@ -1,0 +1,75 @@
+/* A mutex that spins briefly. Ours are held for under a microsecond; a sleep costs tens. */
+#ifndef RAMPGC_GC_OS_LOCK_H
+#define RAMPGC_GC_OS_LOCK_H
+
+#include "gc/os/basics.h"
+#include "sched/cancellation.h"
+#include "sched/priority.h"
+
+#include <pthread.h>
+
+struct lock {
+    pthread_mutex_t mutex;
+    /* Counts, which only the holder changes and anyone may read. */
+    uint64_t taken;
+    uint64_t contended;
+};
+
+#define LOCK_INITIALIZER                   \
+    {                                      \
+        .mutex = PTHREAD_MUTEX_INITIALIZER \
+    }
+
+static inline void spin_hint(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    __asm__ volatile("isb");
+#endif
+}
+
+/* For a wait of microseconds, unless the thread that is waited for has lost its core. */
+static inline void spin_or_yield(unsigned *spins)
+{
+    if (++*spins < 1000)
+        spin_hint();
+    else
+        priority_yield();
+}
+
+static inline void lock_init(struct lock *lock)
+{
+    pthread_mutex_init(&lock->mutex, NULL);
+}
+
+static inline void lock_acquire(struct lock *lock)
+{
+    const int most_tries = 100;
+    int tries = 0;
+    for (; tries < most_tries && pthread_mutex_trylock(&lock->mutex) != 0; tries++)
+        spin_hint();
+    if (tries == most_tries)
+        pthread_mutex_lock(&lock->mutex);
+    STORE(lock->taken, lock->taken + 1);
+    STORE(lock->contended, lock->contended + (tries != 0));
+}
+
+static inline void lock_release(struct lock *lock)
+{
+    pthread_mutex_unlock(&lock->mutex);
+}
+
+static inline bool lock_is_free(struct lock *lock)
+{
+    return pthread_mutex_trylock(&lock->mutex) == 0 && pthread_mutex_unlock(&lock->mutex) == 0;
+}
+
+static inline void lock_wait(struct lock *lock, pthread_cond_t *condition)
+{
+    int state = cancellation_hold();
+    pthread_cond_wait(condition, &lock->mutex);
+    cancellation_resume(state);
+}
+
+#endif

@@ -1,0 +1,49 @@
+/*
+ * dirty=kernel: written pages become dirty cards, so no consumer knows which answer it got.
+ *
+ * Pages are protected only in a pause, after its harvest, so no write goes unseen. Protected are
+ * the old blocks that can hold references, unless they are written so often that scanning them
+ * costs less than their faults.
+ */
+#ifndef RAMPGC_GC_SPACE_PAGES_H
+#define RAMPGC_GC_SPACE_PAGES_H
+
+#include "gc/os/tracker.h"
+#include "gc/policy/options.h"
+#include "gc/space/blocks.h"
+
+struct page_history;
+struct space;
+
+struct pages {
+    /* These two change only in pauses, and are atomic for the statistics. */
+    enum ramp_tracking tracking;
+    int refusal; /* an errno */
+
+    bool has_barriers;
+    struct write_tracker tracker;
+    uint64_t *open; /* a bit for each block that has an unprotected page */
+    struct page_history *history;
+    uint16_t round;
+};
+
+/* Chooses the tracking. A refusal by the kernel is no failure. */
+bool pages_create(struct space *space, const struct options *options);
+void pages_destroy(struct pages *pages);
+
+/* In a pause, before cards_harvest. */
+void pages_harvest(struct space *space);
+
+/* In a pause, with the space's lock: the collector is about to write to this block. */
+void pages_note_write(struct pages *pages, block_index block);
+
+/* At the end of a pause that harvested. */
+void pages_protect(struct space *space);
+
+/* Inside the world: spares the mutators the faults on free blocks. */
+void pages_unprotect(const struct space *space, block_index from, block_index to);
+
+/* In the child of a fork, whose descriptors still stand for the parent's memory. */
+void pages_forked(struct pages *pages);
+
+#endif

@@ -1,0 +1,32 @@
+#!/bin/bash
+# Usage: layers.sh ROOT. Fails if a file includes a later layer, or a folder of gc/ is in none.
+set -euo pipefail
+
+# gc stands for the files of that folder itself.
+layers=(sched bridge gc/include gc/os gc/policy gc/space gc/mutator gc/trace gc/refs gc/collect
+    gc/inspect gc gc/libgc)
+
+cd "$1"
+# shellcheck disable=SC2016 # the program is awk's
+find sched bridge gc -name '*.[ch]' -print0 | xargs -0 awk -v layers="${layers[*]}" '
+    function layer_of(path, parts) {
+        return split(path, parts, "/") > 2 && parts[1] == "gc" ? "gc/" parts[2] : parts[1]
+    }
+    function complain(text) {
+        print FILENAME ":" FNR ": " text >"/dev/stderr"
+        failed = 1
+    }
+    BEGIN {
+        for (i = split(layers, names, " "); i; i--)
+            rank[names[i]] = i
+    }
+    FNR == 1 && !((own = layer_of(FILENAME)) in rank) {
+        complain(own " is not among the layers")
+    }
+    /^ *# *include *"/ && own in rank {
+        split($0, quoted, "\"")
+        other = layer_of(quoted[2])
+        if (!(other in rank) || rank[other] > rank[own] || quoted[2] ~ /\.\./)
+            complain(own " may not include " quoted[2])
+    }
+    END { exit failed }'
