@@ -66,12 +66,18 @@ bool layouts_create(struct space *space)
     return true;
 }
 
+static void release_list(const struct layouts *layouts, uint32_t each)
+{
+    for (; each; each = layouts->each[each].next)
+        if (layouts->each[each].released)
+            layouts->each[each].released(layouts->each[each].shape.data);
+}
+
 void layouts_destroy(struct space *space)
 {
     struct layouts *layouts = &space->layouts;
-    for (uint32_t each = layouts->retired; each; each = layouts->each[each].next)
-        if (layouts->each[each].released)
-            layouts->each[each].released(layouts->each[each].shape.data);
+    release_list(layouts, layouts->retired);
+    release_list(layouts, layouts->unmet);
     for (enum table table = 0; table < TABLES; table++)
         region_resize(&space->commitment.window, &layouts->regions[table], 0);
 }
@@ -275,10 +281,9 @@ void layouts_note_survivors(struct space *space, block_index block)
         cells_for_each(space, block, cells_is_old, acquit, NULL);
 }
 
-/* With the lock: takes those on trial off the retired list, and returns them as one. */
-static uint32_t take_unmet(struct layouts *layouts)
+/* With the lock. They stay on a list, so that the child of a fork can go on with them. */
+static void condemn_unmet(struct layouts *layouts)
 {
-    uint32_t unmet = 0;
     for (uint32_t *link = &layouts->retired, each; (each = *link);) {
         struct layout *layout = &layouts->each[each];
         if (layout->state != LAYOUT_ON_TRIAL) {
@@ -286,31 +291,33 @@ static uint32_t take_unmet(struct layouts *layouts)
             continue;
         }
         *link = layout->next;
-        layout->next = unmet;
-        unmet = each;
+        layout->next = layouts->unmet;
+        layouts->unmet = each;
     }
-    return unmet;
 }
 
+/* The embedder hears of each before its id can be given out again, and only once. */
 void layouts_end_trial(struct space *space)
 {
     struct layouts *layouts = &space->layouts;
-    layouts->any_on_trial = false;
     lock_acquire(&space->lock);
-    for (uint32_t unmet = take_unmet(layouts), number; (number = unmet);) {
+    condemn_unmet(layouts);
+    for (uint32_t number; (number = layouts->unmet);) {
         struct layout layout = layouts->each[number];
-        unmet = layout.next;
+        layouts->each[number].released = NULL;
+        lock_release(&space->lock);
+        if (layout.released)
+            layout.released(layout.shape.data);
+        lock_acquire(&space->lock);
+        layouts->unmet = layout.next;
         for (uint32_t id = layout.id; id < layout.id + ids_of(layout.size); id++) {
             if (layouts->ids[id].own)
                 classes_remove_own(&space->classes, layouts->ids[id].own);
             STORE(layouts->ids[id].own, CLASS_NONE);
         }
         free_number(layouts, number);
-        lock_release(&space->lock);
-        if (layout.released)
-            layout.released(layout.shape.data);
-        lock_acquire(&space->lock);
     }
+    layouts->any_on_trial = false;
     lock_release(&space->lock);
 }
 

@@ -51,6 +51,7 @@ struct layouts {
     uint32_t count;
     uint32_t first_free[2]; /* with one size, and sized */
     uint32_t retired;
+    uint32_t unmet;         /* by the last trial, and not free yet */
     uint32_t newly_retired; /* since the last trial began */
     bool any_on_trial;      /* changed only by whoever drives the major cycle */
     bool never_share; /* their inline sizes: a host has few layouts, and needs its bump pointers */

@@ -4,7 +4,9 @@
 #include "tests/gc/fixture.h"
 
 #include <errno.h>
+#include <semaphore.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Of eight words, with its one reference in word `slot`. */
 static ramp_layout layout_with_slot(size_t slot, void *data)
@@ -92,6 +94,73 @@ TEST_LOOP(an_unregistered_layout_is_released_after_its_last_object, 2)
     ck_assert_uint_eq(releases, 1);
     close_heap();
     ck_assert_uint_eq(releases, 1);
+}
+
+enum {
+    UNREGISTERED = 100
+};
+
+static sem_t release_began;
+static sem_t release_may_end;
+
+static void hold_up_first_release(void *count)
+{
+    if (__atomic_fetch_add((size_t *)count, 1, __ATOMIC_RELAXED))
+        return;
+    sem_post(&release_began);
+    sem_wait(&release_may_end);
+}
+
+static void *await_release(void *unused)
+{
+    sem_wait(&release_began);
+    return unused;
+}
+
+/* Returns the highest of their ids, with the bridge thread inside the first `released`. */
+static uint32_t begin_releasing_layouts(size_t *releases)
+{
+    sem_init(&release_began, 0, 0);
+    sem_init(&release_may_end, 0, 0);
+    open_heap("roots=precise");
+    ramp_layout layout;
+    for (int made = 0; made < UNREGISTERED; made++) {
+        layout = layout_with_slot(0, releases);
+        REQUIRE(ramp_layout_unregister(heap, layout, hold_up_first_release) == 0);
+    }
+    ramp_collect_request(heap);
+    ramp_run_blocked(self, await_release, NULL);
+    return layout.id;
+}
+
+TEST(an_id_is_not_given_out_again_while_its_layout_is_being_released)
+{
+    size_t releases = 0;
+    uint32_t highest = begin_releasing_layouts(&releases);
+    ck_assert_uint_gt(layout_with_slot(0, NULL).id, highest);
+    sem_post(&release_may_end);
+    ramp_collect(self, RAMP_MAJOR);
+    ck_assert_uint_eq(releases, UNREGISTERED);
+    close_heap();
+}
+
+TEST_LOOP(the_child_of_a_fork_releases_the_layouts_that_were_still_to_come, 2)
+{
+    SKIP_UNLESS_FORK_WORKS();
+    size_t releases = 0;
+    begin_releasing_layouts(&releases);
+    pid_t child = fork_test();
+    if (!child) {
+        if (_i)
+            ramp_collect(self, RAMP_MAJOR);
+        else
+            close_heap();
+        _exit(releases != UNREGISTERED);
+    }
+    sem_post(&release_may_end);
+    await_child(self, child);
+    close_heap();
+    ck_assert_uint_eq(releases, UNREGISTERED);
 }
 
 TEST(layouts_that_come_and_go_use_their_ids_again)
