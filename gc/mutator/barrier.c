@@ -5,33 +5,33 @@
 #include "gc/space/card_filter.h"
 #include "gc/space/space.h"
 
-/* A card that gets more stores than it has words is dirtied after all, to put them back on the fast
- * path. An entry holds the card's number above that count. */
-static bool is_hot(struct ramp_mutator *mutator, size_t card)
+/* One such store in this many dirties its card after all. That soon puts a card that is written
+ * often back on the fast path, with no table to look it up in. */
+#define SPARED_STORES 64
+
+/* The harvest passes over a block with nothing old in it, so one call can serve it all. */
+static void dirty_all_cards(const struct space *space, block_index block)
 {
-    const uint32_t most = 2 * CARD_SIZE / WORD_SIZE;
-    uint32_t *spared = &mutator->spared_cards[card % SPARED_CARDS];
-    uint32_t count = *spared - (uint32_t)card * most;
-    *spared = (uint32_t)card * most + (count < most - 1 ? count + 1 : 0);
-    return count == most - 1;
+    for (size_t card = 0; card < CARDS_PER_BLOCK; card += WORD_SIZE)
+        STORE(*(ramp_word *)(space->cards + block * CARDS_PER_BLOCK + card), 0x0101010101010101);
 }
 
+/* Each instruction here keeps the processor from reaching the program's next cache miss. */
 void ramp_store_slow(struct ramp_mutator *mutator, const void *slot, uintptr_t value)
 {
-    struct space *space = mutator->space;
+    const struct space *space = mutator->space;
+    if (!cards_are_needed_for(space, value) && ++mutator->spared_stores % SPARED_STORES)
+        return;
     size_t offset = (uintptr_t)slot - space->map.start;
     block_index block = block_at(offset);
     uint32_t tag = tag_of(&space->map, block);
     if ((tag & (TAG_YOUNG | TAG_TAIL)) == TAG_YOUNG && !LOAD(space->blocks[block].old_cells)) {
-        /* The harvest passes over a block with nothing old in it, so one call can serve it all. */
-        for (size_t card = 0; card < CARDS_PER_BLOCK; card += WORD_SIZE)
-            STORE(*(ramp_word *)(space->cards + block * CARDS_PER_BLOCK + card),
-                  0x0101010101010101);
-        STORE(space->summaries[block], 1);
-    } else if (cards_are_needed_for(space, value) || is_hot(mutator, offset / CARD_SIZE)) {
+        dirty_all_cards(space, block);
+    } else {
         mutator->dirtied_cards++;
-        ramp_dirty(mutator, slot);
+        STORE(space->cards[offset / CARD_SIZE], 1);
     }
+    STORE(space->summaries[block], 1);
 }
 
 void ramp_move_slots(struct ramp_mutator *mutator, void *to, const void *from, size_t count)

@@ -6,7 +6,6 @@
 #include "gc/os/window.h"
 #include "gc/space/layout.h"
 
-#define SPARED_CARDS 16
 #define SAMPLED_IDS 256
 #define RECORD_CURSORS 6
 
@@ -32,6 +31,7 @@ struct ramp_mutator {
     size_t allocated;              /* ever, by runs: the clock by which a layout counts as busy */
     size_t recent_bytes;           /* the same, halved by each minor: how much it takes at a time */
     size_t dirtied_cards;          /* of old blocks, and not yet told to the pacer */
+    size_t unused_room;            /* in the blocks that it gave back; not yet told to the pacer */
     block_index young;             /* the blocks that it allocates into, newest first */
     block_index empty;             /* those that it has taken for that, and not yet used */
     block_index likely_next_block; /* only ever prefetched */
@@ -40,7 +40,7 @@ struct ramp_mutator {
     uint32_t zeroing_count;
     bool in_on_limit;
     uint64_t allocations_since_stress;
-    uint32_t spared_cards[SPARED_CARDS];
+    uint32_t spared_stores; /* that the barrier left unrecorded */
     struct record_cursor cursors[RECORD_CURSORS];
     bool has_cursors;
     uint64_t shared_atomics; /* read-modify-writes since the last minor */

@@ -36,32 +36,27 @@ hidden byte reference_is_remembered, object_is_zeroed;
 inline enter() { acquire(WORLD_LOCK); inside++; yield }
 inline leave() { release(WORLD_LOCK); inside--; yield }
 
-inline ramp_dirty() {
-    if
-    :: may_read(CARD, 0) -> store(CARD, 1); yield; store(SUMMARY, 1)
-    :: may_read(CARD, 1)
-    fi
-}
-
 inline ramp_store_slow() {
+#ifndef WITHOUT_LOAD_FENCE
     if
-    :: !holder_is_old ->
+    :: _pid == 2 -> acquire(LOADED)
+    :: else
+    fi;
+#endif
+    if /* cards_are_needed_for */
+    :: may_read(TAG_YOUNG, 1) ->
+        yield;
         store(CARD, 1);
         yield;
-#ifndef WITHOUT_YOUNG_SUMMARY
+#ifdef WITHOUT_YOUNG_SUMMARY
+        if
+        :: holder_is_old -> store(SUMMARY, 1)
+        :: else
+        fi
+#else
         store(SUMMARY, 1)
 #endif
-    :: else ->
-#ifndef WITHOUT_LOAD_FENCE
-        if
-        :: _pid == 2 -> acquire(LOADED)
-        :: else
-        fi;
-#endif
-        if /* cards_are_needed_for */
-        :: may_read(TAG_YOUNG, 1) -> yield; ramp_dirty()
-        :: may_read(TAG_YOUNG, 0)
-        fi
+    :: may_read(TAG_YOUNG, 0)
     fi
 }
 
