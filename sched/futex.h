@@ -13,4 +13,8 @@ void futex_wait_for(uint32_t *word, uint32_t expected, uint64_t timeout_ns);
 void futex_wake_one(uint32_t *word);
 void futex_wake_all(uint32_t *word);
 
+/* For sleepers of several groups on one word, each group a bit. The wakes above reach any group. */
+void futex_wait_in(uint32_t *word, uint32_t expected, uint32_t group);
+void futex_wake_group(uint32_t *word, uint32_t group);
+
 #endif

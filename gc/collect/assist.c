@@ -13,24 +13,40 @@
 #define MOST_DOUBLINGS 4
 #define LONGEST_WAIT_NS (50 * NS_PER_MS)
 
-static void *sleep_for(void *ns)
+struct nap {
+    uint32_t *ends;
+    uint32_t seen;
+    uint64_t ns;
+};
+
+static void *take_nap(void *argument)
 {
-    uint32_t never_woken = 0;
-    futex_wait_for(&never_woken, 0, *(uint64_t *)ns);
+    const struct nap *nap = argument;
+    futex_wait_for(nap->ends, nap->seen, nap->ns);
     return NULL;
 }
 
 /* Longer for each thread that does so, or many would outrun the one that they are waiting for. Past
- * the number of cores they also keep it from getting one, and taking turns makes more survive. */
+ * the number of cores they also keep it from getting one, and taking turns makes more survive. The
+ * end of the cycle cuts it short. */
 static void hold_back(struct ramp_mutator *mutator, size_t overruns)
 {
-    unsigned *threads = &mutator->collector->major.holding_back;
-    size_t waiting = __atomic_add_fetch(threads, 1, __ATOMIC_RELAXED);
-    size_t doublings = overruns + (waiting > mutator->world->cores ? 2 : 0);
-    uint64_t ns =
-        min_size(waiting * WAIT_NS << min_size(doublings, MOST_DOUBLINGS), LONGEST_WAIT_NS);
-    ramp_run_blocked(mutator, sleep_for, &ns);
-    __atomic_sub_fetch(threads, 1, __ATOMIC_RELAXED);
+    struct major *major = &mutator->collector->major;
+    size_t waiting = __atomic_add_fetch(&major->holding_back, 1, __ATOMIC_SEQ_CST);
+    size_t doublings = waiting > mutator->world->cores ? MOST_DOUBLINGS : overruns;
+    struct nap nap = {
+        &major->ends, __atomic_load_n(&major->ends, __ATOMIC_SEQ_CST),
+        min_size(waiting * WAIT_NS << min_size(doublings, MOST_DOUBLINGS), LONGEST_WAIT_NS)};
+    if (LOAD(major->active))
+        ramp_run_blocked(mutator, take_nap, &nap);
+    __atomic_sub_fetch(&major->holding_back, 1, __ATOMIC_RELAXED);
+}
+
+void assist_release_all(struct major *major)
+{
+    __atomic_fetch_add(&major->ends, 1, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&major->holding_back, __ATOMIC_SEQ_CST))
+        futex_wake_all(&major->ends);
 }
 
 /* Only one thread can mark a list, or sweep. With no work to be had, the mutator holds back. */

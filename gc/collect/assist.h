@@ -8,4 +8,8 @@
  * should come again soon. A safepoint. */
 bool assist_major(struct ramp_mutator *mutator, size_t bytes);
 
+struct major;
+/* When a major is no longer active: wakes the mutators that were holding back for it. */
+void assist_release_all(struct major *major);
+
 #endif

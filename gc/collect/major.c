@@ -1,5 +1,6 @@
 #include "gc/collect/major.h"
 
+#include "gc/collect/assist.h"
 #include "gc/collect/residency.h"
 #include "gc/collect/step.h"
 #include "sched/clock.h"
@@ -213,6 +214,7 @@ static void finish(struct collector *collector)
     major->assist_ns = 0;
     STORE(major->work, 0);
     STORE(major->active, false);
+    assist_release_all(major);
 }
 
 static void wake_bridge(struct collector *collector, bool explicit)

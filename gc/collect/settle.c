@@ -78,7 +78,7 @@ void young_promote_untraced(struct space *space)
 {
     cards_drop(space, FOR_MINOR);
     for (block_index block = space->young; block; block = space->blocks[block].next) {
-        for (size_t within = 0; within < BLOCK_SIZE; within += 64 * GRANULE)
+        for (size_t within = 0; within < BLOCK_SIZE; within += BYTES_PER_BIT_WORD)
             promote_aged(space, block_offset(block) + within);
         cells_make_old(&space->map, block, class_of_block(space, block), 0,
                        space->blocks[block].top, space->marking);

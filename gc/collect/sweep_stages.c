@@ -6,6 +6,7 @@
 
 /* Marking an object without references costs no more than scanning this many bytes. */
 #define COST_OF_A_LEAF 48
+#define SWEEP_LOOKAHEAD 12
 
 static void note_kept(struct major_outcome *outcome, const struct cell_class *class, size_t size,
                       size_t cells)
@@ -40,15 +41,26 @@ static void settle_block(struct collector *collector, block_index block, uint32_
     lock_release(&space->lock);
 }
 
+/* A span's bits lie far apart, where the processor's own prefetching does not find them. */
+ALWAYS_INLINE void prefetch_block(const struct space *space, block_index block)
+{
+    if (!(tag_of(&space->map, block) & TAG_CLASS))
+        return;
+    __builtin_prefetch(&space->blocks[block], 1);
+    for (size_t word = 0; word < BIT_WORDS_PER_BLOCK; word += CACHE_LINE_SIZE / sizeof(struct bits))
+        __builtin_prefetch(bits_at(&space->map, block_offset(block)) + word, 1);
+}
+
 /* Returns the bytes freed. Blocks come top down, so the lists hand out low addresses first. */
 static size_t sweep_block(struct collector *collector, block_index block)
 {
     struct space *space = collector->space;
+    prefetch_block(space, (block_index)excess(block, SWEEP_LOOKAHEAD));
     uint32_t tag = tag_of(&space->map, block);
     if (!is_head(tag) || !is_unswept(space, tag))
         return 0;
     struct cell_grid grid = cells_grid(space, block);
-    size_t step = tag & TAG_SPAN ? grid.size : 64 * GRANULE;
+    size_t step = tag & TAG_SPAN ? grid.size : BYTES_PER_BIT_WORD;
     size_t live = 0;
     for (size_t within = 0; within < grid.end; within += step) {
         struct bits *bits = bits_at(&space->map, block_offset(block) + within);
@@ -92,6 +104,8 @@ bool stage_sweep(struct carrier *carrier)
     carrier->cycle->major.freed_bytes += freed;
     lock_acquire(&collector->lock);
     collector->pacer.old_bytes -= freed;
+    if (!more)
+        pacer_note_swept(&collector->pacer);
     lock_release(&collector->lock);
     return more;
 }

@@ -130,6 +130,9 @@ static void grant_credit(struct ramp_mutator *mutator, size_t least)
         lock_acquire(&collector->lock);
     }
     pacer->young_bytes += bytes;
+    if (mutator->unused_room)
+        pacer_note_thread(pacer, mutator->unused_room, collector->world->cores);
+    mutator->unused_room = 0;
     lock_release(&collector->lock);
     mutator->credit += bytes;
     residency_keep_ahead(collector);

@@ -45,8 +45,11 @@ void runs_give_back(struct ramp_mutator *mutator)
         return;
     size_t count = 0;
     block_index oldest = 0;
-    for (block_index block = mutator->young; block; block = space->blocks[block].next, count++)
+    mutator->unused_room = 0;
+    for (block_index block = mutator->young; block; block = space->blocks[block].next, count++) {
         close_block(space, oldest = block);
+        mutator->unused_room += class_of_block(space, block)->cells_end - space->blocks[block].top;
+    }
     size_t newer = 0;
     for (block_index block = mutator->young; block; block = space->blocks[block].next, newer++)
         space->blocks[block].is_midway = newer - count / 4 < count / 2;

@@ -9,6 +9,11 @@
 /* Most minors end sooner, and a sleeper takes half as long again to get its core back. */
 #define LONGEST_SPIN_NS (150 * NS_PER_US)
 
+enum sleeper_group {
+    MUTATORS = 1,
+    OTHERS = 2
+};
+
 static bool spin(struct world *world, uint32_t seen)
 {
     world->spinners++;
@@ -24,11 +29,11 @@ static bool spin(struct world *world, uint32_t seen)
 /* Waking far more threads than there are cores would only have them go back to sleep in the next
  * pause. So each that gets a core wakes one more. It needn't if another pause is certain to come.
  */
-static void sleep_and_wake_next(struct world *world, uint32_t seen)
+static void sleep_and_wake_next(struct world *world, uint32_t seen, enum sleeper_group group)
 {
     STORE(world->sleepers, world->sleepers + 1);
     lock_release(&world->lock);
-    futex_wait(&world->wake_count, seen);
+    futex_wait_in(&world->wake_count, seen, group);
     if (LOAD(world->sleepers) > 1 && !LOAD(world->stopping) && LOAD(world->announcements) % 2 == 0)
         futex_wake_one(&world->wake_count);
     lock_acquire(&world->lock);
@@ -49,13 +54,24 @@ static void help(struct world *world, struct pause_job *job)
     lock_acquire(&world->lock);
 }
 
-void waiting_wait(struct world *world, bool may_spin)
+/* The leader needs a core, and so does every mutator that has yet to stop. */
+static bool has_core_to_spare(const struct world *world)
+{
+    return world->spinners + max_size(world->mutators_inside, 1) < world->cores;
+}
+
+void waiting_wait(struct world *world, bool is_mutator)
 {
     uint32_t seen = world->wake_count;
     if (world->job && world->job->seated < world->job->seats)
         help(world, world->job);
-    else if (!may_spin || world->spinners + 1 >= world->cores || !spin(world, seen))
-        sleep_and_wake_next(world, seen);
+    else if (!is_mutator || !has_core_to_spare(world) || !spin(world, seen))
+        sleep_and_wake_next(world, seen, is_mutator ? MUTATORS : OTHERS);
+}
+
+void waiting_sleep(struct world *world)
+{
+    sleep_and_wake_next(world, world->wake_count, OTHERS);
 }
 
 static void wake(struct world *world, unsigned sleepers)
@@ -68,10 +84,14 @@ static void wake(struct world *world, unsigned sleepers)
             futex_wake_one(&world->wake_count);
 }
 
-/* A thread that has announced a pause may be among the sleepers, and the rest wait for it. */
+/* A thread that has announced a pause may be among the sleepers, and the rest wait for it. The
+ * collector's threads don't queue behind the mutators, each of which adds to their work. */
 void waiting_wake(struct world *world)
 {
-    wake(world, LOAD(world->announcements) % 2 ? world->sleepers : world->cores);
+    unsigned sleepers = LOAD(world->announcements) % 2 ? world->sleepers : world->cores;
+    wake(world, sleepers);
+    if (sleepers < world->sleepers)
+        futex_wake_group(&world->wake_count, OTHERS);
 }
 
 unsigned world_idle_threads(struct world *world, bool waking)

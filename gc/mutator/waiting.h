@@ -6,7 +6,9 @@
 
 /* Lets go of the lock until something may have changed. Only a mutator is worth a core meanwhile.
  */
-void waiting_wait(struct world *world, bool may_spin);
+void waiting_wait(struct world *world, bool is_mutator);
+/* The same, but it takes no share of the pause. */
+void waiting_sleep(struct world *world);
 
 /* The pause is over. */
 void waiting_wake(struct world *world);

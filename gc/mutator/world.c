@@ -181,6 +181,16 @@ void world_leave(struct world *world, struct ramp_mutator *mutator)
     lock_release(&world->lock);
 }
 
+void world_let_pause_through(struct world *world)
+{
+    lock_acquire(&world->lock);
+    leave(world, NULL);
+    while (world->stopping)
+        waiting_sleep(world);
+    enter(world, NULL);
+    lock_release(&world->lock);
+}
+
 void *world_step_out(struct world *world, struct ramp_mutator *mutator, void *(*function)(void *),
                      void *data)
 {

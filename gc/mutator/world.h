@@ -111,6 +111,10 @@ bool world_make_room_for_ids(void *world, uint32_t ids);
 void world_enter(struct world *world, struct ramp_mutator *mutator);
 void world_leave(struct world *world, struct ramp_mutator *mutator);
 
+/* For a collector thread in a trace callback. It takes no share of the pause, which would call
+ * trace callbacks from inside that one. */
+void world_let_pause_through(struct world *world);
+
 /* From inside the world: runs `function` outside it. */
 void *world_step_out(struct world *world, struct ramp_mutator *mutator, void *(*function)(void *),
                      void *data);

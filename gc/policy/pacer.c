@@ -8,6 +8,8 @@
 #define OLD_BYTES_PER_SCANNED_NURSERY 48
 /* About half a millisecond of scanning, when they are scattered. */
 #define MOST_YOUNG_CARDS 4096
+/* Where a minor is long anyway, ending the nursery early would only repeat its rescanning. */
+#define RESCANNED_BYTES_A_CARD 128
 /* For each live byte that has to be scanned, and for each that doesn't. */
 #define HEADROOM 0.6
 #define HEADROOM_UNDER_PEAK 1.25
@@ -20,6 +22,7 @@
 #define CHEAP_HEADROOM (8 * MIB)
 #define QUICK_MAJOR_WORK (512 * KIB)
 #define LARGEST_QUICK_HEAP (16 * MIB)
+#define LEAST_ROOM_FOR_SWEEP MIB
 #define SLOWEST_CLOCK 0.25
 #define FUTILE_SHARE 0.1
 #define NEGLIGIBLE_SHARE 0.01
@@ -146,9 +149,11 @@ bool pacer_admits(const struct pacer *pacer, size_t bytes, bool in_major)
     size_t young = pacer->young_bytes + bytes;
     if (!pacer->young_bytes || young <= SMALLEST_NURSERY)
         return true;
-    if (!pacer->nursery && pacer->young_cards >= MOST_YOUNG_CARDS)
+    size_t most_cards = MOST_YOUNG_CARDS + pacer->minors.rescanned_bytes / RESCANNED_BYTES_A_CARD;
+    if (!pacer->nursery && pacer->young_cards >= most_cards)
         return false;
-    return young <= pacer_nursery(pacer) && (in_major || !would_reach_start(pacer, young));
+    return young + pacer->young_slack <= pacer_nursery(pacer) &&
+           (in_major || !would_reach_start(pacer, young));
 }
 
 bool pacer_external_is_due(const struct pacer *pacer)
@@ -225,6 +230,13 @@ static double progress_due(size_t growth, size_t runway_bytes)
     return share(excess(growth, runway_bytes / 4), runway_bytes - runway_bytes / 4);
 }
 
+/* No hole can be used until it is swept, so what is allocated meanwhile takes new blocks. */
+static bool has_outrun_sweep(const struct pacer *pacer)
+{
+    return pacer->plan.awaits_sweep && pacer->plan.allocated_since_remark + pacer->young_bytes >
+                                           max_size(pacer->old_bytes / 8, LEAST_ROOM_FOR_SWEEP);
+}
+
 size_t pacer_debt(const struct pacer *pacer, size_t work, size_t allocated)
 {
     size_t due = excess(allocated, 2 * pacer_nursery(pacer)) / 4;
@@ -235,7 +247,7 @@ size_t pacer_debt(const struct pacer *pacer, size_t work, size_t allocated)
     double progress = progress_due(growth, plan->runway);
     double external_progress = progress_due(plan->promoted_external, plan->external_runway);
     progress = progress > external_progress ? progress : external_progress;
-    if (progress >= 1)
+    if (progress >= 1 || has_outrun_sweep(pacer))
         return SIZE_MAX;
     /* At worst all is live, and all that is promoted meanwhile has to be scanned too. */
     size_t total =
@@ -271,6 +283,14 @@ static void end_allowance(struct pacer *pacer)
     pacer->growth_survival = 0;
 }
 
+/* Each thread opens a block for every class that it uses. The nursery has a share only for as many
+ * as there are cores, and a crowd that takes short turns would hold several times its size. */
+void pacer_note_thread(struct pacer *pacer, size_t unused_room, unsigned cores)
+{
+    if (++pacer->young_threads > cores && !pacer->nursery)
+        pacer->young_slack += unused_room;
+}
+
 void pacer_note_young(struct pacer *pacer, const struct young_outcome *outcome)
 {
     size_t promoted = 0;
@@ -293,9 +313,11 @@ void pacer_note_young(struct pacer *pacer, const struct young_outcome *outcome)
     pacer->old_bytes += promoted;
     pacer->old_external += external;
     pacer->plan.promoted += promoted;
+    pacer->plan.allocated_since_remark += outcome->fresh_bytes;
     pacer->plan.promoted_external += external;
     pacer->young_bytes = 0;
     pacer->young_cards = 0;
+    pacer->young_threads = pacer->young_slack = 0;
     pacer->young_external = 0;
 }
 
@@ -330,6 +352,13 @@ void pacer_note_roots(struct pacer *pacer)
 void pacer_note_remark(struct pacer *pacer)
 {
     pacer->plan.promoted_while_marking = pacer->plan.promoted;
+    pacer->plan.awaits_sweep = true;
+    pacer->plan.allocated_since_remark = 0;
+}
+
+void pacer_note_swept(struct pacer *pacer)
+{
+    pacer->plan.awaits_sweep = false;
 }
 
 bool pacer_note_major(struct pacer *pacer, const struct major_outcome *outcome)

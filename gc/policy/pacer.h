@@ -20,6 +20,8 @@ struct pacer_plan {
     size_t promoted;
     size_t promoted_external;
     size_t promoted_while_marking;
+    bool awaits_sweep;             /* from `remark` to the end of `sweep` */
+    size_t allocated_since_remark; /* up to the last minor */
     size_t added_peers;
     size_t added_peer_cost;
 };
@@ -34,7 +36,9 @@ struct pacer {
 
     size_t young_bytes; /* allocated, or granted to a thread, since the last minor */
     size_t aged_bytes;
-    size_t young_cards; /* dirtied in old blocks since the last minor */
+    size_t young_cards;   /* dirtied in old blocks since the last minor */
+    size_t young_threads; /* that have gone on allocating since then */
+    size_t young_slack;   /* the room that they are expected to leave in their blocks */
     size_t old_bytes;
     size_t live_bytes;
     size_t peak_bytes; /* of the old generation, fading with each major */
@@ -115,6 +119,8 @@ size_t pacer_debt(const struct pacer *pacer, size_t work, size_t allocated);
 /* By how many of its whole runways the heap has grown past the goal during this cycle. */
 size_t pacer_overruns(const struct pacer *pacer);
 
+/* A thread allocates again after a minor, at which its blocks had that much room left. */
+void pacer_note_thread(struct pacer *pacer, size_t unused_room, unsigned cores);
 /* The one way into the old generation. */
 void pacer_note_young(struct pacer *pacer, const struct young_outcome *outcome);
 /* An old owner declared more. The cycle under way can't judge those bytes. */
@@ -122,6 +128,7 @@ void pacer_note_old_external(struct pacer *pacer, size_t growth);
 void pacer_note_peer(struct pacer *pacer, size_t cost);
 void pacer_note_roots(struct pacer *pacer);
 void pacer_note_remark(struct pacer *pacer);
+void pacer_note_swept(struct pacer *pacer);
 /* Returns whether the cycle was futile. */
 bool pacer_note_major(struct pacer *pacer, const struct major_outcome *outcome);
 

@@ -32,6 +32,7 @@
 #define GRANULE ((size_t)16)
 #define GRANULES_PER_BLOCK (BLOCK_SIZE / GRANULE)
 #define BIT_WORDS_PER_BLOCK (GRANULES_PER_BLOCK / 64)
+#define BYTES_PER_BIT_WORD (64 * GRANULE)
 /* Memory is committed, prefaulted and given to NUMA nodes in chunks. */
 #define CHUNK_BLOCKS ((block_index)(2 * MIB / BLOCK_SIZE))
 

@@ -67,7 +67,7 @@ size_t cells_fresh_bytes(const struct space *space, block_index block)
 size_t cells_count_marked(const struct space *space, block_index head)
 {
     struct cell_grid grid = cells_grid(space, head);
-    size_t step = tag_of(&space->map, head) & TAG_SPAN ? grid.size : 64 * GRANULE;
+    size_t step = tag_of(&space->map, head) & TAG_SPAN ? grid.size : BYTES_PER_BIT_WORD;
     size_t count = 0;
     for (size_t within = 0; within < grid.end; within += step)
         count += count_bits(bits_at(&space->map, block_offset(head) + within)->marks);

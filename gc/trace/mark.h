@@ -11,6 +11,7 @@
 #include "gc/trace/tracer.h"
 
 #define PREFETCH_DEPTH 16
+#define LEAF_GROUPS 16
 
 struct marker {
     struct space *space;
@@ -52,6 +53,12 @@ enum marking_place {
 /* The work of a tracer that met such a callback: more than any budget. */
 #define GIVEN_UP (SIZE_MAX / 2)
 
+/* Targets without references that share a word of marks. `word` is its index, or 0 for none. */
+struct leaf_group {
+    size_t word;
+    uint64_t targets;
+};
+
 /* One thread's step. */
 struct marking {
     struct tracer tracer;
@@ -63,9 +70,12 @@ struct marking {
     size_t atomics;
     size_t usual_walk; /* bytes, lately */
     struct interrupted_scan *scan;
-    /* Targets wait here, unmarked, while they and their bits are prefetched. */
+    /* What waits to be marked: see shade.h. */
     size_t far[PREFETCH_DEPTH];
-    unsigned far_cursor;
+    unsigned far_first;
+    unsigned far_end;
+    struct leaf_group leaves[LEAF_GROUPS];
+    uint32_t used_leaf_groups; /* a bit for each */
 };
 
 bool marker_create(struct marker *marker, struct space *space, struct world *world);

@@ -1,90 +1,11 @@
-/* The rules of marking: what one thread does with a reference. */
+/* The rules of marking: how one thread scans objects and cards. */
 #include "gc/trace/card_walk.h"
 #include "gc/trace/ephemerons.h"
+#include "gc/trace/shade.h"
 
 #include <string.h>
 
 #define NEAR_LOOKAHEAD 1024
-
-/* Clearing the start tells weak reads that this mark came after `remark`. */
-NEVER_INLINE static bool begin_late_mark(const struct space *space, size_t object)
-{
-    if (!is_unswept(space, tag_of(&space->map, block_at(object))))
-        return false;
-    struct bits *bits = bits_at(&space->map, object);
-    STORE(bits->starts, bits->starts & ~bit_at(object));
-    return true;
-}
-
-/* Returns the marks as they were. */
-ALWAYS_INLINE uint64_t add_marks(struct marking *marking, uint64_t *marks, uint64_t added)
-{
-    if (UNLIKELY(!marking->alone)) {
-        marking->atomics++;
-        return __atomic_fetch_or(marks, added, __ATOMIC_SEQ_CST);
-    }
-    uint64_t before = LOAD(*marks);
-    STORE_RELEASE(*marks, before | added);
-    return before;
-}
-
-/* A young object has no start, so it is never followed. The mark and the tag's load are
- * sequentially consistent because ephemerons_await does the same two things in the other order: one
- * of the two threads must see the other's write. */
-static void shade(struct marking *marking, size_t object)
-{
-    const struct space_map *map = &marking->tracer.visitor.map;
-    struct bits *bits = bits_at(map, object);
-    uint64_t bit = bit_at(object);
-    if (!(LOAD(bits->starts) & ~LOAD(bits->marks) & bit))
-        return;
-    if (UNLIKELY(marking->late) && !begin_late_mark(marking->tracer.visitor.space, object))
-        return;
-    if (add_marks(marking, &bits->marks, bit) & bit)
-        return;
-    uint32_t tag = __atomic_load_n(&map->tags[block_at(object)], __ATOMIC_SEQ_CST);
-    const struct cell_class *class = &marking->tracer.classes[tag & TAG_CLASS];
-    size_t size = cell_size_of(marking->tracer.visitor.space, class, object);
-    marking->marked_bytes += size;
-    if (UNLIKELY(tag & TAG_AWAITED))
-        ephemerons_wake(marking->marker, object);
-    if (class->shape.kind != CELL_LEAF)
-        tracer_push(&marking->tracer, work_entry_of(object, tag));
-    else
-        marking->tracer.work += size;
-}
-
-/* Queues `target`, and shades the one that has waited longest. An empty place holds 0. An object
- * without references is not fetched. */
-NEVER_INLINE static void shade_later(struct marking *marking, size_t target)
-{
-    const struct space_map *map = &marking->tracer.visitor.map;
-    const struct cell_class *class =
-        &marking->tracer.classes[LOAD_ACQUIRE(map->tags[block_at(target)]) & TAG_CLASS];
-    __builtin_prefetch(space_address(map, target & -(size_t)(class->shape.kind != CELL_LEAF)));
-    __builtin_prefetch(bits_at(map, target));
-    size_t *place = &marking->far[marking->far_cursor++ % PREFETCH_DEPTH];
-    size_t oldest = *place;
-    *place = target;
-    if (oldest)
-        shade(marking, oldest);
-}
-
-/* Returns false if none was waiting. */
-static bool shade_oldest(struct tracer *tracer)
-{
-    struct marking *marking = (struct marking *)tracer;
-    for (unsigned age = 0; age < PREFETCH_DEPTH; age++) {
-        size_t *place = &marking->far[(marking->far_cursor + age) % PREFETCH_DEPTH];
-        size_t oldest = *place;
-        if (oldest) {
-            *place = 0;
-            shade(marking, oldest);
-            return true;
-        }
-    }
-    return false;
-}
 
 ALWAYS_INLINE size_t shade_edge(struct ramp_visitor *visitor, const void *slot, size_t target)
 {
@@ -119,11 +40,6 @@ static void scan_ephemeron(struct ramp_visitor *visitor, size_t object)
         scan_reference(visitor, visit_edge, &ephemeron->value);
 }
 
-static void *let_pause_through(void *unused)
-{
-    return unused;
-}
-
 static void admit_others(struct marking *marking)
 {
     if (!marking->alone)
@@ -145,7 +61,7 @@ NEVER_INLINE static void interrupt_scan(struct marking *marking)
     lock_acquire(&marker->grey.lock);
     list_append(&marker->interrupted, &marking->scan->node);
     lock_release(&marker->grey.lock);
-    world_step_out(marker->world, NULL, let_pause_through, NULL);
+    world_let_pause_through(marker->world);
     lock_acquire(&marker->grey.lock);
     list_unlink(&marking->scan->node);
     lock_release(&marker->grey.lock);
@@ -191,25 +107,6 @@ ALWAYS_INLINE void scan(struct marking *marking, const struct piece *piece)
         scan_long_callback(marking, piece);
     } else {
         tracer_scan(&marking->tracer, shade_edge, visit_ambiguous, piece);
-    }
-}
-
-/* Gives the marks of `found` to a block's cells, an atomic instruction for each word of them. */
-static void commit_marks(struct marking *marking, const struct cell_class *class, size_t base,
-                         const uint64_t *found)
-{
-    const struct space_map *map = &marking->tracer.visitor.map;
-    for (size_t word = 0; word < BIT_WORDS_PER_BLOCK; word++) {
-        if (!found[word])
-            continue;
-        uint64_t *marks = &bits_at(map, base)[word].marks;
-        uint64_t added = found[word] & ~add_marks(marking, marks, found[word]);
-        marking->marked_bytes += count_bits(added) * class->size;
-        marking->tracer.work += count_bits(found[word]) * class->size;
-        if (__atomic_load_n(&map->tags[block_at(base)], __ATOMIC_SEQ_CST) & TAG_AWAITED)
-            for (; added; added &= added - 1)
-                ephemerons_wake(marking->marker,
-                                base + cell_in_granule(class, word * 64 + lowest_bit(added)));
     }
 }
 
@@ -300,7 +197,7 @@ ALWAYS_INLINE void walk_block(struct marking *marking, const struct cell_class *
     for (size_t word = 0; word < BIT_WORDS_PER_BLOCK; word++)
         found[word] ^= unmarked[word];
     size_t work_before = marking->tracer.work;
-    commit_marks(marking, class, base, found);
+    shade_scanned_cells(marking, class, base, found);
     marking->usual_walk = (3 * marking->usual_walk + marking->tracer.work - work_before) / 4;
 }
 
@@ -452,8 +349,8 @@ void marking_begin(struct marking *marking, struct marker *marker, enum marking_
     marking->late = marker->late;
     marking->alone = false;
     marking->marked_bytes = marking->atomics = marking->usual_walk = 0;
-    memset(marking->far, 0, sizeof marking->far);
-    marking->far_cursor = 0;
+    marking->far_first = marking->far_end = marking->used_leaf_groups = 0;
+    memset(marking->leaves, 0, sizeof marking->leaves);
 }
 
 void marking_try_alone(struct marking *marking)

@@ -67,19 +67,31 @@ static inline bool is_in_frame(const struct ramp_frame **frame, const struct sta
     return false;
 }
 
-size_t scan_stack(struct ramp_visitor *visitor, const struct stack *stack,
-                  const struct ramp_frame *frames)
+static void scan_fake_frames(struct ramp_visitor *visitor, const struct stack *stack)
 {
     for (uintptr_t address = stack->low; address < stack->high; address += WORD_SIZE) {
-        uintptr_t word = peek(address);
-        if (ambiguous_offset(visitor, word) - 1 < visitor->map.size)
-            visit_word(visitor, word, is_in_frame(&frames, stack, address));
         void *begin;
         void *end;
-        if (stack->asan_fake_stack &&
-            __asan_addr_is_in_fake_stack(stack->asan_fake_stack, (void *)word, &begin, &end))
+        if (__asan_addr_is_in_fake_stack(stack->asan_fake_stack, (void *)peek(address), &begin,
+                                         &end))
             for (uintptr_t local = (uintptr_t)begin; local < (uintptr_t)end; local += WORD_SIZE)
                 visit_word(visitor, peek(local), false);
     }
+}
+
+size_t scan_stack(struct ramp_visitor *visitor, const struct stack *stack,
+                  const struct ramp_frame *frames)
+{
+    const uintptr_t mask = visitor->values.address_mask;
+    const uintptr_t first = visitor->map.start + 1;
+    const size_t size = visitor->map.size;
+    const uintptr_t high = stack->high;
+    for (uintptr_t address = stack->low; address < high; address += WORD_SIZE) {
+        uintptr_t word = peek(address);
+        if (UNLIKELY((word & mask) - first < size))
+            visit_word(visitor, word, is_in_frame(&frames, stack, address));
+    }
+    if (stack->asan_fake_stack)
+        scan_fake_frames(visitor, stack);
     return stack->high - stack->low;
 }

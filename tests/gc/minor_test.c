@@ -50,6 +50,9 @@ TEST(dense_blocks_are_promoted_in_place_and_then_untraced_within_a_budget)
 TEST(without_moving_allocation_reuses_holes)
 {
     open_heap("roots=precise,moving=0");
+    /* The layout first earns its class, since the holes of shared blocks are then left to others.
+     */
+    make_garbage(self, MEGABYTE);
     struct ramp_handle *list = ramp_handle_new(self, NULL);
     for (int round = 0; round < 100; round++) {
         for (int kept = 0; kept < 200; kept++) {
@@ -61,7 +64,7 @@ TEST(without_moving_allocation_reuses_holes)
         ramp_collect(self, RAMP_MINOR);
     }
     check_list(ramp_handle_get(self, list), 20000);
-    ck_assert_uint_lt(stat_of("held_bytes"), stat_of("old_bytes") / 3 * 4);
+    ck_assert_uint_lt(stat_of("held_bytes"), stat_of("old_bytes") / 4 * 5);
     close_heap();
 }
 

@@ -254,3 +254,44 @@ TEST(roots_that_every_minor_rescans_enlarge_the_nursery)
         pacer_note_young(&pacer, &(struct young_outcome){.traced = true});
     ck_assert_uint_le(pacer_nursery(&pacer), MIB);
 }
+
+TEST(dirty_cards_end_the_nursery_later_where_every_minor_rescans_much)
+{
+    struct pacer pacer = pacer_new(0, 64 * GIB, 0);
+    pacer.young_bytes = 256 * KIB;
+    pacer.young_cards = 5000;
+    ck_assert(!pacer_admits(&pacer, KIB, true));
+    pacer.minors.rescanned_bytes = 4 * MIB;
+    ck_assert(pacer_admits(&pacer, KIB, true));
+}
+
+TEST(threads_past_the_cores_pay_for_the_room_that_they_leave_in_their_blocks)
+{
+    struct pacer pacer = pacer_new(0, 64 * GIB, 0);
+    size_t nursery = pacer_nursery(&pacer);
+    pacer.young_bytes = nursery / 2;
+    for (int thread = 0; thread < 2; thread++)
+        pacer_note_thread(&pacer, nursery, 2);
+    ck_assert(pacer_admits(&pacer, KIB, true));
+    pacer_note_thread(&pacer, nursery / 2, 2);
+    ck_assert(!pacer_admits(&pacer, KIB, true));
+    pacer_note_young(&pacer, &(struct young_outcome){.traced = true});
+    pacer.young_bytes = nursery / 2;
+    ck_assert(pacer_admits(&pacer, KIB, true));
+}
+
+TEST(allocation_may_outrun_the_sweep_by_an_eighth_of_the_heap)
+{
+    struct pacer pacer = pacer_new(0, 64 * GIB, 0);
+    pacer.old_bytes = pacer.live_bytes = 32 * MIB;
+    pacer_note_roots(&pacer);
+    struct young_outcome all_dead = {.traced = true, .fresh_bytes = 3 * MIB};
+    pacer_note_young(&pacer, &all_dead);
+    pacer_note_remark(&pacer);
+    pacer_note_young(&pacer, &all_dead);
+    ck_assert_uint_eq(pacer_debt(&pacer, 32 * MIB, 0), 0);
+    pacer.young_bytes = 2 * MIB;
+    ck_assert_uint_eq(pacer_debt(&pacer, 32 * MIB, 0), SIZE_MAX);
+    pacer_note_swept(&pacer);
+    ck_assert_uint_eq(pacer_debt(&pacer, 32 * MIB, 0), 0);
+}

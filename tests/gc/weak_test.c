@@ -103,3 +103,35 @@ TEST_LOOP(an_ephemeron_chain_takes_linear_work, 3)
     ck_assert_uint_eq(collector_of(heap)->major.cycle.weak_cleared, LINKS);
     close_heap();
 }
+
+/* Objects without references are marked a word of bits at a time. These sizes give cells that start
+ * inside a granule, shared cells, medium ones and large ones. Each value is the next key. */
+static const size_t leaf_sizes[] = {24, 40, 1024, 10240, 100000};
+
+TEST_LOOP(a_key_without_references_wakes_its_ephemeron, COUNT_OF(leaf_sizes))
+{
+    enum {
+        LINKS = 300
+    };
+    open_heap("roots=precise,carrier=caller,moving=0,verify=1");
+    ramp_layout layout;
+    struct ramp_layout_spec spec = {sizeof spec, .kind = RAMP_LEAF};
+    ck_assert_int_eq(ramp_layout_register(heap, &spec, leaf_sizes[_i], &layout), 0);
+    void **table = ramp_alloc_sized(self, array_layout, LINKS * sizeof *table);
+    ramp_pin(self, table);
+    struct ramp_handle *first = ramp_handle_new(self, ramp_alloc(self, layout));
+    void *key = ramp_handle_get(self, first);
+    for (size_t link = 0; link < LINKS; link++) {
+        void *value = ramp_alloc(self, layout);
+        ramp_store(self, &table[link * 7 % LINKS], ramp_ephemeron_new(self, key, value));
+        key = value;
+    }
+    ramp_collect(self, RAMP_MAJOR);
+    ck_assert_uint_eq(collector_of(heap)->major.cycle.weak_cleared, 0);
+    ck_assert_uint_eq(stat_of("live_bytes"), ramp_object_size(self, table) + LINKS * 32 +
+                                                 (LINKS + 1) * ramp_object_size(self, key));
+    ramp_handle_free(self, first);
+    ramp_collect(self, RAMP_MAJOR);
+    ck_assert_uint_eq(collector_of(heap)->major.cycle.weak_cleared, LINKS);
+    close_heap();
+}

@@ -81,6 +81,7 @@ struct ramp_visitor;
 
 /* Yields an object's slots. It runs beside mutators, on several threads at once, and on freshly
  * zeroed objects. It may repeat, and must not allocate or lock. `size` may exceed what was asked.
+ *  - No call begins inside another on the same thread.
  *  - It may run on an object that is dead, even after its finalizer. So a finalizer that frees what
  *    the callback reads clears the pointer to it first.
  *  - To read through a slot, visit it first and then load it with acquire. Mutators then store to
