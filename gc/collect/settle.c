@@ -19,6 +19,12 @@ static void take_back_from_threads(struct collector *collector, struct young_out
     __atomic_fetch_add(&collector->marker->atomics, atomics, __ATOMIC_RELAXED);
 }
 
+/* Copying such survivors would free little, and take new pages. */
+static bool is_dense(size_t surviving, size_t room)
+{
+    return surviving >= room / 4 * 3;
+}
+
 void young_close(struct collector *collector, struct young_outcome *outcome)
 {
     struct space *space = collector->space;
@@ -28,8 +34,10 @@ void young_close(struct collector *collector, struct young_outcome *outcome)
         uint32_t tag = tag_of(&space->map, block);
         const struct cell_class *class = class_of_block(space, block);
         outcome->small_bytes += cells_fresh_bytes(space, block);
-        outcome->aged_bytes += space->blocks[block].aged_cells * class->size;
-        if (promotes_in_place(class) || hash_holds_in_place(space, tag))
+        size_t aged = (size_t)space->blocks[block].aged_cells * class->size;
+        outcome->aged_bytes += aged;
+        if (promotes_in_place(class) || is_dense(aged, class->cells_end) ||
+            hash_holds_in_place(space, tag))
             STORE(space->map.tags[block], tag | TAG_STAY);
     }
     outcome->fresh_bytes = outcome->small_bytes;
@@ -119,7 +127,7 @@ static void survey(struct cell_class *class, size_t room, size_t surviving, ptrd
     class->pinned_excess += pinned_excess;
     if (class->surveyed_bytes < 16 * BLOCK_SIZE)
         return;
-    class->dense = class->surviving_bytes >= class->surveyed_bytes / 4 * 3;
+    class->dense = is_dense(class->surviving_bytes, class->surveyed_bytes);
     class->mostly_pinned = class->pinned_excess >=
                            (class->mostly_pinned ? 0 : (ptrdiff_t) class->surveyed_bytes / 256);
     class->surveyed_bytes = class->surviving_bytes = 0;

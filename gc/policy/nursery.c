@@ -5,7 +5,7 @@
 #define NURSERY_PER_THREAD (512 * KIB)
 #define NEGLIGIBLE_SURVIVAL 0.005
 #define AGELESS_MIDDLE_SHARE 0.4
-#define SURVIVORS_A_PAUSE (256 * KIB)
+#define SURVIVORS_A_PAUSE (192 * KIB)
 #define UNTRACED_SURVIVAL 0.97
 #define LEAST_UNTRACED_SURVIVAL 0.5
 /* Tracing also packs the survivors together, which is worth as much again as what it frees. */

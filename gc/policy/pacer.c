@@ -18,7 +18,7 @@
 #define LEAST_HEADROOM (2 * MIB)
 /* What a small nursery leaves of this is headroom too, since its survivors need it. */
 #define SPARE_OF_SMALL_HEAP (4 * MIB)
-/* Up to this much, a third of any heap costs little memory, and saves many majors. */
+/* Up to this much, half of any heap costs little memory, and saves many majors. */
 #define CHEAP_HEADROOM (8 * MIB)
 #define QUICK_MAJOR_WORK (512 * KIB)
 #define LARGEST_QUICK_HEAP (16 * MIB)
@@ -87,7 +87,7 @@ static size_t within_limits(const struct pacer *pacer, size_t live, size_t growt
 static size_t headroom(const struct pacer *pacer, size_t live)
 {
     size_t costly = scaled(live, pacer->costly_share);
-    size_t least = clamp_size(max_size(live / 3, excess(SPARE_OF_SMALL_HEAP, pacer->minors.fitted)),
+    size_t least = clamp_size(max_size(live / 2, excess(SPARE_OF_SMALL_HEAP, pacer->minors.fitted)),
                               LEAST_HEADROOM, CHEAP_HEADROOM);
     size_t wanted = scaled(costly, HEADROOM) + scaled(live - costly, LEAF_HEADROOM);
     wanted = max_size(wanted, min_size(least, pacer->soft_limit / 8));
@@ -144,6 +144,13 @@ static bool would_reach_start(const struct pacer *pacer, size_t young)
     return pacer->old_bytes + scaled(young, pacer->survival) >= pacer_thresholds(pacer).start_bytes;
 }
 
+/* The next minor may have to trace the aged again, which makes its pause longer. */
+static size_t taken_from_nursery(const struct pacer *pacer)
+{
+    size_t aged = min_size(pacer->aged_bytes, pacer_nursery(pacer) / 2);
+    return pacer->nursery ? 0 : aged + pacer->young_slack;
+}
+
 bool pacer_admits(const struct pacer *pacer, size_t bytes, bool in_major)
 {
     size_t young = pacer->young_bytes + bytes;
@@ -152,7 +159,7 @@ bool pacer_admits(const struct pacer *pacer, size_t bytes, bool in_major)
     size_t most_cards = MOST_YOUNG_CARDS + pacer->minors.rescanned_bytes / RESCANNED_BYTES_A_CARD;
     if (!pacer->nursery && pacer->young_cards >= most_cards)
         return false;
-    return young + pacer->young_slack <= pacer_nursery(pacer) &&
+    return young + taken_from_nursery(pacer) <= pacer_nursery(pacer) &&
            (in_major || !would_reach_start(pacer, young));
 }
 
@@ -287,7 +294,7 @@ static void end_allowance(struct pacer *pacer)
  * as there are cores, and a crowd that takes short turns would hold several times its size. */
 void pacer_note_thread(struct pacer *pacer, size_t unused_room, unsigned cores)
 {
-    if (++pacer->young_threads > cores && !pacer->nursery)
+    if (++pacer->young_threads > cores)
         pacer->young_slack += unused_room;
 }
 

@@ -200,7 +200,7 @@ TEST(a_nursery_with_survivors_all_through_it_never_outgrows_a_short_pause)
     pacer.live_bytes = GIB;
     for (size_t cycle = 0; cycle < 200; cycle++) {
         size_t young = pacer_nursery(&pacer) / (cycle % 2 ? 4 : 1);
-        ck_assert_uint_le(young / 10, 256 * KIB);
+        ck_assert_uint_le(young / 10, 192 * KIB);
         pacer_note_young(&pacer, &(struct young_outcome){.fresh_bytes = young,
                                                          .traced = true,
                                                          .small_bytes = young,
@@ -208,7 +208,7 @@ TEST(a_nursery_with_survivors_all_through_it_never_outgrows_a_short_pause)
                                                          .small_survivors = young / 10,
                                                          .promoted = {young / 10}});
     }
-    ck_assert_uint_gt(pacer_nursery(&pacer), 2 * MIB);
+    ck_assert_uint_gt(pacer_nursery(&pacer), 3 * MIB / 2);
 }
 
 /* A minor of a mebibyte, which would scan `work` bytes to find that share alive. */
@@ -278,6 +278,18 @@ TEST(threads_past_the_cores_pay_for_the_room_that_they_leave_in_their_blocks)
     pacer_note_young(&pacer, &(struct young_outcome){.traced = true});
     pacer.young_bytes = nursery / 2;
     ck_assert(pacer_admits(&pacer, KIB, true));
+}
+
+TEST(the_aged_use_up_at_most_half_of_the_nursery)
+{
+    struct pacer pacer = pacer_new(0, 64 * GIB, 0);
+    size_t nursery = pacer_nursery(&pacer);
+    pacer.aged_bytes = nursery;
+    pacer.young_bytes = nursery / 2 - KIB;
+    ck_assert(pacer_admits(&pacer, KIB, true));
+    ck_assert(!pacer_admits(&pacer, 2 * KIB, true));
+    pacer.aged_bytes = nursery / 4;
+    ck_assert(pacer_admits(&pacer, nursery / 4, true));
 }
 
 TEST(allocation_may_outrun_the_sweep_by_an_eighth_of_the_heap)
