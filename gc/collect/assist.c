@@ -28,7 +28,7 @@ static void *take_nap(void *argument)
 
 /* Longer for each thread that does so, or many would outrun the one that they are waiting for. Past
  * the number of cores they also keep it from getting one, and taking turns makes more survive. The
- * end of the cycle cuts it short. */
+ * end of the sweep or of the cycle cuts it short. */
 static void hold_back(struct ramp_mutator *mutator, size_t overruns)
 {
     struct major *major = &mutator->collector->major;
@@ -76,7 +76,11 @@ bool assist_major(struct ramp_mutator *mutator, size_t bytes)
     bytes = min_size(bytes, LARGEST_PAYMENT);
     lock_acquire(&collector->lock);
     major->allocated += carries ? bytes : 0;
-    size_t debt = pacer_debt(&collector->pacer, LOAD(major->work), major->allocated);
+    size_t extended =
+        excess(LOAD(collector->space->frontier), major->blocks_at_remark) * BLOCK_SIZE;
+    size_t debt = pacer_has_outrun_sweep(&collector->pacer, extended)
+                      ? SIZE_MAX
+                      : pacer_debt(&collector->pacer, LOAD(major->work), major->allocated);
     size_t overruns = pacer_overruns(&collector->pacer);
     uint64_t cycle = major->cycle.number;
     lock_release(&collector->lock);

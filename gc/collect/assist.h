@@ -9,7 +9,7 @@
 bool assist_major(struct ramp_mutator *mutator, size_t bytes);
 
 struct major;
-/* When a major is no longer active: wakes the mutators that were holding back for it. */
+/* When the sweep or the cycle has ended: wakes the mutators that were holding back for that. */
 void assist_release_all(struct major *major);
 
 #endif

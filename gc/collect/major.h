@@ -22,7 +22,7 @@ struct major {
     uint64_t assist_ns;
     unsigned waiters;
     unsigned holding_back; /* atomic */
-    uint32_t ends;         /* of cycles: what those threads sleep on; atomic */
+    uint32_t ends;         /* of sweeps and cycles: what those threads sleep on; atomic */
     bool in_foreign_side;  /* atomic */
 
     struct cycle cycle;

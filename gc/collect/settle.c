@@ -11,7 +11,7 @@ static void take_back_from_threads(struct collector *collector, struct young_out
         runs_give_back(each);
         records_drop_cursors(each);
         atomics += each->shared_atomics;
-        each->credit = each->dirtied_cards = each->shared_atomics = 0;
+        each->credit = each->dirtied_cards = each->spared_stores = each->shared_atomics = 0;
         each->recent_bytes /= 2;
     }
     /* No more than that many allocate at once. */

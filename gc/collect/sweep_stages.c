@@ -1,5 +1,6 @@
 /* The phases `sweep` and `release`. Sweeping reads only the bitmaps, never the objects. No mutator
  * allocates in an unswept block, since `remark` emptied the classes' lists. */
+#include "gc/collect/assist.h"
 #include "gc/collect/step.h"
 #include "gc/refs/finalizers.h"
 #include "gc/space/spans.h"
@@ -107,6 +108,8 @@ bool stage_sweep(struct carrier *carrier)
     if (!more)
         pacer_note_swept(&collector->pacer);
     lock_release(&collector->lock);
+    if (!more)
+        assist_release_all(&collector->major);
     return more;
 }
 

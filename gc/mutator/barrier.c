@@ -6,8 +6,16 @@
 #include "gc/space/space.h"
 
 /* One such store in this many dirties its card after all. That soon puts a card that is written
- * often back on the fast path, with no table to look it up in. */
+ * often back on the fast path, with no table to look it up in. Scattered stores would go on to
+ * dirty any number, with no allocation to bring on a minor, so it stops until the next. */
 #define SPARED_STORES 64
+#define MOST_NEEDLESS_CARDS 256
+
+static inline bool spares_store(struct ramp_mutator *mutator)
+{
+    return ++mutator->spared_stores % SPARED_STORES ||
+           mutator->spared_stores > (size_t)SPARED_STORES * MOST_NEEDLESS_CARDS;
+}
 
 /* The harvest passes over a block with nothing old in it, so one call can serve it all. */
 static void dirty_all_cards(const struct space *space, block_index block)
@@ -20,7 +28,7 @@ static void dirty_all_cards(const struct space *space, block_index block)
 void ramp_store_slow(struct ramp_mutator *mutator, const void *slot, uintptr_t value)
 {
     const struct space *space = mutator->space;
-    if (!cards_are_needed_for(space, value) && ++mutator->spared_stores % SPARED_STORES)
+    if (!cards_are_needed_for(space, value) && spares_store(mutator))
         return;
     size_t offset = (uintptr_t)slot - space->map.start;
     block_index block = block_at(offset);

@@ -40,7 +40,7 @@ struct ramp_mutator {
     uint32_t zeroing_count;
     bool in_on_limit;
     uint64_t allocations_since_stress;
-    uint32_t spared_stores; /* that the barrier left unrecorded */
+    size_t spared_stores; /* that needed no card, since the last minor */
     struct record_cursor cursors[RECORD_CURSORS];
     bool has_cursors;
     uint64_t shared_atomics; /* read-modify-writes since the last minor */

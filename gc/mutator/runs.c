@@ -48,7 +48,9 @@ void runs_give_back(struct ramp_mutator *mutator)
     mutator->unused_room = 0;
     for (block_index block = mutator->young; block; block = space->blocks[block].next, count++) {
         close_block(space, oldest = block);
-        mutator->unused_room += class_of_block(space, block)->cells_end - space->blocks[block].top;
+        mutator->unused_room +=
+            min_size(cells_room(space, block),
+                     class_of_block(space, block)->cells_end - space->blocks[block].top);
     }
     size_t newer = 0;
     for (block_index block = mutator->young; block; block = space->blocks[block].next, newer++)

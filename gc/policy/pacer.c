@@ -22,7 +22,7 @@
 #define CHEAP_HEADROOM (8 * MIB)
 #define QUICK_MAJOR_WORK (512 * KIB)
 #define LARGEST_QUICK_HEAP (16 * MIB)
-#define LEAST_ROOM_FOR_SWEEP MIB
+#define LEAST_ROOM_FOR_SWEEP (256 * KIB)
 #define SLOWEST_CLOCK 0.25
 #define FUTILE_SHARE 0.1
 #define NEGLIGIBLE_SHARE 0.01
@@ -144,11 +144,13 @@ static bool would_reach_start(const struct pacer *pacer, size_t young)
     return pacer->old_bytes + scaled(young, pacer->survival) >= pacer_thresholds(pacer).start_bytes;
 }
 
-/* The next minor may have to trace the aged again, which makes its pause longer. */
+/* The next minor may have to trace the aged again, which makes its pause longer. A quarter is
+ * always left, so that minors stay in proportion to what is allocated. */
 static size_t taken_from_nursery(const struct pacer *pacer)
 {
-    size_t aged = min_size(pacer->aged_bytes, pacer_nursery(pacer) / 2);
-    return pacer->nursery ? 0 : aged + pacer->young_slack;
+    size_t nursery = pacer_nursery(pacer);
+    size_t taken = min_size(pacer->aged_bytes, nursery / 2) + pacer->young_slack;
+    return pacer->nursery ? 0 : min_size(taken, nursery / 4 * 3);
 }
 
 bool pacer_admits(const struct pacer *pacer, size_t bytes, bool in_major)
@@ -237,11 +239,12 @@ static double progress_due(size_t growth, size_t runway_bytes)
     return share(excess(growth, runway_bytes / 4), runway_bytes - runway_bytes / 4);
 }
 
-/* No hole can be used until it is swept, so what is allocated meanwhile takes new blocks. */
-static bool has_outrun_sweep(const struct pacer *pacer)
+/* No hole can be used until it is swept, so what is allocated meanwhile takes new blocks. A small
+ * heap would grow by a great share that way, and is never long to wait for. */
+bool pacer_has_outrun_sweep(const struct pacer *pacer, size_t extended)
 {
-    return pacer->plan.awaits_sweep && pacer->plan.allocated_since_remark + pacer->young_bytes >
-                                           max_size(pacer->old_bytes / 8, LEAST_ROOM_FOR_SWEEP);
+    size_t room = LEAST_ROOM_FOR_SWEEP + excess(pacer->old_bytes, LARGEST_QUICK_HEAP) / 8;
+    return pacer->plan.awaits_sweep && extended > room;
 }
 
 size_t pacer_debt(const struct pacer *pacer, size_t work, size_t allocated)
@@ -254,7 +257,7 @@ size_t pacer_debt(const struct pacer *pacer, size_t work, size_t allocated)
     double progress = progress_due(growth, plan->runway);
     double external_progress = progress_due(plan->promoted_external, plan->external_runway);
     progress = progress > external_progress ? progress : external_progress;
-    if (progress >= 1 || has_outrun_sweep(pacer))
+    if (progress >= 1)
         return SIZE_MAX;
     /* At worst all is live, and all that is promoted meanwhile has to be scanned too. */
     size_t total =
@@ -320,7 +323,6 @@ void pacer_note_young(struct pacer *pacer, const struct young_outcome *outcome)
     pacer->old_bytes += promoted;
     pacer->old_external += external;
     pacer->plan.promoted += promoted;
-    pacer->plan.allocated_since_remark += outcome->fresh_bytes;
     pacer->plan.promoted_external += external;
     pacer->young_bytes = 0;
     pacer->young_cards = 0;
@@ -360,7 +362,6 @@ void pacer_note_remark(struct pacer *pacer)
 {
     pacer->plan.promoted_while_marking = pacer->plan.promoted;
     pacer->plan.awaits_sweep = true;
-    pacer->plan.allocated_since_remark = 0;
 }
 
 void pacer_note_swept(struct pacer *pacer)

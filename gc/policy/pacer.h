@@ -20,8 +20,7 @@ struct pacer_plan {
     size_t promoted;
     size_t promoted_external;
     size_t promoted_while_marking;
-    bool awaits_sweep;             /* from `remark` to the end of `sweep` */
-    size_t allocated_since_remark; /* up to the last minor */
+    bool awaits_sweep; /* from `remark` to the end of `sweep` */
     size_t added_peers;
     size_t added_peer_cost;
 };
@@ -116,6 +115,8 @@ bool pacer_peers_overrun(const struct pacer *pacer);
 /* Bytes of collector work by which the major cycle is behind, having done `work`. `allocated` is
  * nonzero where nothing but allocation may be driving it. Past the goal it is SIZE_MAX. */
 size_t pacer_debt(const struct pacer *pacer, size_t work, size_t allocated);
+/* Whether allocation must wait for the sweep, having `extended` the heap since `remark`. */
+bool pacer_has_outrun_sweep(const struct pacer *pacer, size_t extended);
 /* By how many of its whole runways the heap has grown past the goal during this cycle. */
 size_t pacer_overruns(const struct pacer *pacer);
 

@@ -38,6 +38,18 @@ TEST_LOOP(scattered_stores_dirty_every_card_for_a_young_value_and_few_for_an_old
     close_heap();
 }
 
+TEST(stores_that_need_no_card_leave_a_minor_few_however_many_they_are)
+{
+    struct node *old = open_with_old_array_and_node();
+    for (int minor = 0; minor < 2; minor++) {
+        for (size_t store = 0; store < 100 * CARDS; store++)
+            ramp_store(self, &array[store * 7919 % CARDS * SLOTS_A_CARD], old);
+        ck_assert_uint_eq(dirty_cards(), 256);
+        ramp_collect(self, RAMP_MINOR);
+    }
+    close_heap();
+}
+
 TEST(cards_that_old_values_keep_being_stored_to_all_return_to_the_fast_path)
 {
     struct node *old = open_with_old_array_and_node();

@@ -275,6 +275,10 @@ TEST(threads_past_the_cores_pay_for_the_room_that_they_leave_in_their_blocks)
     ck_assert(pacer_admits(&pacer, KIB, true));
     pacer_note_thread(&pacer, nursery / 2, 2);
     ck_assert(!pacer_admits(&pacer, KIB, true));
+    /* A quarter of the nursery is always left. */
+    pacer_note_thread(&pacer, 100 * nursery, 2);
+    pacer.young_bytes = nursery / 4 - KIB;
+    ck_assert(pacer_admits(&pacer, KIB, true));
     pacer_note_young(&pacer, &(struct young_outcome){.traced = true});
     pacer.young_bytes = nursery / 2;
     ck_assert(pacer_admits(&pacer, KIB, true));
@@ -292,18 +296,18 @@ TEST(the_aged_use_up_at_most_half_of_the_nursery)
     ck_assert(pacer_admits(&pacer, nursery / 4, true));
 }
 
-TEST(allocation_may_outrun_the_sweep_by_an_eighth_of_the_heap)
+TEST(the_heap_may_grow_only_a_little_ahead_of_the_sweep)
 {
     struct pacer pacer = pacer_new(0, 64 * GIB, 0);
     pacer.old_bytes = pacer.live_bytes = 32 * MIB;
     pacer_note_roots(&pacer);
-    struct young_outcome all_dead = {.traced = true, .fresh_bytes = 3 * MIB};
-    pacer_note_young(&pacer, &all_dead);
+    ck_assert(!pacer_has_outrun_sweep(&pacer, 3 * MIB));
     pacer_note_remark(&pacer);
-    pacer_note_young(&pacer, &all_dead);
+    ck_assert(pacer_has_outrun_sweep(&pacer, 3 * MIB));
+    /* Garbage that dies young in the same blocks is no reason to wait. */
+    pacer_note_young(&pacer, &(struct young_outcome){.traced = true, .fresh_bytes = GIB});
+    ck_assert(!pacer_has_outrun_sweep(&pacer, 2 * MIB));
     ck_assert_uint_eq(pacer_debt(&pacer, 32 * MIB, 0), 0);
-    pacer.young_bytes = 2 * MIB;
-    ck_assert_uint_eq(pacer_debt(&pacer, 32 * MIB, 0), SIZE_MAX);
     pacer_note_swept(&pacer);
-    ck_assert_uint_eq(pacer_debt(&pacer, 32 * MIB, 0), 0);
+    ck_assert(!pacer_has_outrun_sweep(&pacer, 3 * MIB));
 }
