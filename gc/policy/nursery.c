@@ -44,6 +44,12 @@ bool nursery_skips_tracing(const struct nursery_policy *policy, size_t young_byt
     return policy->untraced_budget && young_bytes <= policy->untraced_budget;
 }
 
+bool nursery_probes(const struct nursery_policy *policy, size_t young_bytes)
+{
+    return policy->survival_streak >= LEAST_UNTRACED_STREAK &&
+           !nursery_skips_tracing(policy, young_bytes);
+}
+
 /* A larger nursery helps only where objects die for being given longer. Then its survivors are at
  * its ends: the newest, and what dead old objects still hold of the oldest. Where they are all
  * through it, or there are hardly any, a small one has shorter pauses and stays in the cache. */

@@ -56,6 +56,8 @@ struct nursery_policy nursery_policy_new(void);
 size_t nursery_wanted(const struct nursery_policy *policy);
 bool nursery_ages(const struct nursery_policy *policy);
 bool nursery_skips_tracing(const struct nursery_policy *policy, size_t young_bytes);
+/* Whether the next minor is traced only to see if tracing is still a waste. */
+bool nursery_probes(const struct nursery_policy *policy, size_t young_bytes);
 void nursery_note_minor(struct nursery_policy *policy, const struct young_outcome *outcome,
                         struct nursery_bounds bounds);
 

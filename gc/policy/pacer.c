@@ -8,6 +8,8 @@
 #define OLD_BYTES_PER_SCANNED_NURSERY 48
 /* About half a millisecond of scanning, when they are scattered. */
 #define MOST_YOUNG_CARDS 4096
+/* A probe expects each card to lead on to survivors, which take as long again or more. */
+#define MOST_PROBED_CARDS 1536
 /* Where a minor is long anyway, ending the nursery early would only repeat its rescanning. */
 #define RESCANNED_BYTES_A_CARD 128
 /* For each live byte that has to be scanned, and for each that doesn't. */
@@ -158,7 +160,9 @@ bool pacer_admits(const struct pacer *pacer, size_t bytes, bool in_major)
     size_t young = pacer->young_bytes + bytes;
     if (!pacer->young_bytes || young <= SMALLEST_NURSERY)
         return true;
-    size_t most_cards = MOST_YOUNG_CARDS + pacer->minors.rescanned_bytes / RESCANNED_BYTES_A_CARD;
+    size_t most_cards =
+        (nursery_probes(&pacer->minors, young) ? MOST_PROBED_CARDS : MOST_YOUNG_CARDS) +
+        pacer->minors.rescanned_bytes / RESCANNED_BYTES_A_CARD;
     if (!pacer->nursery && pacer->young_cards >= most_cards)
         return false;
     return young + taken_from_nursery(pacer) <= pacer_nursery(pacer) &&

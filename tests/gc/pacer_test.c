@@ -265,6 +265,21 @@ TEST(dirty_cards_end_the_nursery_later_where_every_minor_rescans_much)
     ck_assert(pacer_admits(&pacer, KIB, true));
 }
 
+TEST(a_minor_that_only_probes_whether_all_still_survives_takes_fewer_cards)
+{
+    struct pacer pacer = pacer_new(0, 64 * GIB, 0);
+    int untraced = 0;
+    for (int minor = 0; minor < 100; minor++) {
+        pacer.young_bytes = 256 * KIB;
+        pacer.young_cards = 2000;
+        bool admits = pacer_admits(&pacer, KIB, true);
+        bool would_skip = pacer_skips_tracing(&pacer);
+        ck_assert_int_eq(admits, would_skip || minor < 2);
+        untraced += skips_tracing_of(&pacer, 1, 0);
+    }
+    ck_assert_int_gt(untraced, 50);
+}
+
 TEST(threads_past_the_cores_pay_for_the_room_that_they_leave_in_their_blocks)
 {
     struct pacer pacer = pacer_new(0, 64 * GIB, 0);
