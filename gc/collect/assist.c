@@ -19,6 +19,13 @@ struct nap {
     uint64_t ns;
 };
 
+/* What the mutator saw when it found itself in debt. */
+struct arrears {
+    uint64_t cycle;
+    uint32_t ends;
+    size_t overruns;
+};
+
 static void *take_nap(void *argument)
 {
     const struct nap *nap = argument;
@@ -29,13 +36,13 @@ static void *take_nap(void *argument)
 /* Longer for each thread that does so, or many would outrun the one that they are waiting for. Past
  * the number of cores they also keep it from getting one, and taking turns makes more survive. The
  * end of the sweep or of the cycle cuts it short. */
-static void hold_back(struct ramp_mutator *mutator, size_t overruns)
+static void hold_back(struct ramp_mutator *mutator, struct arrears arrears)
 {
     struct major *major = &mutator->collector->major;
     size_t waiting = __atomic_add_fetch(&major->holding_back, 1, __ATOMIC_SEQ_CST);
-    size_t doublings = waiting > mutator->world->cores ? MOST_DOUBLINGS : overruns;
+    size_t doublings = waiting > mutator->world->cores ? MOST_DOUBLINGS : arrears.overruns;
     struct nap nap = {
-        &major->ends, __atomic_load_n(&major->ends, __ATOMIC_SEQ_CST),
+        &major->ends, arrears.ends,
         min_size(waiting * WAIT_NS << min_size(doublings, MOST_DOUBLINGS), LONGEST_WAIT_NS)};
     if (LOAD(major->active))
         ramp_run_blocked(mutator, take_nap, &nap);
@@ -50,10 +57,10 @@ void assist_release_all(struct major *major)
 }
 
 /* Only one thread can mark a list, or sweep. With no work to be had, the mutator holds back. */
-static void help(struct ramp_mutator *mutator, uint64_t cycle, size_t payment, size_t overruns)
+static void help(struct ramp_mutator *mutator, size_t payment, struct arrears arrears)
 {
     struct collector *collector = mutator->collector;
-    span_begin("gc.assist", collector->id, cycle);
+    span_begin("gc.assist", collector->id, arrears.cycle);
     if (!mutators_carry(collector)) {
         major_resume(collector);
         bridge_urge(collector->bridge);
@@ -62,8 +69,8 @@ static void help(struct ramp_mutator *mutator, uint64_t cycle, size_t payment, s
         collector->space->marking ? mark_step(collector->marker, IN_ASSIST, true, payment) : 0;
     __atomic_fetch_add(&collector->major.work, work, __ATOMIC_RELAXED);
     if (!work && !LOAD(collector->world->stopping))
-        hold_back(mutator, overruns);
-    span_end("gc.assist", collector->id, cycle);
+        hold_back(mutator, arrears);
+    span_end("gc.assist", collector->id, arrears.cycle);
 }
 
 bool assist_major(struct ramp_mutator *mutator, size_t bytes)
@@ -74,6 +81,8 @@ bool assist_major(struct ramp_mutator *mutator, size_t bytes)
     if (carries ? !major_is_pending(major) : !LOAD(major->active))
         return false;
     bytes = min_size(bytes, LARGEST_PAYMENT);
+    /* Before the debt, so that an end which cancels it also cancels the nap. */
+    uint32_t ends = __atomic_load_n(&major->ends, __ATOMIC_SEQ_CST);
     lock_acquire(&collector->lock);
     major->allocated += carries ? bytes : 0;
     size_t extended =
@@ -81,8 +90,7 @@ bool assist_major(struct ramp_mutator *mutator, size_t bytes)
     size_t debt = pacer_has_outrun_sweep(&collector->pacer, extended)
                       ? SIZE_MAX
                       : pacer_debt(&collector->pacer, LOAD(major->work), major->allocated);
-    size_t overruns = pacer_overruns(&collector->pacer);
-    uint64_t cycle = major->cycle.number;
+    struct arrears arrears = {major->cycle.number, ends, pacer_overruns(&collector->pacer)};
     lock_release(&collector->lock);
     if (!debt)
         return carries;
@@ -95,7 +103,7 @@ bool assist_major(struct ramp_mutator *mutator, size_t bytes)
          * side, which may be waiting for this very thread. */
         if (!collector->space->marking && (debt != SIZE_MAX || LOAD(major->in_foreign_side)))
             return false;
-        help(mutator, cycle, payment, overruns);
+        help(mutator, payment, arrears);
     }
     uint64_t ns = clock_now_ns() - start;
     lock_acquire(&collector->lock);
