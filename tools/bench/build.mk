@@ -46,6 +46,23 @@ BENCH_PROGRAMS += $(BUILD)/bench/rampgc-bench $(PEER_PROGRAMS) \
 bench-heap: all $$(BENCH_PROGRAMS)
 	@$(BUILD)/bench/rampgc-bench $(BENCH_ARGS)
 
+RUNTIMES_SOURCES := $(wildcard tools/bench/runtimes/*.c) $(METER_SOURCES) \
+	$(addprefix tools/bench/,child.c machine.c markdown_table.c results.c) \
+	$(addprefix tools/report/,memory.c stats.c table.c text.c) tools/cli/cli.c
+
+$(BUILD)/bench/rampgc-bench-runtimes: $(call objects,$(RUNTIMES_SOURCES))
+	@mkdir -p $(@D)
+	$(call say,LINK,$@) $(LINK) $^ $(JANSSON_LIBS) -lm -o $@
+
+# BENCH_ARGS='--runs 1 --library FOLDER nix ecl' goes to rampgc-bench-runtimes.
+.PHONY: bench-runtimes
+bench-runtimes:
+	@$(PACKAGES) build bench-runtimes $(if $(filter x86_64,$(HOST_CPU)),crystal)
+	@$(MAKE) $(PARALLEL) $(BUILD)/bench/rampgc-bench-runtimes \
+		$(if $(filter --library%,$(BENCH_ARGS)),,$(LIBGC))
+	@$(BUILD)/bench/rampgc-bench-runtimes --library $(dir $(LIBGC)) --work $(BUILD)/bench/runtimes \
+		$(BENCH_ARGS)
+
 $(BUILD)/bench/gate-probe: $(call objects,tools/bench/gate/probe.c $(METER_SOURCES) \
 		tools/workloads/node.c tools/workloads/runtime.c) $$(WORKLOAD_LIBRARY)
 	@mkdir -p $(@D)

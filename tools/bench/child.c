@@ -23,21 +23,28 @@ struct scratch scratch_open(void)
     return scratch;
 }
 
-struct child child_run(const char *command, int timeout_seconds)
+struct child child_start(const char *command, int timeout_seconds)
 {
     struct child child = {.output = scratch_open()};
     char *line = text_format("exec timeout --foreground -k 5 %d env %s", timeout_seconds, command);
     /* Not posix_spawn, whose child would report our own peak RSS if that was the larger. */
-    pid_t pid = fork();
-    if (pid == 0) {
+    child.pid = fork();
+    if (child.pid == 0) {
         dup2(fileno(child.output.file), STDOUT_FILENO);
         execl("/bin/sh", "sh", "-c", line, NULL);
         _exit(127);
     }
     free(line);
-    int status;
-    if (pid < 0 || wait4(pid, &status, 0, &child.usage) != pid)
+    if (child.pid < 0)
         err(BENCH_REFUSED, "cannot start a process");
+    return child;
+}
+
+struct child child_wait(struct child child, int timeout_seconds)
+{
+    int status;
+    if (wait4(child.pid, &status, 0, &child.usage) != child.pid)
+        err(BENCH_REFUSED, "cannot wait for a process");
     rewind(child.output.file);
     if (WIFSIGNALED(status))
         snprintf(child.failure, sizeof child.failure, "ended with signal %d", WTERMSIG(status));
@@ -46,4 +53,9 @@ struct child child_run(const char *command, int timeout_seconds)
     else if (status)
         snprintf(child.failure, sizeof child.failure, "ended with status %d", WEXITSTATUS(status));
     return child;
+}
+
+struct child child_run(const char *command, int timeout_seconds)
+{
+    return child_wait(child_start(command, timeout_seconds), timeout_seconds);
 }

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/types.h>
 
 /* Children inherit it, and can open it by `path`. */
 struct scratch {
@@ -14,6 +15,7 @@ struct scratch {
 struct scratch scratch_open(void);
 
 struct child {
+    pid_t pid;
     struct scratch output;
     struct rusage usage; /* of all its threads */
     char failure[64];    /* empty if it ended with status 0 */
@@ -21,5 +23,8 @@ struct child {
 
 /* `command` is for the shell, and may begin with variables. The caller closes the output. */
 struct child child_run(const char *command, int timeout_seconds);
+/* The same in two halves. SIGTERM to `pid` reaches the command. */
+struct child child_start(const char *command, int timeout_seconds);
+struct child child_wait(struct child child, int timeout_seconds);
 
 #endif

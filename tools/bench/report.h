@@ -2,11 +2,8 @@
 #ifndef RAMPGC_TOOLS_BENCH_REPORT_H
 #define RAMPGC_TOOLS_BENCH_REPORT_H
 
+#include "tools/bench/markdown_table.h"
 #include "tools/bench/results.h"
-#include "tools/report/text.h"
-
-/* About three significant digits, and never an exponent. NAN gives "-". */
-struct figure figure_rounded(double value);
 
 /* The tables of one case, and those that sum up all of them. */
 void markdown_print_case(FILE *out, const struct outcome *outcome);

@@ -10,8 +10,6 @@
 /* On every warm case, against libgc. */
 #define MOST_CPU_SHARE 0.85
 #define MOST_MEAN_CPU_SHARE 0.5
-#define MOST_RSS_FACTOR 1.25
-#define RSS_SLACK_MIB 6
 
 #define LONGEST_PAUSE_CPU_MS 2
 #define LEAST_SPEED_UP 1.6

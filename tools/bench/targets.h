@@ -4,6 +4,10 @@
 
 #include "tools/bench/results.h"
 
+/* Peak RSS, against libgc's. */
+#define MOST_RSS_FACTOR 1.25
+#define RSS_SLACK_MIB 6
+
 /* A target is met when `measured` is at most `limit`. */
 struct verdict {
     char what[160];

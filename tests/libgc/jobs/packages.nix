@@ -2,7 +2,8 @@
 let
   inherit (builtins) attrValues concatStringsSep foldl' genList genericClosure hashString length
     listToAttrs mapAttrs toJSON;
-  count = 1200;
+  scale = builtins.getEnv "JOB_SCALE";
+  count = 1200 * (if scale == "" then 1 else builtins.fromJSON scale);
   name = n: "package-${toString n}";
   base = self: listToAttrs (genList (n: {
     name = name n;

@@ -1,6 +1,8 @@
 ;; CLOS objects in tables, bignums, the bytecode compiler, threads, weak pointers and finalizers.
 (defclass account () ((name :initarg :name :reader name) (entries :initform nil :accessor entries)))
 
+(defvar *scale* (parse-integer (or (ext:getenv "JOB_SCALE") "1")))
+
 (defun ledger (steps)
   (let ((accounts (make-hash-table :test #'equal)))
     (dotimes (step steps)
@@ -13,8 +15,8 @@
 
 (print (mapcar #'mp:process-join
                (loop for steps in '(9000 10000 11000)
-                     collect (mp:process-run-function "ledger" #'ledger steps))))
-(print (loop for n below 1500
+                     collect (mp:process-run-function "ledger" #'ledger (* steps *scale*)))))
+(print (loop for n below (* 1500 *scale*)
              sum (funcall (eval `(lambda (x) (loop for i to ,(mod n 20) collect (* i x) into all
                                                    finally (return (reduce #'+ all)))))
                           n)))

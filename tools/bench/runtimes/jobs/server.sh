@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# A Crystal HTTP server, under a fixed number of requests on loopback.
+
+REQUESTS=32000
+CONNECTIONS=64
+
+prepare() {
+    [[ shop -nt $JOBS/shop.cr ]] ||
+        crystal build --release -Dwithout_openssl -Dwithout_zlib "$JOBS/shop.cr" -o shop
+    echo '{"note": "Leave it <behind> the gate", "lines": [{"product": 17, "count": 2},
+        {"product": 4021, "count": 1}, {"product": 977, "count": 12}]}' >order.json
+}
+
+run() {
+    measured ./shop
+}
+
+# Prints the 99th percentile of latency, in seconds.
+load() {
+    timeout 30 sh -c 'until [ -s port.out ]; do sleep 0.01; done'
+    local url
+    url=http://127.0.0.1:$(<port.out)
+    hey -cpus 1 -n $REQUESTS -c $CONNECTIONS -m POST -T application/json -D order.json \
+        "$url/orders" >hey.out
+    grep -q "\[200\].$REQUESTS responses" hey.out || { cat hey.out >&2 && false; }
+    hey -n 1 -c 1 "$url/quit" >/dev/null
+    awk '$1 == "99%" { print $3 }' hey.out
+}
