@@ -82,6 +82,10 @@ static void start_pacing(struct collector *collector, size_t limit)
     *pacer =
         pacer_new(options->nursery, limit, tracking != RAMP_TRACKING_OFF ? options->allowance : 0);
     pacer->scans_pages = tracking == RAMP_TRACKING_KERNEL;
+    pacer->cannot_track = tracking == RAMP_TRACKING_OFF;
+    /* Who sets these wants minors, or slices in place of long pauses. */
+    if (pacer->scans_pages && !options->nursery && !options->stress)
+        pacer_adapt(pacer, !options->caller_carries);
     pacer_note_quota(pacer, cgroup_memory_room("", CGROUP_MEMORY_HIGH));
     pacer_note_quota(pacer, collector->space->commitment.quota);
     shrink_init(collector);

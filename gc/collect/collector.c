@@ -29,6 +29,7 @@ void collector_wait(struct ramp_mutator *mutator,
 
 static uint64_t do_chores(void *context)
 {
+    mark_threads_answer_call(context);
     uint64_t wait_ns = shrink_chore(context);
     return residency_prefault_step(context) ? 0 : wait_ns;
 }

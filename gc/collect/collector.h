@@ -4,6 +4,7 @@
 
 #include "bridge/thread.h"
 #include "gc/collect/evacuation.h"
+#include "gc/collect/hosting.h"
 #include "gc/collect/major.h"
 #include "gc/collect/mark_threads.h"
 #include "gc/collect/shrink.h"
@@ -46,6 +47,7 @@ struct collector {
 
     struct collector *next_in_process;
 
+    struct hosting hosting;
     struct evacuation evacuation;
     struct mark_threads mark_threads;
     CACHE_LINE struct shrinker shrinker;
@@ -69,8 +71,8 @@ static inline struct collector *collector_of(struct ramp_heap *heap)
     return (struct collector *)heap;
 }
 
-/* Whether minors trace and majors are concurrent. It changes only in pauses. */
-static inline bool collector_is_generational(const struct collector *collector)
+/* Whether minors can trace and majors be concurrent. It changes only in pauses. */
+static inline bool collector_can_track(const struct collector *collector)
 {
     const struct host *host = collector->world->host;
     return LOAD(collector->space->pages.tracking) != RAMP_TRACKING_OFF &&

@@ -3,6 +3,7 @@
 #include "gc/collect/collector.h"
 #include "sched/clock.h"
 
+const char *const collection_mode_names[] = {"generational", "concurrent", "paused"};
 const char *const kind_names[] = {"minor", "major", "stw_full"};
 const char *const trigger_names[] = {"explicit",  "nursery",    "external", "stress",  "heap_limit",
                                      "peer_cost", "peer_limit", "idle",     "pressure"};
@@ -19,6 +20,7 @@ struct cycle cycle_begin(struct collector *collector, struct cycle_identity iden
     return (struct cycle){
         .number = ++collector->cycles_begun,
         .identity = identity,
+        .mode = pacer_mode(pacer),
         .start_ns = clock_now_ns(),
         .pacer = {.young_bytes = pacer->young_bytes,
                   .nursery_bytes = pacer_nursery(pacer),

@@ -70,6 +70,8 @@ struct cycle {
     bool was_carried; /* in a round or a slice; a mutator's own pause is never boosted */
     struct grant boost;
     enum ramp_tracking tracking;
+    enum collection_mode mode; /* as it began */
+    size_t write_faults;
 
     struct major_outcome major;
     bool futile;
@@ -82,6 +84,7 @@ struct cycle {
 };
 
 /* As the census, the statistics and the docs spell them. */
+extern const char *const collection_mode_names[COLLECTION_MODES];
 extern const char *const kind_names[KINDS];
 extern const char *const trigger_names[TRIGGERS];
 extern const char *const escalation_names[ESCALATIONS];

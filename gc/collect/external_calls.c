@@ -43,11 +43,11 @@ struct ramp_external *ramp_external_declare(struct ramp_mutator *mutator, void *
 {
     struct ramp_external *external =
         refs_is_object(mutator->refs, owner)
-            ? records_take(mutator, &mutator->refs->tables[RECORD_EXTERNAL])
+            ? records_take(&mutator->cursors, &mutator->refs->tables[RECORD_EXTERNAL])
             : NULL;
     if (!external)
         return NULL;
-    records_set(mutator, external, (uintptr_t)owner);
+    records_set(&mutator->cursors, external, (uintptr_t)owner);
     ramp_external_resize(mutator, external, bytes);
     return external;
 }
@@ -60,5 +60,5 @@ void ramp_external_release(struct ramp_mutator *mutator, struct ramp_external *e
     set_bytes(mutator->collector, external, 0);
     STORE(external->word, 0);
     lock_release(&mutator->collector->lock);
-    records_free(mutator, external);
+    records_free(&mutator->cursors, external);
 }

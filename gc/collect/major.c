@@ -104,8 +104,10 @@ static bool is_futile_to_go_on(const struct collector *collector)
 static bool is_spent(const struct slice *slice)
 {
     const struct collector *collector = slice->carrier.collector;
-    bool goes_quickly =
-        collector->major.is_quick && collector->major.remarked && !collector->evacuation.leaving;
+    const struct major *major = &collector->major;
+    bool in_one_pause = major->is_quick || (major->cycle.identity.kind == RAMP_STW_FULL &&
+                                            !major->cycle.cross_heap.present);
+    bool goes_quickly = in_one_pause && major->remarked && !collector->evacuation.leaving;
     return slice->carrier.put_off || (slice->is_first && !goes_quickly) ||
            is_futile_to_go_on(collector) || !slice->bytes_left ||
            (slice->deadline_ns && clock_now_ns() >= slice->deadline_ns);
@@ -191,12 +193,14 @@ static void take(struct collector *collector)
     STORE(major->active, true);
     STORE(major->wanted, false);
     major->begun++;
-    if (!collector_is_generational(collector))
+    if (!collector_can_track(collector) ||
+        (major->wanted_identity.escalation && pacer_mode(&collector->pacer) == MODE_PAUSED))
         major->wanted_identity.kind = RAMP_STW_FULL;
     major->cycle = cycle_begin(collector, major->wanted_identity);
     major->cycle.cross_heap.present = collector->refs->peers.foreign.collect != NULL;
     major->cycle.major.was_paced = major->cycle.identity.escalation == RAMP_ESCALATION_OLD_GROWTH;
-    major->is_quick = major->cycle.identity.kind == RAMP_MAJOR && major->cycle.major.was_paced &&
+    major->is_quick = major->cycle.identity.kind == RAMP_MAJOR &&
+ (major->cycle.major.was_paced || (collector->world->host && major->cycle.identity.escalation == RAMP_ESCALATION_EXTERNAL)) &&
                       !major->cycle.cross_heap.present &&
                       pacer_expects_quick_major(&collector->pacer);
     major->stage = 0;
@@ -308,9 +312,9 @@ void major_collect(struct ramp_mutator *mutator, struct cycle_identity identity)
 {
     struct collector *collector = mutator->collector;
     lock_acquire(&collector->lock);
-    /* A host's pauses run here in any case, and what is left is not worth a new thread. */
+    /* A host's pauses run here in any case, and what is left is not worth another thread. */
     bool here = collector->world->host && !major_is_pending(&collector->major) &&
-                !bridge_is_running(collector->bridge);
+                (identity.kind == RAMP_STW_FULL || !bridge_is_running(collector->bridge));
     if (here)
         major_escalate(collector, identity);
     lock_release(&collector->lock);

@@ -11,6 +11,8 @@
 #define WORK_A_THREAD (16 * MIB)
 /* Beyond this, marking is bound by memory. */
 #define MOST_CHOSEN_THREADS 3
+/* Waking one for a pause, and sharing with it, is paid for by this much. */
+#define WORK_A_HELPER (3 * MIB / 2)
 #define STEP_BYTES (128 * KIB)
 #define SHORTEST_WAIT_NS (100 * NS_PER_US)
 #define LONGEST_WAIT_NS (8 * NS_PER_MS)
@@ -44,12 +46,20 @@ static void *serve(void *context)
     return NULL;
 }
 
+static size_t asked_count(const struct collector *collector)
+{
+    size_t markers = LOAD(collector->hosting.markers);
+    return collector->options->mark_threads == MARK_THREADS_AUTO && markers
+               ? min_size(markers - 1, MOST_MARK_THREADS)
+               : collector->options->mark_threads;
+}
+
 /* A mutator that waits for this cycle leaves its core free. Any other may want one at any time.
  * Past a cgroup's quota, the mutators would be throttled for what the markers use. */
 static size_t chosen_count(struct collector *collector)
 {
-    if (collector->options->mark_threads != MARK_THREADS_AUTO)
-        return collector->options->mark_threads;
+    if (asked_count(collector) != MARK_THREADS_AUTO)
+        return asked_count(collector);
     lock_acquire(&collector->lock);
     size_t wanted = collector->pacer.plan.expected_work / WORK_A_THREAD;
     size_t busy = 1 + LOAD(collector->world->mutator_count);
@@ -63,7 +73,9 @@ void *mark_threads_start(void *context)
 {
     struct collector *collector = context;
     struct mark_threads *threads = &collector->mark_threads;
-    *threads = (struct mark_threads){.started = true, .cycle = collector->major.cycle.number};
+    threads->started = true;
+    threads->cycle = collector->major.cycle.number;
+    STORE(threads->dismissed, 0);
     struct thread_spec spec = {"rampgc-mark", serve, collector, false};
     for (size_t size = chosen_count(collector);
          threads->count < size && spawn_thread(&threads->threads[threads->count], spec) == 0;)
@@ -82,4 +94,47 @@ void *mark_threads_stop(void *context)
         pthread_join(threads->threads[--threads->count], NULL);
     threads->started = false;
     return NULL;
+}
+
+unsigned mark_threads_call_to_pause(struct collector *collector)
+{
+    if (!mark_wants_help(collector->marker))
+        return 0;
+    struct world *world = collector->world;
+    lock_acquire(&collector->lock);
+    size_t worth = pacer_major_cost(&collector->pacer) / WORK_A_HELPER;
+    lock_release(&collector->lock);
+    size_t at_hand = world_idle_threads(world, true);
+    size_t wanted = asked_count(collector);
+    if (wanted == MARK_THREADS_AUTO)
+        wanted = max_size(min_size(min_size(worth, world->cores - 1), MOST_CHOSEN_THREADS), at_hand);
+    if (wanted <= at_hand || !worth || !bridge_is_running(collector->bridge))
+        return (unsigned)min_size(wanted, at_hand);
+    STORE(collector->mark_threads.called, (unsigned)(wanted - at_hand));
+    bridge_poke(collector->bridge);
+    return (unsigned)wanted;
+}
+
+/* A thread that waits for a pause is offered its work. */
+static void *wait_for_pause(void *world)
+{
+    world_enter(world, NULL);
+    world_leave(world, NULL);
+    return NULL;
+}
+
+/* A stopped thread may hold a lock that starting one needs. The pause doesn't wait for that. */
+void mark_threads_answer_call(struct collector *collector)
+{
+    unsigned called = __atomic_exchange_n(&collector->mark_threads.called, 0, __ATOMIC_RELAXED);
+    if (!called || !LOAD(collector->world->stopping))
+        return;
+    pthread_t threads[MOST_MARK_THREADS];
+    struct thread_spec spec = {"rampgc-mark", wait_for_pause, collector->world, false};
+    unsigned started = 0;
+    while (started + 1 < called && spawn_thread(&threads[started], spec) == 0)
+        started++;
+    wait_for_pause(collector->world);
+    while (started)
+        pthread_join(threads[--started], NULL);
 }

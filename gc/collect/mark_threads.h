@@ -7,8 +7,12 @@
 
 #include <pthread.h>
 
-/* It belongs to the bridge thread. */
+struct collector;
+
 struct mark_threads {
+    unsigned called; /* to a pause, and not yet seen to; atomic */
+
+    /* The rest belong to the bridge thread. */
     bool started;
     uint32_t dismissed; /* atomic */
     uint64_t cycle;
@@ -20,5 +24,10 @@ struct mark_threads {
  */
 void *mark_threads_start(void *context);
 void *mark_threads_stop(void *context);
+
+/* At the start of a pause that marks everything: returns how many threads should help. Where too
+ * few are stopped in the heap, it calls the bridge thread, which answers in its next chore. */
+unsigned mark_threads_call_to_pause(struct collector *collector);
+void mark_threads_answer_call(struct collector *collector);
 
 #endif

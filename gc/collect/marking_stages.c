@@ -11,6 +11,16 @@
 #define TRIES_AT_FIRST_BUDGET 3
 #define REST_BETWEEN_PAUSES_NS (300 * NS_PER_US)
 
+/* A host's program reads its links with no barrier, so they can't wait for the phase `weak`. */
+static void judge_for_host(struct collector *collector, struct cycle *cycle)
+{
+    struct marking marking;
+    marking_begin(&marking, collector->marker, IN_LONG_PAUSE);
+    marking.alone = true;
+    hosting_judge(collector, cycle, &marking.tracer, true);
+    marking_end(&marking);
+}
+
 /* From here on the marks say what is live, and what is promoted goes to blocks of the new epoch. */
 static void end_marking(struct collector *collector, struct cycle *cycle)
 {
@@ -18,7 +28,7 @@ static void end_marking(struct collector *collector, struct cycle *cycle)
     struct space *space = collector->space;
     struct peers *peers = &collector->refs->peers;
     if (collector->world->host)
-        collector->world->host->finish_marking(cycle);
+        judge_for_host(collector, cycle);
     ASSERT(MARKING, mark_is_drained(collector->marker, true) && !backlog_exists(collector));
     ASSERT(TENURING, !space->young && !space->young_spans && !space->classes_with_young);
     collector->reached(collector, AFTER_MARKING, cycle);
@@ -32,9 +42,12 @@ static void end_marking(struct collector *collector, struct cycle *cycle)
 
     lock_acquire(&collector->lock);
     pacer_note_remark(&collector->pacer);
+    collector->pacer.weak.now = hosting_weak_counts(collector);
+    weak_pace_note_major(&collector->pacer.weak, cycle->finalizers_queued);
     cycle->cross_heap.peers = collector->pacer.peers;
     STORE(collector->verdict, collector->pacer.peers ? VERDICT_UNDECIDED : VERDICT_CLEARING);
     lock_release(&collector->lock);
+    young_follow_mode(collector);
 }
 
 static bool visit_some_records(struct collector *collector, struct tracer *tracer)
@@ -65,6 +78,8 @@ static bool mark_within(struct collector *collector, struct marking *marking,
 static void scan_roots(struct collector *collector, void *argument)
 {
     struct cycle *cycle = argument;
+    bool full = cycle->identity.kind == RAMP_STW_FULL;
+    unsigned helpers = full ? mark_threads_call_to_pause(collector) : 0;
     young_collect(collector, cycle);
     marker_start(collector->marker, cycle->number);
     collector->space->marking = true;
@@ -72,12 +87,14 @@ static void scan_roots(struct collector *collector, void *argument)
     pacer_note_roots(&collector->pacer);
     lock_release(&collector->lock);
 
-    bool full = cycle->identity.kind == RAMP_STW_FULL;
     struct marking marking;
     marking_begin(&marking, collector->marker, IN_PAUSE);
     marking_try_alone(&marking);
-    roots_visit(collector->refs, &marking.tracer.visitor, full ? ROOTS_ALL : ROOTS_UNTRACKED,
-                cycle->roots);
+    size_t root_bytes = roots_visit(collector->refs, &marking.tracer.visitor,
+                                    full ? ROOTS_ALL : ROOTS_UNTRACKED, cycle->roots);
+    lock_acquire(&collector->lock);
+    collector->pacer.root_bytes = root_bytes;
+    lock_release(&collector->lock);
     if (!full)
         roots_start_major(collector->refs);
     /* A small heap's cycle is over before the bridge thread would have woken. */
@@ -87,9 +104,12 @@ static void scan_roots(struct collector *collector, void *argument)
                                               REMARK_BUDGET_BYTES));
     marking_end(&marking);
     if (full)
-        mark_to_the_end(collector->marker);
+        cycle->pause_helpers = mark_to_the_end(collector->marker, helpers);
+    cycle->major.was_concurrent = !full && !quick;
     if (full || quick)
         end_marking(collector, cycle);
+    else
+        young_follow_mode(collector);
 }
 
 static bool work_off_backlog(struct collector *collector)

@@ -3,15 +3,23 @@
 #include "gc/mutator/runs.h"
 #include "gc/space/spans.h"
 
+/* Returns the atomic instructions that they took. */
+static size_t take_back_cursors(struct record_cursors *cursors)
+{
+    size_t atomics = cursors->shared_atomics;
+    records_drop_cursors(cursors);
+    cursors->written_groups = cursors->shared_atomics = 0;
+    return atomics;
+}
+
 static void take_back_from_threads(struct collector *collector, struct young_outcome *outcome)
 {
-    size_t atomics = 0;
+    size_t atomics = take_back_cursors(&collector->refs->keyed.cursors);
     for (struct ramp_mutator *each = collector->world->mutators; each; each = each->next) {
         outcome->threads += each->young != 0;
         runs_give_back(each);
-        records_drop_cursors(each);
-        atomics += each->shared_atomics;
-        each->credit = each->dirtied_cards = each->spared_stores = each->shared_atomics = 0;
+        atomics += take_back_cursors(&each->cursors);
+        each->credit = each->dirtied_cards = each->spared_stores = 0;
         each->recent_bytes /= 2;
     }
     /* No more than that many allocate at once. */

@@ -130,15 +130,16 @@ void shrink_after_major(struct collector *collector, size_t keep)
 static struct idle_view look(struct collector *collector)
 {
     struct shrinker *shrinker = &collector->shrinker;
-    /* A host's program is collected only inside its own calls. */
+    const struct host *host = collector->world->host;
     struct idle_view view = {
         .now_ns = clock_now_ns(),
         .notices = __atomic_exchange_n(&shrinker->notices, 0, __ATOMIC_RELAXED),
-        .ran = LOAD(shrinker->ran),
-        .may_collect = !collector->world->host,
+        /* A host's program runs unseen, and each pause that it is roused for would count. */
+        .ran = !host && LOAD(shrinker->ran),
         .may_compact = collector->options->moving,
         .held_bytes = LOAD(collector->space->held_blocks) * BLOCK_SIZE,
     };
+    view.may_collect = !host || (!view.notices && collector->options->idle_ms);
     lock_acquire(&collector->lock);
     view.allocated = collector->stats.allocated_bytes + collector->pacer.young_bytes;
     view.progress = collector->major.finished + LOAD(collector->major.work);
@@ -196,6 +197,19 @@ static void prepare_for_growth(struct collector *collector, struct idle_decision
           min_size(untimed ? grown : SIZE_MAX, shrinker->eager_at_blocks));
 }
 
+/* A host's program has to be asleep for its cycle. */
+static struct idle_decision decide(struct collector *collector, const struct idle_view *view)
+{
+    const struct host *host = collector->world->host;
+    struct idle *idle = &collector->shrinker.idle;
+    struct idle before = *idle;
+    struct idle_decision decision = idle_decide(idle, view);
+    if (!decision.collect || !host || host->is_asleep())
+        return decision;
+    *idle = before;
+    return idle_put_off(idle);
+}
+
 uint64_t shrink_chore(struct collector *collector)
 {
     struct shrinker *shrinker = &collector->shrinker;
@@ -203,7 +217,7 @@ uint64_t shrink_chore(struct collector *collector)
         restore_watch(collector);
     size_t keep_plus_one = __atomic_exchange_n(&shrinker->keep_plus_one, 0, __ATOMIC_RELAXED);
     struct idle_view view = look(collector);
-    struct idle_decision decision = idle_decide(&shrinker->idle, &view);
+    struct idle_decision decision = decide(collector, &view);
     if (decision.release)
         release_all(collector);
     else if (keep_plus_one)

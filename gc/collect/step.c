@@ -1,5 +1,7 @@
 #include "gc/collect/step.h"
 
+#include "sched/clock.h"
+
 /* Looking at a block's bits costs about as much as marking this many bytes. */
 #define WORK_PER_BLOCK 512
 
@@ -28,6 +30,13 @@ static void wake_waiters(struct collector *collector)
     lock_release(&collector->lock);
 }
 
+/* A program that went to sleep in the middle of a cycle would keep its garbage. */
+static uint64_t patience_for(const struct carrier *carrier)
+{
+    uint64_t idle_ns = carrier->collector->options->idle_ms * NS_PER_MS;
+    return carrier->cycle->identity.trigger == RAMP_TRIGGER_IDLE ? NS_PER_MS : idle_ns;
+}
+
 void carrier_pause(struct carrier *carrier, void (*run)(struct collector *collector, void *cycle))
 {
     struct world *world = carrier->collector->world;
@@ -36,7 +45,8 @@ void carrier_pause(struct carrier *carrier, void (*run)(struct collector *collec
                           .argument = carrier->cycle,
                           .cycle = carrier->cycle->number,
                           .was_announced = carrier->announced,
-                          .when_posted = world->host ? wake_waiters : NULL};
+                          .when_posted = world->host ? wake_waiters : NULL,
+.patience_ns = world->host ? patience_for(carrier) : 0};
     carrier->announced = false;
     world_pause(world, carrier->mutator, &pause);
     carrier->put_off = !pause.done;

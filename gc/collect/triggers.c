@@ -113,8 +113,12 @@ static void grant_credit(struct ramp_mutator *mutator, size_t least)
     size_t usual = usual_credit(mutator, excess(least, mutator->credit));
     size_t bytes;
     lock_acquire(&collector->lock);
-    pacer->young_cards += mutator->dirtied_cards;
-    mutator->dirtied_cards = 0;
+    pacer->young_cards += mutator->dirtied_cards + mutator->cursors.written_groups * CARDS_FOR_A_GROUP;
+    mutator->dirtied_cards = mutator->cursors.written_groups = 0;
+    if (collector->world->host) {
+        pacer->weak.now = hosting_weak_counts(collector);
+        usual = weak_pace_is_brisk(&pacer->weak) ? LEAST_CREDIT : usual;
+    }
     /* Other threads refill the nursery at once, so a large object waits for only one minor. */
     for (bool waited = false;; waited = true) {
         bytes = max_size(excess(least, mutator->credit), usual);
@@ -168,7 +172,7 @@ bool triggers_answer(struct ramp_mutator *mutator, struct request *request)
         shrink_note_leave(mutator->collector);
         break;
     case NEED_TO_QUIT:
-        records_drop_cursors(mutator);
+        records_drop_cursors(&mutator->cursors);
         break;
     }
     return true;

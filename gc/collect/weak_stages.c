@@ -23,6 +23,8 @@ static struct record_segment *next_segment(struct carrier *carrier, enum record_
 {
     struct record_table *table = &carrier->collector->refs->tables[kind];
     bool *walking = &carrier->collector->major.walks_records;
+    if (table->is_keyed)
+        return NULL;
     if (!*walking) {
         lock_acquire(&table->lock);
         table->walk = table->segments;

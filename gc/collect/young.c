@@ -7,8 +7,6 @@
 
 /* Scanning more than this, and than half a nursery, would make a long pause for one object. */
 #define LARGEST_SCANNED_OBJECT MIB
-#define SMALLEST_CREDIT (16 * KIB)
-#define LARGEST_CREDIT (128 * KIB)
 
 /* Somebody wants the memory, or the result. */
 static bool is_thorough(const struct cycle *cycle)
@@ -22,9 +20,12 @@ static bool is_thorough(const struct cycle *cycle)
  * due only for what is traced. */
 static bool must_trace(const struct collector *collector, const struct cycle *cycle)
 {
-    return collector_is_generational(collector) &&
-           (is_thorough(cycle) || !pacer_skips_tracing(&collector->pacer) ||
-            collector->refs->tables[RECORD_FINALIZER].first_in[SEGMENTS_WRITTEN]);
+    if (!collector_can_track(collector))
+        return false;
+    if (!pacer_minors_trace(&collector->pacer))
+        return is_thorough(cycle) && cycle->identity.kind == RAMP_MINOR;
+    return is_thorough(cycle) || !pacer_skips_tracing(&collector->pacer) ||
+           collector->refs->tables[RECORD_FINALIZER].first_in[SEGMENTS_WRITTEN];
 }
 
 static struct scavenge_plan make_plan(struct collector *collector, const struct cycle *cycle)
@@ -43,16 +44,19 @@ static struct scavenge_plan make_plan(struct collector *collector, const struct 
 }
 
 /* An owner that only its finalizer keeps alive counts as dead. */
-static void judge_records(struct collector *collector, struct cycle *cycle,
-                          struct ramp_visitor *visitor)
+static void judge_records(struct collector *collector, struct cycle *cycle, struct tracer *tracer)
 {
+    if (collector->world->host) {
+        if (!LOAD(collector->refs->keyed.only_majors_judge))
+            hosting_judge(collector, cycle, tracer, false);
+        return;
+    }
     lock_acquire(&collector->lock);
     externals_follow_owners(collector->refs, &collector->pacer);
     lock_release(&collector->lock);
-    size_t due = finalizers_judge_young(collector->refs, visitor);
-    cycle->finalizers_queued += due;
-    if (due)
-        scavenge_trace(collector->scavenge);
+    struct trial trial = {.refs = collector->refs, .tracer = tracer};
+    finalizers_judge(&trial);
+    cycle->finalizers_queued += trial.finalizers_queued;
 }
 
 /* If a large object was left unscanned, what it refers to is unknown, and the trace is void. */
@@ -64,8 +68,10 @@ static void trace(struct collector *collector, struct cycle *cycle, struct young
     size_t rescanned = roots_visit_pinning(collector->refs, visitor, ROOTS_YOUNG, cycle->roots);
     scavenge_call_helpers(scavenge);
     rescanned += roots_visit_movable(collector->refs, visitor, ROOTS_YOUNG, cycle->roots);
+    size_t queued = cycle->finalizers_queued;
     if (scavenge_trace(scavenge))
-        judge_records(collector, cycle, visitor);
+        judge_records(collector, cycle, (struct tracer *)visitor);
+    outcome->finalizers_queued = cycle->finalizers_queued - queued;
     struct scavenge_totals totals = scavenge_end(scavenge);
 
     ASSERT(AGEING, !totals.skipped_large || !totals.copied_objects);
@@ -75,6 +81,7 @@ static void trace(struct collector *collector, struct cycle *cycle, struct young
     outcome->aged_survivors = totals.aged_survivors;
     outcome->small_aged_survivors = totals.small_aged_survivors;
     outcome->work = totals.work;
+    outcome->cards = totals.cards;
     outcome->rescanned_bytes = rescanned + totals.rescanned_bytes;
     cycle->roots[ROOT_CARD] += totals.cards;
     cycle->pinned_bytes += totals.pinned_bytes;
@@ -82,6 +89,32 @@ static void trace(struct collector *collector, struct cycle *cycle, struct young
     cycle->pause_helpers = (unsigned)max_size(cycle->pause_helpers, totals.helpers);
     cycle->shared_atomics += totals.block_locks;
     collector->last_minor_work = totals.work;
+}
+
+/* Under the lock. */
+static void tell_pacer_of_abilities(struct collector *collector)
+{
+    struct pacer *pacer = &collector->pacer;
+    pacer->cannot_track = !collector_can_track(collector);
+    pacer->minors_judge = !LOAD(collector->refs->keyed.only_majors_judge);
+    pacer->weak.now = hosting_weak_counts(collector);
+}
+
+/* A compaction, which may follow marking, needs the cards too. */
+static bool needs_watching(const struct collector *collector)
+{
+    return pacer_minors_trace(&collector->pacer) || space_rescans_cards(collector->space) ||
+           (collector->options->moving && collector->major.active &&
+            collector->space->pages.is_watching);
+}
+
+void young_follow_mode(struct collector *collector)
+{
+    lock_acquire(&collector->lock);
+    tell_pacer_of_abilities(collector);
+    bool watching = needs_watching(collector);
+    lock_release(&collector->lock);
+    pages_set_watching(collector->space, watching);
 }
 
 static void record(struct collector *collector, struct cycle *cycle, struct young_outcome *outcome)
@@ -93,17 +126,18 @@ static void record(struct collector *collector, struct cycle *cycle, struct youn
     ASSERT(ACCOUNTS, kept <= young && outcome->aged_bytes == collector->pacer.aged_bytes);
     ASSERT(TENURING, outcome->ageing || !outcome->kept_young);
     cycle->young_bytes += outcome->fresh_bytes;
+    cycle->write_faults += outcome->faults;
     cycle->aged_bytes += outcome->aged_bytes;
     cycle->traced_bytes += outcome->traced ? young : 0;
-    cycle->young_freed_bytes += young - kept;
+    cycle->young_freed_bytes += outcome->freed_bytes = young - kept;
 
     struct pacer *pacer = &collector->pacer;
     lock_acquire(&collector->lock);
     outcome->promoted[RAMP_PROMOTION_EXTERNAL] = externals_promote(collector->refs);
     pacer_note_quota(pacer, LOAD(collector->space->commitment.quota));
+    tell_pacer_of_abilities(collector);
     pacer_note_young(pacer, outcome);
-    collector->largest_credit = clamp_size(
-        pacer_nursery(pacer) / 16 / max_size(outcome->threads, 1), SMALLEST_CREDIT, LARGEST_CREDIT);
+    collector->largest_credit = pacer_largest_credit(pacer, outcome->threads);
     lock_release(&collector->lock);
     for (int path = 0; path < PROMOTION_PATHS; path++)
         cycle->promoted[path] += outcome->promoted[path];
@@ -113,17 +147,24 @@ void young_collect(struct collector *collector, struct cycle *cycle)
 {
     struct space *space = collector->space;
     struct young_outcome outcome = {0};
-    pages_harvest(space);
+    bool traces = must_trace(collector, cycle);
+    if (traces || space->pages.is_watching || space_rescans_cards(space))
+        outcome.faults = pages_harvest(space);
+    /* The kernel may have refused just now. */
+    traces = traces && collector_can_track(collector);
     young_close(collector, &outcome);
     collector->reached(collector, BEFORE_MINOR, cycle);
     cards_harvest(space);
-    if (must_trace(collector, cycle))
+    if (traces)
         trace(collector, cycle, &outcome);
     if (!outcome.traced)
         young_promote_untraced(space);
     young_settle(space, &outcome);
-    pages_protect(space);
     record(collector, cycle, &outcome);
+    lock_acquire(&collector->lock);
+    bool watching = needs_watching(collector);
+    lock_release(&collector->lock);
+    pages_protect(space, watching);
     if (space->recording)
         evacuation_keep_peers(space, &collector->refs->peers.young);
     roots_end_minor(collector->refs, outcome.kept_young);

@@ -7,6 +7,9 @@
 /* In a pause. Adds what it did to `cycle`. Only a minor cycle may leave anything young. */
 void young_collect(struct collector *collector, struct cycle *cycle);
 
+/* Later in such a pause, if marking has begun or ended: starts or stops tracking writes. */
+void young_follow_mode(struct collector *collector);
+
 /* settle.c: the young blocks and spans, before and after tracing. */
 
 /* Takes them back from the threads, and counts what is in them. */

@@ -107,6 +107,8 @@ void census_line(struct text *text, uint64_t heap_id, const struct cycle *cycle,
              ramp_boost_status_name(cycle->boost.status), cycle->boost.requested,
              cycle->boost.granted);
     text_add(text, ",\"dirty\":\"%s\"", tracking_names[cycle->tracking]);
+    text_add(text, ",\"mode\":\"%s\"", collection_mode_names[cycle->mode]);
+    add_number(text, "write_faults", cycle->write_faults);
     if (!minor)
         add_major(text, cycle);
     add_number(text, "dropped", dropped);

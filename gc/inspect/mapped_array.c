@@ -1,6 +1,6 @@
 #include "gc/inspect/mapped_array.h"
 
-#include "gc/os/basics.h"
+#include "gc/include/basics.h"
 #include "gc/os/memory.h"
 
 #include <string.h>

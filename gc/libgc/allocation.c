@@ -2,9 +2,7 @@
 
 #include "gc/libgc/finalization.h"
 #include "gc/libgc/freeing.h"
-#include "gc/libgc/lasting.h"
 #include "gc/libgc/stopping.h"
-#include "gc/mutator/alloc.h"
 
 #include <errno.h>
 
@@ -20,10 +18,11 @@ static void *give_up(size_t size)
 }
 
 DEFINE_SETTING(out_of_memory_fn *, oom_fn, give_up)
+DEFINE_SETTING(GC_word, non_gc_bytes, 0)
 
 int GC_all_interior_pointers = 1;
 size_t allocation_padding = 1;
-static uint8_t steps[LARGEST_CELL / GRANULE + 1];
+static uint8_t steps[HOST_LARGEST_AT_HAND / GRANULE + 1];
 
 void GC_set_all_interior_pointers(int value)
 {
@@ -40,12 +39,12 @@ void allocation_init(void)
 {
     allocation_padding = GC_all_interior_pointers != 0;
     for (size_t granules = 0; granules < sizeof steps; granules++)
-        steps[granules] = (uint8_t)size_step(granules * GRANULE);
+        steps[granules] = (uint8_t)host_size_class(granules * GRANULE);
 }
 
 uint32_t allocation_step_for(size_t size)
 {
-    return size <= LARGEST_CELL ? steps[(size + GRANULE - 1) / GRANULE] : size_step(size);
+    return size <= HOST_LARGEST_AT_HAND ? steps[(size + GRANULE - 1) / GRANULE] : host_size_class(size);
 }
 
 static bool is_uncollectable(int kind)
@@ -53,17 +52,25 @@ static bool is_uncollectable(int kind)
     return kind == KIND_UNCOLLECTABLE || kind == KIND_ATOMIC_UNCOLLECTABLE;
 }
 
-static size_t offset_of(const void *object)
+static void hold(const void *object)
 {
-    return (uintptr_t)object - the_space->map.start;
+    struct host_object cell = object_around(object);
+    if (cell.base && host_hold(the_heap, cell.base))
+        __atomic_fetch_add(&GC_non_gc_bytes, cell.size, __ATOMIC_RELAXED);
+}
+
+void allocation_release(struct host_object object)
+{
+    if (host_release(the_heap, object.base))
+        __atomic_fetch_sub(&GC_non_gc_bytes, object.size, __ATOMIC_RELAXED);
 }
 
 static void note_lasting(const void *object, int kind)
 {
     if (is_uncollectable(kind))
-        lasting_hold(offset_of(object));
+        hold(object);
     else if (kinds[kind].retraced)
-        lasting_note_retraced(offset_of(object));
+        host_note_untracked(the_heap, object);
 }
 
 static void check_kind(int kind)
@@ -84,7 +91,7 @@ static void *take_cell(size_t size, uint32_t step, int kind)
     stopping_defer();
     void *cell = kind < REUSED_KINDS && thread->freed[kind][step]
                      ? freeing_take_own(thread, kind, step)
-                     : alloc_at_hand(thread->mutator, kinds[kind].layout, size);
+                     : host_alloc_at_hand(thread->mutator, kinds[kind].layout, size);
     return stopping_allow(cell);
 }
 
@@ -102,7 +109,7 @@ static void serve(struct ramp_mutator *mutator, void *argument)
 
 __attribute__((noinline)) static void *ask_heap(size_t size, int kind)
 {
-    if (size_step(size) == LARGE_STEP)
+    if (host_size_class(size) == HOST_LARGE_CLASS)
         size = saturated_sum(size, LARGE_ROUNDING - 1) / LARGE_ROUNDING * LARGE_ROUNDING;
     struct order order = {size, kind, NULL};
     do {
@@ -118,7 +125,7 @@ static void *try_to_allocate(size_t size, int kind)
     check_kind(kind);
     uint32_t step = allocation_step_for(size);
     void *object = freeing_take_shared(kind, step);
-    if (!object && step != LARGE_STEP)
+    if (!object && step != HOST_LARGE_CLASS)
         object = take_cell(size, step, kind);
     if (!object)
         object = ask_heap(size, kind);
@@ -197,9 +204,7 @@ void *GC_malloc_atomic_uncollectable(size_t size)
 void *GC_generic_malloc_uncollectable(size_t size, int kind)
 {
     void *object = GC_generic_malloc(size, kind);
-    size_t cell = object_around(object);
-    if (cell)
-        lasting_hold(cell);
+    hold(object);
     return object;
 }
 
@@ -225,11 +230,11 @@ void GC_generic_malloc_many(size_t size, int kind, void **list)
         return;
     }
     struct thread *thread = threads_self_if_ready();
-    if (!thread || size > LARGEST_CELL || is_uncollectable(kind)) {
+    if (!thread || size > HOST_LARGEST_AT_HAND || is_uncollectable(kind)) {
         *list = first;
         return;
     }
-    const size_t cell_size = size_of_step(allocation_step_for(size));
+    const size_t cell_size = host_class_size(allocation_step_for(size));
     struct ramp_bump *bump =
         size <= RAMP_INLINE_SIZE
             ? ramp_bump_of(thread->mutator, kinds[kind].layout.id + cell_size / GRANULE - 1)
@@ -240,7 +245,7 @@ void GC_generic_malloc_many(size_t size, int kind, void **list)
         char *cell = bump ? bump->cursor : NULL;
         if (bump && cell != bump->limit)
             bump->cursor = cell + cell_size;
-        else if (!(cell = alloc_at_hand(thread->mutator, kinds[kind].layout, size)))
+        else if (!(cell = host_alloc_at_hand(thread->mutator, kinds[kind].layout, size)))
             break;
         last = *last = cell;
     }

@@ -11,6 +11,9 @@ INTERNAL size_t allocation_padding;
 /* Without that padding. Out of memory, it returns what the program's procedure does. */
 void *allocation_exact(size_t size, int kind);
 
+/* Makes an uncollectable object an ordinary one. */
+void allocation_release(struct host_object object);
+
 /* Which of a kind's classes takes that size. */
 uint32_t allocation_step_for(size_t size);
 

@@ -3,21 +3,12 @@
 #include "gc/libgc/descriptors.h"
 #include "gc/libgc/finalization.h"
 #include "gc/libgc/freeing.h"
-#include "gc/libgc/lasting.h"
-#include "gc/libgc/links.h"
 #include "gc/libgc/pushed.h"
 #include "gc/libgc/ranges.h"
+#include "gc/libgc/rousing.h"
 #include "gc/libgc/stopping.h"
-#include "gc/libgc/survival.h"
+#include "gc/libgc/tuning.h"
 #include "gc/libgc/wrappers.h"
-
-/* Each new finalizer may hold a descriptor, and a process has about a thousand. */
-#define MANY_NEW_FINALIZERS 256
-#define LEAST_BYTES_FOR_NEW_FINALIZERS MIB
-#define LEAST_BYTES_FOR_WEAK_TABLES (8 * MIB)
-#define BYTES_FOR_WEAK_TABLES_PER_LIVE 8
-#define LEAST_BYTES_FOR_COUNTERS (64 * MIB)
-#define BYTES_FOR_COUNTERS_PER_LIVE 128
 
 int GC_dont_gc;
 GC_word GC_gc_no;
@@ -29,12 +20,9 @@ static notice_fn *on_start;
 static event_fn *on_event;
 
 /* These change only in pauses. */
-static size_t newly_due;
-static size_t allocated_at_pause;
-static struct cycles_totals before_major;
-static size_t finalizers_after_major;
-static size_t live_after_major;
-static size_t root_bytes;
+static bool ends_collection;
+static struct cycles_totals before_collection;
+static size_t reads_before_verdict;
 static size_t largest_heap_size;
 /* Some objects with mark procedures live only for finalizers, which may free what those procedures
  * read, or may bring the objects back. Only a full cycle can tell which, and so which to trace. */
@@ -58,7 +46,7 @@ DEFINE_SETTING(resize_fn *, on_heap_resize, NULL)
 
 static size_t allocated_by_heap(void)
 {
-    return LOAD(allocated_before) + LOAD(the_collector->pacer.young_bytes);
+    return LOAD(allocated_before) + host_sizes(the_heap).young;
 }
 
 static void announce(GC_EventType event)
@@ -66,6 +54,17 @@ static void announce(GC_EventType event)
     event_fn *notify = LOAD(on_event);
     if (notify)
         notify(event);
+}
+
+/* Once the pause has left no young bytes. */
+static void count_collection(void)
+{
+    struct cycles_totals totals = cycles_totals();
+    STORE(before_collection.allocated, totals.allocated);
+    STORE(before_collection.freed, totals.freed);
+    STORE(before_collection.reclaimed, totals.reclaimed);
+    STORE(GC_gc_no, GC_gc_no + 1);
+    ends_collection = false;
 }
 
 static void run_with_threads_stopped(void *argument)
@@ -78,11 +77,11 @@ static void run_with_threads_stopped(void *argument)
     pushed_begin();
     announce(GC_EVENT_MARK_START);
     pushed_ask_program();
-    allocated_at_pause = allocated_by_heap();
-    pause->run(pause->collector, pause->argument);
-    STORE(allocated_before, allocated_at_pause - the_collector->pacer.young_bytes);
-    pushed_forget();
-    survival_forget_promoted();
+    size_t allocated_at_pause = allocated_by_heap();
+    host_run_pause(pause);
+    STORE(allocated_before, allocated_at_pause - host_sizes(the_heap).young);
+    if (ends_collection)
+        count_collection();
     announce(GC_EVENT_MARK_END);
     announce(GC_EVENT_PRE_START_WORLD);
     stopping_resume_others();
@@ -100,14 +99,15 @@ static void announce_heap_size(void)
 static void run_as_collection(const struct pause *pause)
 {
     in_pause = true;
-    newly_due = 0;
+    tuning_apply();
     announce(GC_EVENT_START);
     notice_fn *notify = LOAD(on_start);
     if (notify)
         notify();
     ranges_with_libraries_fixed(run_with_threads_stopped, (void *)pause);
     announce(GC_EVENT_RECLAIM_START);
-    finalization_announce(newly_due);
+    finalization_announce();
+    host_weak_trim(the_heap);
     announce(GC_EVENT_RECLAIM_END);
     announce(GC_EVENT_END);
     announce_heap_size();
@@ -125,55 +125,37 @@ static bool run_pause(const struct pause *pause)
     return runs;
 }
 
-static void count_found(struct ramp_visitor *visitor, size_t *count)
-{
-    *count += visitor->found;
-    visitor->found = 0;
-}
-
 static size_t visit_roots(struct ramp_visitor *visitor, enum root_scope scope, size_t *counts)
 {
     ranges_scanned_bytes = 0;
     /* First, since what the rest mark or promote is traced anyway. */
-    if (!has_condemned)
-        lasting_retrace(visitor, scope);
+    size_t retraced = has_condemned ? 0 : host_visit_untracked(the_heap, visitor, scope);
     ranges_visit(visitor, scope);
     pushed_visit(visitor);
-    count_found(visitor, &counts[ROOT_CALLBACK]);
+    counts[ROOT_CALLBACK] += host_take_found(visitor);
     for (const struct thread *thread = all_threads; thread; thread = thread->next)
         stacks_visit(&thread->stack, visitor);
     wrappers_visit(visitor);
-    count_found(visitor, &counts[ROOT_STACK]);
-    if (scope == ROOTS_YOUNG)
-        root_bytes = ranges_scanned_bytes;
-    lasting_visit_held(visitor, scope);
-    count_found(visitor, &counts[ROOT_HANDLE]);
-    if (scope == ROOTS_YOUNG)
-        survival_visit_kept(visitor);
-    else
-        finalization_visit(visitor);
-    count_found(visitor, &counts[ROOT_FINALIZER]);
-    return root_bytes;
+    counts[ROOT_STACK] += host_take_found(visitor);
+    host_visit_held(the_heap, visitor, scope);
+    counts[ROOT_HANDLE] += host_take_found(visitor);
+    return retraced + ranges_scanned_bytes;
 }
 
-static void finish_marking(struct cycle *cycle)
+/* An object whose finalizer is due or running looks as alive as any other. */
+static void before_verdict(void)
 {
-    size_t outside_reads = descriptors_outside_reads;
-    finalization_mark_due();
-    cycle->weak_cleared += links_clear_short();
-    cycle->finalizers_queued += newly_due = finalization_judge();
-    cycle->weak_cleared += links_clear_long();
-    /* An object whose finalizer is running looks as alive as any other on a stack. */
-    STORE(has_condemned,
-          descriptors_outside_reads != (finalization_is_running() ? 0 : outside_reads));
-    STORE(allocated_before, allocated_at_pause);
-    struct cycles_totals totals = cycles_totals();
-    STORE(before_major.allocated, totals.allocated);
-    STORE(before_major.freed, totals.freed);
-    STORE(before_major.reclaimed, totals.reclaimed);
-    finalizers_after_major = finalization_count();
-    live_after_major = the_collector->marker->marked_bytes + root_bytes;
-    STORE(GC_gc_no, GC_gc_no + 1);
+    bool unsure = finalization_is_running() || host_weak_counts(the_heap).due;
+    reads_before_verdict = unsure ? 0 : descriptors_outside_reads;
+}
+
+/* Programs go by GC_gc_no to know when to look for cleared links. */
+static void after_verdict(const struct host_verdict *verdict)
+{
+    finalization_note_verdict(verdict);
+    if (verdict->is_major)
+        STORE(has_condemned, descriptors_outside_reads != reads_before_verdict);
+    ends_collection |= verdict->is_major || verdict->finalizers_queued || verdict->links_cleared;
 }
 
 static bool needs_full_cycle(void)
@@ -181,13 +163,22 @@ static bool needs_full_cycle(void)
     return LOAD(has_condemned);
 }
 
-static bool is_held(void)
+bool cycles_are_held(void)
 {
     return GC_is_disabled() || (LOAD(only_on_request) && !LOAD(requests));
 }
 
-const struct host cycles_host = {run_pause, visit_roots,      finish_marking,
-                                 is_held,   needs_full_cycle, layer_lock};
+const struct host cycles_host = {
+    .run_pause = run_pause,
+    .visit_roots = visit_roots,
+    .before_verdict = before_verdict,
+    .after_verdict = after_verdict,
+    .is_held = cycles_are_held,
+    .needs_full_cycle = needs_full_cycle,
+    .is_asleep = rousing_is_possible,
+    .rouse = rousing_send,
+    .lock_for_fork = layer_lock,
+};
 
 void cycles_forked(void)
 {
@@ -211,46 +202,19 @@ static size_t growth(size_t before, size_t now)
 
 struct cycles_totals cycles_totals(void)
 {
-    if (!the_collector)
+    if (!the_heap)
         return (struct cycles_totals){0};
     return (struct cycles_totals){
         allocated_by_heap() + freeing_reused_bytes(), freeing_total_bytes(),
-        growth(LOAD(the_collector->pacer.old_bytes), LOAD(allocated_before))};
+        growth(host_sizes(the_heap).old, LOAD(allocated_before))};
 }
 
-struct cycles_totals cycles_totals_since_major(void)
+struct cycles_totals cycles_totals_since_collection(void)
 {
     struct cycles_totals now = cycles_totals();
-    return (struct cycles_totals){growth(LOAD(before_major.allocated), now.allocated),
-                                  growth(LOAD(before_major.freed), now.freed),
-                                  growth(LOAD(before_major.reclaimed), now.reclaimed)};
-}
-
-/* With many new finalizers, or no minors, this is as often as libgc collects, and otherwise far
- * less often. But never is too seldom: a program may allocate until GC_gc_no changes. */
-static size_t bytes_between_majors(void)
-{
-    if (needs_full_cycle() || finalization_count() >= finalizers_after_major + MANY_NEW_FINALIZERS)
-        return max_size(live_after_major / 2, LEAST_BYTES_FOR_NEW_FINALIZERS);
-    if (finalization_count() || links_count())
-        return max_size(live_after_major * BYTES_FOR_WEAK_TABLES_PER_LIVE,
-                        LEAST_BYTES_FOR_WEAK_TABLES);
-    return max_size(live_after_major * BYTES_FOR_COUNTERS_PER_LIVE, LEAST_BYTES_FOR_COUNTERS);
-}
-
-void cycles_request_for_weak_tables(struct ramp_mutator *mutator)
-{
-    size_t allocated = cycles_totals_since_major().allocated;
-    size_t due_at = bytes_between_majors();
-    if (allocated < due_at || is_held())
-        return;
-    if (!major_is_pending(&the_collector->major))
-        major_request(the_collector, (struct cycle_identity){RAMP_MAJOR, RAMP_TRIGGER_EXTERNAL,
-                                                             RAMP_ESCALATION_NONE});
-    /* The pacer doesn't see what finalizers hold, so it would let the program outrun the cycle. */
-    if (allocated >= due_at + due_at / 2 &&
-        finalization_count() >= finalizers_after_major + MANY_NEW_FINALIZERS * 3 / 2)
-        ramp_collect_wait(mutator, major_pending_ticket(the_collector));
+    return (struct cycles_totals){growth(LOAD(before_collection.allocated), now.allocated),
+                                  growth(LOAD(before_collection.freed), now.freed),
+                                  growth(LOAD(before_collection.reclaimed), now.reclaimed)};
 }
 
 static void collect(struct ramp_mutator *mutator, void *unused)
@@ -287,7 +251,7 @@ void GC_gcollect(void)
 void GC_gcollect_and_unmap(void)
 {
     if (GC_try_to_collect(never_stop))
-        shrink_tell(the_collector, RAMP_NOTICE_BACKGROUND);
+        host_give_back(the_heap);
 }
 
 static void run_slice(struct ramp_mutator *mutator, void *pending)
@@ -298,7 +262,7 @@ static void run_slice(struct ramp_mutator *mutator, void *pending)
 int GC_collect_a_little(void)
 {
     bool pending = false;
-    if (!is_held())
+    if (!cycles_are_held())
         threads_call_in_heap(run_slice, &pending);
     finalization_run_or_notify();
     return pending;
@@ -307,12 +271,12 @@ int GC_collect_a_little(void)
 static void request_major(struct ramp_mutator *mutator, void *unused)
 {
     (void)mutator, (void)unused;
-    ramp_collect_request(the_heap());
+    ramp_collect_request(the_heap);
 }
 
 void GC_start_incremental_collection(void)
 {
-    if (GC_is_incremental_mode() && !is_held() && !major_is_pending(&the_collector->major))
+    if (GC_is_incremental_mode() && !cycles_are_held() && !host_major_is_pending(the_heap))
         threads_call_in_heap(request_major, NULL);
 }
 
@@ -324,7 +288,7 @@ void GC_enable_incremental(void)
 
 int GC_is_incremental_mode(void)
 {
-    return GC_is_init_called() && LOAD(the_space->pages.tracking) == RAMP_TRACKING_KERNEL;
+    return GC_is_init_called() && host_has_tracking(the_heap);
 }
 
 /* No page is ever made to fault in a way that the program could see. */

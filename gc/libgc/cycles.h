@@ -15,9 +15,8 @@ void cycles_collect(void);
 /* Whether the calling thread is running a pause. */
 bool cycles_is_in_pause(void);
 
-/* Inside the world. Garbage with finalizers or links may never fill the old generation, so their
- * presence asks for a major now and then. */
-void cycles_request_for_weak_tables(struct ramp_mutator *mutator);
+/* Whether the program forbids collection just now. */
+bool cycles_are_held(void);
 
 /* In bytes, exact to within what the threads have been granted and not yet used. */
 struct cycles_totals {
@@ -27,9 +26,9 @@ struct cycles_totals {
 };
 
 struct cycles_totals cycles_totals(void);
-struct cycles_totals cycles_totals_since_major(void);
+struct cycles_totals cycles_totals_since_collection(void);
 
-/* Inside the world, before the pacer's count of young bytes is lowered by that much. */
+/* Inside the world, when the heap's count of young bytes was lowered by that much. */
 void cycles_note_young_freed(size_t bytes);
 
 #endif

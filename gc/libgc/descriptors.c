@@ -76,12 +76,6 @@ static GC_word descriptor_in(const ramp_word *object, GC_word descriptor)
     return type ? *(ramp_word *)(type - (descriptor & ~TAG_MASK) - INDIRECT_DESCRIPTOR_BIAS) : 0;
 }
 
-static void scan_slot(struct ramp_visitor *visitor, const ramp_word *slot)
-{
-    visitor_count_slot(visitor);
-    ranges_scan_word(visitor, LOAD(*slot));
-}
-
 static void trace(ramp_word *object, size_t size, struct ramp_visitor *visitor, GC_word descriptor)
 {
     size_t words = size / WORD_SIZE;
@@ -89,17 +83,17 @@ static void trace(ramp_word *object, size_t size, struct ramp_visitor *visitor, 
         descriptor = descriptor_in(object, descriptor);
     if ((descriptor & TAG_MASK) == DESCRIPTOR_LENGTH) {
         for (size_t word = 0; word < min_size(words, descriptor / WORD_SIZE); word++)
-            scan_slot(visitor, object + word);
+            host_visit_slot(visitor, object + word);
     } else if ((descriptor & TAG_MASK) == DESCRIPTOR_BITMAP) {
         GC_word left = descriptor & ~TAG_MASK;
         for (size_t word = 0; left && word < words; word++, left <<= 1)
             if ((intptr_t)left < 0)
-                scan_slot(visitor, object + word);
+                host_visit_slot(visitor, object + word);
     } else if (procedure_index(descriptor) == LONG_BITMAP_PROCEDURE) {
         const struct long_bitmap *bitmap = (void *)(descriptor >> ARGUMENT_SHIFT);
         for (size_t word = 0; word < min_size(words, bitmap->bits); word++)
             if (bit_is_set(bitmap->words, word))
-                scan_slot(visitor, object + word);
+                host_visit_slot(visitor, object + word);
     } else {
         call_program(object, visitor, descriptor);
     }
@@ -145,7 +139,7 @@ struct GC_ms_entry *GC_mark_and_push(void *object, struct GC_ms_entry *top,
 {
     (void)limit, (void)source;
     ranges_scanned_bytes += WORD_SIZE;
-    ranges_scan_word((struct ramp_visitor *)top, (uintptr_t)object);
+    host_visit_word((struct ramp_visitor *)top, (uintptr_t)object);
     return top;
 }
 
@@ -180,7 +174,10 @@ GC_word GC_make_descriptor(const GC_word *bitmap, size_t bits)
 {
     while (bits && !bit_is_set(bitmap, bits - 1))
         bits--;
-    if (bitmap_find(bitmap, 0, bits, false) == bits)
+    size_t leading = 0;
+    while (leading < bits && bit_is_set(bitmap, leading))
+        leading++;
+    if (leading == bits)
         return bits * WORD_SIZE;
     if (bits > WORD_BITS - DESCRIPTOR_TAG_BITS)
         return make_long_descriptor(bitmap, bits);
@@ -194,7 +191,7 @@ GC_word GC_make_descriptor(const GC_word *bitmap, size_t bits)
 static size_t size_if_of_kind(const void *object, int kind)
 {
     size_t size;
-    return object_around(object) && GC_get_kind_and_size(object, &size) == kind ? size : 0;
+    return object_around(object).base && GC_get_kind_and_size(object, &size) == kind ? size : 0;
 }
 
 void *GC_malloc_explicitly_typed(size_t size, GC_word descriptor)

@@ -1,11 +1,8 @@
 #include "gc/libgc/freeing.h"
 
-#include "gc/collect/freeing.h"
 #include "gc/libgc/allocation.h"
 #include "gc/libgc/cycles.h"
-#include "gc/libgc/lasting.h"
 #include "gc/libgc/stopping.h"
-#include "gc/trace/scan.h"
 
 #include <string.h>
 
@@ -13,7 +10,7 @@
 
 /* By kind and size, and linked through the cells' first words. They change under the allocation
  * lock. An old cell stays old, which is safe because every write to it is tracked. */
-static void *(*shared)[SIZE_STEPS];
+static void *(*shared)[HOST_SIZE_CLASSES];
 static bool has_shared; /* atomic; releases `shared` */
 
 enum tally {
@@ -45,48 +42,48 @@ size_t freeing_reused_bytes(void)
 }
 
 /* A word at a time, since the marker may be reading a typed object's descriptor. */
-static void clear(struct piece object)
+static void clear(struct host_object object)
 {
-    ramp_word *words = (ramp_word *)space_address(&the_space->map, object.object);
-    if (object.shape->kind == CELL_TRACED)
-        for (size_t word = 0; word < object.to / WORD_SIZE; word++)
-            STORE(words[word], 0);
-    else if (object.shape->kind != CELL_LEAF || kind_of(object.object) >= FIRST_PROGRAM_KIND)
-        memset(words, 0, object.to);
+    enum ramp_layout_kind layout_kind = kinds[kind_of(object)].layout_kind;
+    if (layout_kind == RAMP_TRACED)
+        for (size_t word = 0; word < object.size / WORD_SIZE; word++)
+            STORE(((ramp_word *)object.base)[word], 0);
+    else if (layout_kind != RAMP_LEAF || kind_of(object) >= FIRST_PROGRAM_KIND)
+        memset(object.base, 0, object.size);
 }
 
-static void push(void **list, struct piece object)
+static void push(void **list, struct host_object object)
 {
-    void **cell = (void **)space_address(&the_space->map, object.object);
+    void **cell = (void **)object.base;
     clear(object);
     *cell = *list;
     STORE(*list, cell);
 }
 
 /* The marker never looks at a young cell, so one can be used again at any time. */
-static void keep_if_young(struct piece object)
+static void keep_if_young(struct host_object object)
 {
     struct thread *thread = threads_self_if_ready();
-    int kind = kind_of(object.object);
+    int kind = kind_of(object);
     if (!thread || kind >= REUSED_KINDS)
         return;
     stopping_defer();
-    if (is_young(&the_space->map, object.object)) {
-        push(&thread->freed[kind][allocation_step_for(object.to)], object);
+    if (host_is_young(the_heap, object.base)) {
+        push(&thread->freed[kind][allocation_step_for(object.size)], object);
         thread->has_freed = true;
     }
     stopping_allow(NULL);
 }
 
 /* No pause may come between the release and the push: it might not see this thread's stack. */
-static void share_with_others(struct piece object)
+static void share_with_others(struct host_object object)
 {
     layer_lock();
-    lasting_release(object.object);
+    allocation_release(object);
     if (!shared)
         shared = allocate_for_ever(MOST_KINDS * sizeof *shared);
     if (shared) {
-        push(&shared[kind_of(object.object)][allocation_step_for(object.to)], object);
+        push(&shared[kind_of(object)][allocation_step_for(object.size)], object);
         __atomic_store_n(&has_shared, true, __ATOMIC_RELEASE);
     }
     layer_unlock();
@@ -99,7 +96,7 @@ static void *pop(void **list, uint32_t step)
         return NULL;
     STORE(*list, *cell);
     *cell = NULL;
-    count(REUSED, size_of_step(step));
+    count(REUSED, host_class_size(step));
     return cell;
 }
 
@@ -121,23 +118,20 @@ void *freeing_take_shared(int kind, uint32_t step)
 
 static void free_blocks(struct ramp_mutator *mutator, void *address)
 {
-    size_t object = object_around(address);
-    lasting_release(object);
-    if (is_young(&the_space->map, object))
-        cycles_note_young_freed(round_up(whole_object(the_space, object).to, BLOCK_SIZE));
-    freeing_free_large(mutator, object);
+    struct host_object object = object_around(address);
+    allocation_release(object);
+    cycles_note_young_freed(host_free_large(mutator, object.base));
 }
 
 void GC_free(void *address)
 {
-    size_t cell = object_around(address);
-    if (!cell) {
+    struct host_object object = object_around(address);
+    if (!object.base) {
         if (address)
             layer_fail("GC_free was given %p, which is not an object", address);
         return;
     }
-    struct piece object = whole_object(the_space, cell);
-    int kind = kind_of(object.object);
+    int kind = kind_of(object);
     /* A mark procedure must not follow what the program has let go of, or find half of it. */
     if (kinds[kind].retraced) {
         stopping_defer();
@@ -146,15 +140,15 @@ void GC_free(void *address)
     }
     if (kind == KIND_FINALIZED)
         GC_register_finalizer(GC_base(address), NULL, NULL, NULL, NULL);
-    count(FREED, object.to);
-    bool held = world_is_held(the_collector->world);
-    bool is_cell = size_step(object.to) != LARGE_STEP;
+    count(FREED, object.size);
+    bool held = cycles_are_held();
+    bool is_cell = allocation_step_for(object.size) != HOST_LARGE_CLASS;
     if (held && is_cell) {
         share_with_others(object);
     } else if (held && !layer_is_locked()) {
         threads_call_in_heap(free_blocks, address);
     } else {
-        lasting_release(cell);
+        allocation_release(object);
         if (is_cell)
             keep_if_young(object);
     }
@@ -166,7 +160,7 @@ void GC_free(void *address)
 static void drop_shared(void)
 {
     for (unsigned kind = 0; kind < kind_count; kind++) {
-        for (uint32_t step = 0; step < SIZE_STEPS; step++) {
+        for (uint32_t step = 0; step < HOST_SIZE_CLASSES; step++) {
             for (void **cell; (cell = shared[kind][step]); *cell = NULL)
                 STORE(shared[kind][step], *cell);
         }

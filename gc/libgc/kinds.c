@@ -26,10 +26,11 @@ static unsigned add_kind(const char *name, enum ramp_layout_kind layout_kind, ra
         .data = &kinds[number],
     };
     ramp_sized_layout layout;
-    int error = ramp_sized_layout_register(the_heap(), &spec, &layout);
+    int error = ramp_sized_layout_register(the_heap, &spec, &layout);
     if (error)
         layer_fail("cannot add a kind of object: %s", strerror(-error));
     kind.layout = layout;
+    kind.layout_kind = layout_kind;
     kinds[number] = kind;
     __atomic_store_n(&kind_count, number + 1, __ATOMIC_RELEASE);
     return number;

@@ -20,6 +20,7 @@ enum inner_kind {
 struct kind {
     GC_word descriptor;
     ramp_sized_layout layout;
+    enum ramp_layout_kind layout_kind;
     bool add_size;
     /* Its objects lead to the program's mark procedures, which may read memory that nothing
      * tracks. So they are traced only in pauses, and all of them in each. */
@@ -31,9 +32,9 @@ INTERNAL unsigned kind_count;
 
 void kinds_init(void);
 
-static inline int kind_of(size_t object)
+static inline int kind_of(struct host_object object)
 {
-    return (int)((const struct kind *)layout_of(the_space, object)->shape.data - kinds);
+    return (int)((const struct kind *)object.data - kinds);
 }
 
 #endif

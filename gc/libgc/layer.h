@@ -6,9 +6,8 @@
  * Pauses.   One runs on a thread that is in the heap. Once the world is empty it takes the
  *           allocation lock and the loader's, and only then signals the threads that are not
  *           parked. So no stopped thread holds a lock that a pause needs, but for malloc's.
- * Tables.   All of the layer's tables are under the allocation lock. A pause may remove entries,
- *           and never adds or frees one. The lock's holder never enters the world.
- * Minors.   They keep whatever has a finalizer or a link, so only majors judge those.
+ * Tables.   The allocation lock is the host's lock, and guards all of the layer's tables too. Its
+ *           holder never enters the world.
  * Callbacks. To the program each pause is a whole collection: every event in libgc's order, and
  *           one start callback before one GC_push_other_roots. Runtimes hold locks between them.
  *
@@ -17,8 +16,11 @@
 #ifndef RAMPGC_GC_LIBGC_LAYER_H
 #define RAMPGC_GC_LIBGC_LAYER_H
 
-#include "gc/collect/collector.h"
+#include "gc/include/basics.h"
+#include "gc/include/host.h"
 #include "gc/libgc/api.h"
+
+#define GRANULE ((size_t)16)
 
 #define FAST_TLS __thread __attribute__((tls_model("initial-exec")))
 #define INTERNAL extern __attribute__((visibility("hidden")))
@@ -39,28 +41,26 @@
     DEFINE_ACCESSORS(type, name, GC_##name)
 
 /* NULL until GC_init, which any call that needs the heap makes first. */
-INTERNAL struct collector *the_collector;
-INTERNAL struct space *the_space;
-
-static inline struct ramp_heap *the_heap(void)
-{
-    return (struct ramp_heap *)the_collector;
-}
+INTERNAL struct ramp_heap *the_heap;
 
 /* The allocation lock. Its holder may take it again. */
 void layer_lock(void);
+bool layer_try_lock(void);
 void layer_unlock(void);
 bool layer_is_locked(void); /* by the caller */
 
-/* Before going into the heap or making a thread: see fork_was_seen. */
+/* Before going into the heap or making a thread: see host_missed_a_fork. */
 void layer_notice_fork(void);
 
 /* Not in a pause: the program's procedure may print. */
 void layer_warn(const char *format, GC_word argument);
 __attribute__((noreturn, format(printf, 1, 2))) void layer_fail(const char *format, ...);
 
-/* The offset of the cell around that address, or 0. */
-size_t object_around(const void *address);
+static inline struct host_object object_around(const void *address)
+{
+    struct ramp_heap *heap = LOAD_ACQUIRE(the_heap);
+    return heap ? host_find(heap, address) : (struct host_object){0};
+}
 
 /* Zeroed memory that is never freed, and is linked so that leak checkers can tell. Or NULL. */
 void *allocate_for_ever(size_t size);

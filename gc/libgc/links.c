@@ -1,11 +1,7 @@
-#include "gc/libgc/links.h"
+/* Disappearing links. */
+#include "gc/libgc/layer.h"
 
-#include "gc/libgc/survival.h"
-#include "gc/libgc/table.h"
-
-/* From a link's address to its target's. */
-static struct table short_links;
-static struct table long_links;
+#include <errno.h>
 
 static void check_alignment(void **link, const char *call)
 {
@@ -13,60 +9,40 @@ static void check_alignment(void **link, const char *call)
         layer_fail("%s was given %p, which is not an aligned address", call, (void *)link);
 }
 
-static int add(struct table *links, void **link, const void *target)
+static int in_libgc_terms(int error)
 {
-    layer_lock();
-    struct entry *entry = table_find(links, (uintptr_t)link);
-    int result = entry ? GC_DUPLICATE : GC_SUCCESS;
-    if (!survival_keep(link, target) ||
-        (!entry && !table_add(links, (uintptr_t)link, (uintptr_t)target)))
-        result = GC_NO_MEMORY;
-    else if (entry)
-        entry->value = (uintptr_t)target;
-    layer_unlock();
-    return result;
+    return !error ? GC_SUCCESS : error == -EEXIST ? GC_DUPLICATE : error == -ENOENT ? GC_NOT_FOUND : GC_NO_MEMORY;
 }
 
-static int move_locked(struct table *links, void **link, void **new_link)
+static int add(enum link_length length, void **link, const void *target)
 {
-    struct entry *entry = table_find(links, (uintptr_t)link);
-    if (!entry)
-        return GC_NOT_FOUND;
-    if (link == new_link)
-        return GC_SUCCESS;
-    if (table_find(links, (uintptr_t)new_link))
-        return GC_DUPLICATE;
-    /* Callers take any result but the three here to be impossible. */
-    if (!survival_keep(new_link, NULL))
-        layer_fail("out of memory for the table of links");
-    uintptr_t target = entry->value;
-    table_remove(links, entry);
-    table_add(links, (uintptr_t)new_link, target);
-    return GC_SUCCESS;
+    GC_init();
+    layer_lock();
+    int error = host_link_add(the_heap, length, link, target);
+    layer_unlock();
+    return in_libgc_terms(error);
 }
 
-static int move(struct table *links, void **link, void **new_link)
+static int move(enum link_length length, void **link, void **new_link)
 {
     layer_lock();
-    int result = move_locked(links, link, new_link);
+    int error = the_heap ? host_link_move(the_heap, length, link, new_link) : -ENOENT;
     layer_unlock();
-    return result;
+    return in_libgc_terms(error);
 }
 
-static int drop(struct table *links, void **link)
+static int drop(enum link_length length, void **link)
 {
     layer_lock();
-    struct entry *entry = table_find(links, (uintptr_t)link);
-    if (entry)
-        table_remove(links, entry);
+    bool dropped = the_heap && host_link_remove(the_heap, length, link) == 0;
     layer_unlock();
-    return entry != NULL;
+    return dropped;
 }
 
 int GC_general_register_disappearing_link(void **link, const void *target)
 {
     check_alignment(link, __func__);
-    return add(&short_links, link, target);
+    return add(LINK_SHORT, link, target);
 }
 
 int GC_register_disappearing_link(void **link)
@@ -80,57 +56,27 @@ int GC_register_disappearing_link(void **link)
 int GC_move_disappearing_link(void **link, void **new_link)
 {
     check_alignment(new_link, __func__);
-    return move(&short_links, link, new_link);
+    return move(LINK_SHORT, link, new_link);
 }
 
 int GC_unregister_disappearing_link(void **link)
 {
-    return drop(&short_links, link);
+    return drop(LINK_SHORT, link);
 }
 
 int GC_register_long_link(void **link, const void *target)
 {
     check_alignment(link, __func__);
-    return add(&long_links, link, target);
+    return add(LINK_LONG, link, target);
 }
 
 int GC_move_long_link(void **link, void **new_link)
 {
     check_alignment(new_link, __func__);
-    return move(&long_links, link, new_link);
+    return move(LINK_LONG, link, new_link);
 }
 
 int GC_unregister_long_link(void **link)
 {
-    return drop(&long_links, link);
-}
-
-static bool clear_if_dead(const struct entry *entry)
-{
-    bool dead = survival_is_dead(entry->value);
-    if (dead)
-        *(void **)entry->key = NULL;
-    return dead;
-}
-
-static bool lies_in_dead_object(const struct entry *entry)
-{
-    return survival_is_dead(entry->key);
-}
-
-size_t links_clear_short(void)
-{
-    return table_remove_if(&short_links, clear_if_dead);
-}
-
-size_t links_clear_long(void)
-{
-    table_remove_if(&short_links, lies_in_dead_object);
-    table_remove_if(&long_links, lies_in_dead_object);
-    return table_remove_if(&long_links, clear_if_dead);
-}
-
-size_t links_count(void)
-{
-    return LOAD(short_links.count) + LOAD(long_links.count);
+    return drop(LINK_LONG, link);
 }

@@ -1,19 +1,41 @@
 #include "gc/libgc/layer.h"
 
-static struct lock allocation_lock = LOCK_INITIALIZER;
+#include <pthread.h>
+
+/* It is held for under a microsecond, but for pauses; a sleep costs tens. */
+#define TRIES_BEFORE_SLEEP 100
+
+static pthread_mutex_t allocation_lock = PTHREAD_MUTEX_INITIALIZER;
 static FAST_TLS unsigned depth;
+
+static void acquire(void)
+{
+    for (int tries = 0; tries < TRIES_BEFORE_SLEEP; tries++) {
+        if (pthread_mutex_trylock(&allocation_lock) == 0)
+            return;
+        spin_hint();
+    }
+    pthread_mutex_lock(&allocation_lock);
+}
 
 void layer_lock(void)
 {
     if (!depth)
-        lock_acquire(&allocation_lock);
+        acquire();
     depth++;
+}
+
+bool layer_try_lock(void)
+{
+    bool taken = depth || pthread_mutex_trylock(&allocation_lock) == 0;
+    depth += taken;
+    return taken;
 }
 
 void layer_unlock(void)
 {
     if (!--depth)
-        lock_release(&allocation_lock);
+        pthread_mutex_unlock(&allocation_lock);
 }
 
 bool layer_is_locked(void)

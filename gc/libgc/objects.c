@@ -1,56 +1,40 @@
 /* Asking about objects, and the allocators that are made of others. */
 #include "gc/libgc/allocation.h"
 #include "gc/libgc/kinds.h"
-#include "gc/libgc/lasting.h"
-#include "gc/space/cells.h"
-#include "gc/trace/scan.h"
 
 #include <errno.h>
 #include <string.h>
 
 int GC_is_heap_ptr(const void *address)
 {
-    const struct space *space = LOAD_ACQUIRE(the_space);
-    if (!space)
-        return false;
-    size_t offset = (uintptr_t)address - space->map.start;
-    return offset >= BLOCK_SIZE && space_has_reached(space, offset);
-}
-
-size_t object_around(const void *address)
-{
-    const struct space *space = LOAD_ACQUIRE(the_space);
-    if (!space)
-        return 0;
-    size_t offset = (uintptr_t)address - space->map.start;
-    return space_has_reached(space, offset) ? cells_find(space, offset) : 0;
+    struct ramp_heap *heap = LOAD_ACQUIRE(the_heap);
+    return heap && host_contains(heap, address);
 }
 
 void *GC_base(void *address)
 {
-    size_t object = object_around(address);
-    return object ? space_address(&the_space->map, object) : NULL;
+    return object_around(address).base;
 }
 
-static struct piece whole_or_fail(const void *address, const char *call)
+static struct host_object whole_or_fail(const void *address, const char *call)
 {
-    size_t object = object_around(address);
-    if (!object)
+    struct host_object object = object_around(address);
+    if (!object.base)
         layer_fail("%s was given %p, which is not an object", call, address);
-    return whole_object(the_space, object);
+    return object;
 }
 
 size_t GC_size(const void *object)
 {
-    return whole_or_fail(object, __func__).to;
+    return whole_or_fail(object, __func__).size;
 }
 
 int GC_get_kind_and_size(const void *object, size_t *size)
 {
-    struct piece whole = whole_or_fail(object, __func__);
+    struct host_object whole = whole_or_fail(object, __func__);
     if (size)
-        *size = whole.to;
-    return kind_of(whole.object);
+        *size = whole.size;
+    return kind_of(whole);
 }
 
 void *GC_realloc(void *object, size_t size)
@@ -61,18 +45,18 @@ void *GC_realloc(void *object, size_t size)
         GC_free(object);
         return NULL;
     }
-    struct piece whole = whole_or_fail(object, __func__);
-    int kind = kind_of(whole.object);
+    struct host_object whole = whole_or_fail(object, __func__);
+    int kind = kind_of(whole);
     if (kind >= KIND_TYPED && kind < FIRST_PROGRAM_KIND)
         layer_fail("GC_realloc was given a typed or finalized object, which can't be resized");
     size_t room =
-        (size_t)(space_address(&the_space->map, whole.object + whole.to) - (char *)object);
+        (size_t)(whole.base + whole.size - (char *)object);
     if (saturated_sum(size, allocation_padding) <= room && size >= room / 2) {
-        if (whole.shape->kind != CELL_LEAF)
+        if (kinds[kind].layout_kind != RAMP_LEAF)
             memset((char *)object + size, 0, room - size);
         return object;
     }
-    void *moved = lasting_is_held(whole.object) ? GC_generic_malloc_uncollectable(size, kind)
+    void *moved = host_holds(the_heap, whole.base) ? GC_generic_malloc_uncollectable(size, kind)
                                                 : GC_generic_malloc(size, kind);
     if (moved) {
         memcpy(moved, object, min_size(size, room));
@@ -134,7 +118,7 @@ void (*GC_same_obj_print_proc)(void *first, void *second) = fail_for_different_o
 
 static bool is_between_objects(const void *address)
 {
-    return GC_is_heap_ptr(address) && !object_around(address);
+    return GC_is_heap_ptr(address) && !GC_base((void *)address);
 }
 
 /* As with threads in libgc, any address outside the heap might be on a stack. */
@@ -154,7 +138,7 @@ void *GC_is_valid_displacement(void *address)
 
 void *GC_same_obj(void *first, void *second)
 {
-    if (object_around(first) != object_around(second))
+    if (GC_base(first) != GC_base(second))
         GC_same_obj_print_proc(first, second);
     return first;
 }

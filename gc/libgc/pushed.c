@@ -3,14 +3,10 @@
 #include "gc/libgc/cycles.h"
 #include "gc/libgc/ranges.h"
 #include "gc/libgc/threads.h"
-#include "gc/space/granule_set.h"
-
-#include <string.h>
 
 struct ramp_visitor *pushed_to;
 
-static struct granule_set pushed;
-static struct ramp_visitor recorder;
+static struct ramp_visitor *recorder;
 static size_t pushed_bytes;
 static bool has_stacks;
 
@@ -18,7 +14,7 @@ static bool has_stacks;
  * calls the one that it replaced. */
 static void push_stacks(void)
 {
-    if (!cycles_is_in_pause() || pushed_to != &recorder)
+    if (!cycles_is_in_pause() || pushed_to != recorder)
         return;
     for (struct thread *thread = all_threads; thread; thread = thread->next)
         stacks_fix_bottom(&thread->stack);
@@ -27,22 +23,9 @@ static void push_stacks(void)
 
 DEFINE_SETTING(notice_fn *, push_other_roots, push_stacks)
 
-bool pushed_init(void)
-{
-    return granule_set_create(&pushed, the_space);
-}
-
-/* Every cell here is whole granules, so any byte of one stands for the same object. */
-static void record(struct ramp_visitor *visitor, size_t offset)
-{
-    (void)visitor;
-    granule_set_add(&pushed, offset);
-}
-
 void pushed_begin(void)
 {
-    recorder = visitor_new(the_space, NULL, record);
-    pushed_to = &recorder;
+    pushed_to = recorder = host_start_recording(the_heap);
     ranges_scanned_bytes = 0;
     has_stacks = false;
 }
@@ -58,30 +41,10 @@ void pushed_ask_program(void)
     pushed_bytes = ranges_scanned_bytes;
 }
 
-static size_t next_block(size_t block)
-{
-    return bitmap_find(pushed.blocks, block, the_space->frontier, true);
-}
-
 void pushed_visit(struct ramp_visitor *visitor)
 {
     ranges_scanned_bytes += pushed_bytes;
-    visitor->found += recorder.found;
-    for (size_t block = 0; (block = next_block(block)) < the_space->frontier; block++) {
-        const uint64_t *words = granule_set_words(&pushed, block);
-        for (size_t word = 0; word < BIT_WORDS_PER_BLOCK; word++)
-            for (uint64_t left = words[word]; left; left &= left - 1)
-                visitor->ambiguous(visitor,
-                                   block * BLOCK_SIZE + (word * 64 + lowest_bit(left)) * GRANULE);
-    }
-}
-
-void pushed_forget(void)
-{
-    for (size_t block = 0; (block = next_block(block)) < the_space->frontier; block++) {
-        memset(granule_set_words(&pushed, block), 0, GRANULES_PER_BLOCK / 8);
-        bitmap_fill(pushed.blocks, block, block + 1, false);
-    }
+    host_visit_recorded(the_heap, visitor);
 }
 
 static struct ramp_visitor *visitor_for(const char *call)
@@ -110,5 +73,5 @@ void GC_push_conditional(void *start, void *end, int all)
 void GC_set_mark_bit(const void *object)
 {
     if (cycles_is_in_pause())
-        ranges_scan_word(visitor_for(__func__), (uintptr_t)object);
+        host_visit_word(visitor_for(__func__), (uintptr_t)object);
 }

@@ -5,15 +5,11 @@
 
 #include "gc/libgc/layer.h"
 
-/* False if there is no memory. */
-bool pushed_init(void);
-
 /* With the threads stopped. From the first call to the second, the program may push. */
 void pushed_begin(void);
 void pushed_ask_program(void);
 
 void pushed_visit(struct ramp_visitor *visitor);
-void pushed_forget(void);
 
 /* For GC_push_all and its kin, while the program's code runs in a pause. */
 INTERNAL struct ramp_visitor *pushed_to;

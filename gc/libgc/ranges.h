@@ -3,13 +3,6 @@
 #define RAMPGC_GC_LIBGC_RANGES_H
 
 #include "gc/libgc/layer.h"
-#include "gc/trace/scan.h"
-
-static inline void ranges_scan_word(struct ramp_visitor *visitor, uintptr_t word)
-{
-    if (word - visitor->map.start < visitor->map.size)
-        visitor->ambiguous(visitor, word - visitor->map.start);
-}
 
 /* In a pause: every aligned word in [from, to). */
 void ranges_scan(struct ramp_visitor *visitor, uintptr_t from, uintptr_t to);

@@ -2,13 +2,12 @@
 
 #include "gc/libgc/ranges.h"
 #include "gc/libgc/threads.h"
-#include "gc/os/mapped.h"
-#include "gc/os/stack.h"
 #include "sched/sandbox.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define CLEARED_STACK (2 * KIB)
 #define USUAL_STACK_LIMIT (8 * MIB)
@@ -17,21 +16,21 @@ char *GC_stackbottom;
 
 int stacks_init(struct thread_stack *stack)
 {
-    struct stack found = {0};
-    int error = -stack_init(&found);
+    struct host_stack found;
+    int error = host_own_stack(&found);
     *stack = (struct thread_stack){
-        .low = found.bottom, .high = found.high, .top = found.high, .grows = found.grows};
+        .low = found.low, .high = found.high, .top = found.high, .grows = found.grows};
     return error;
 }
 
 static uintptr_t page_of(uintptr_t address)
 {
-    return address - address % the_space->page_size;
+    return address - address % (size_t)getpagesize();
 }
 
 static bool is_mapped(uintptr_t from, uintptr_t to)
 {
-    return mapped_without_gap(page_of(from), to - page_of(from));
+    return host_is_mapped(page_of(from), to - page_of(from));
 }
 
 static bool is_own(const struct thread_stack *stack, uintptr_t address)
@@ -83,7 +82,7 @@ static uintptr_t lowest_mapped(const struct thread_stack *stack)
         stack->grows && getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur > USUAL_STACK_LIMIT;
     uintptr_t absent = may_be_deeper ? 0 : page_of(stack->low - 1);
     uintptr_t present = page_of(stack->high - 1);
-    while (present - absent > the_space->page_size) {
+    while (present - absent > (size_t)getpagesize()) {
         uintptr_t middle = page_of(absent + (present - absent) / 2);
         *(is_mapped(middle, stack->high) ? &present : &absent) = middle;
     }

@@ -1,11 +1,9 @@
-/* Creating the heap, its limit, and fork. */
+/* Creating the heap, and fork. */
 #include "gc/libgc/allocation.h"
 #include "gc/libgc/cycles.h"
-#include "gc/libgc/lasting.h"
-#include "gc/libgc/pushed.h"
 #include "gc/libgc/stopping.h"
+#include "gc/libgc/tuning.h"
 #include "gc/libgc/wrappers.h"
-#include "gc/os/forks.h"
 #include "sched/sandbox.h"
 
 #include <errno.h>
@@ -19,15 +17,12 @@
 #define EXIT_REFUSED 3
 #define DISABLED_FOR_GOOD (1 << 30)
 
-struct collector *the_collector;
-struct space *the_space;
+struct ramp_heap *the_heap;
 void *GC_least_plausible_heap_addr = (void *)UINTPTR_MAX;
 void *GC_greatest_plausible_heap_addr;
 
 static bool started;
 static int executable;
-static size_t wanted_limit;
-static size_t outer_limit;
 
 /* The heap's own handlers run inside these, and take the allocation lock once no pause can need it.
  * The thread is parked, because it holds the heap's locks there; but this frame won't last. */
@@ -66,9 +61,9 @@ static void in_child(void)
 
 void layer_notice_fork(void)
 {
-    if (LIKELY(*fork_was_seen))
+    if (LIKELY(!host_missed_a_fork()))
         return;
-    bool can_collect = forks_catch_up();
+    bool can_collect = host_catch_up_with_fork();
     in_child();
     if (can_collect)
         return;
@@ -89,43 +84,9 @@ void GC_atfork_prepare(void)
 void GC_atfork_parent(void) SAME_AS(GC_atfork_prepare);
 void GC_atfork_child(void) SAME_AS(GC_atfork_prepare);
 
-/* With the allocation lock. The heap can't be made smaller than it is. */
-static void apply_limit(void)
-{
-    struct space *space = the_space;
-    size_t limit = wanted_limit ? min_size(max_size(wanted_limit, MIB), outer_limit) : outer_limit;
-    lock_acquire(&the_collector->lock);
-    lock_acquire(&space->lock);
-    STORE(space->limit_blocks, max_size(limit / BLOCK_SIZE, space->held_blocks));
-    the_collector->pacer.limit = space->limit_blocks * BLOCK_SIZE;
-    the_collector->pacer.allowance = min_size(the_collector->pacer.allowance, limit / 4);
-    lock_release(&space->lock);
-    lock_release(&the_collector->lock);
-}
-
-void GC_set_max_heap_size(GC_word bytes)
-{
-    layer_lock();
-    wanted_limit = bytes;
-    if (the_collector)
-        apply_limit();
-    layer_unlock();
-}
-
-/* The heap grows as it is used, so all that is left is to say whether it fits. */
-int GC_expand_hp(size_t bytes)
-{
-    GC_init();
-    return saturated_sum(GC_get_memory_use(), bytes) <= LOAD(the_space->limit_blocks) * BLOCK_SIZE;
-}
-
 static void apply_executable(void)
 {
-    struct space *space = the_space;
-    lock_acquire(&space->lock);
-    bool refused = executable && !commit_set_executable(space);
-    lock_release(&space->lock);
-    if (refused)
+    if (executable && !host_make_executable(the_heap))
         layer_fail("cannot make the heap executable: %s", strerror(errno));
 }
 
@@ -147,7 +108,6 @@ __attribute__((noreturn)) static void refuse_to_start(const char *message, int s
     _exit(status);
 }
 
-/* Those of libgc's variables that change what a program sees. */
 static void read_environment(void)
 {
     if (GC_find_leak || secure_getenv("GC_FIND_LEAK"))
@@ -156,6 +116,9 @@ static void read_environment(void)
         GC_dont_gc = 1;
     if (secure_getenv("GC_ALL_INTERIOR_POINTERS"))
         GC_all_interior_pointers = 1;
+    const char *complaint = tuning_read_environment();
+    if (complaint)
+        refuse_to_start(complaint, EXIT_BAD_INPUT);
 }
 
 static void report_fault(const char *message, void *unused)
@@ -168,13 +131,12 @@ static void report_fault(const char *message, void *unused)
 static const char *options_for_limit(const char *limit)
 {
     static char text[64];
-    struct options checked;
+    size_t size;
     if (!limit)
         return NULL;
-    if (strchr(limit, ',') ||
-        snprintf(text, sizeof text, "heap_limit=%s", limit) >= (int)sizeof text ||
-        !options_read(&checked, 0, text, NULL, (struct error_text){0}))
+    if (!host_parse_size(limit, &size) || size < MIB)
         refuse_to_start("GC_MAXIMUM_HEAP_SIZE must be a size from 1M to 16384G", EXIT_BAD_INPUT);
+    snprintf(text, sizeof text, "heap_limit=%zu", size);
     return text;
 }
 
@@ -192,15 +154,12 @@ static void create_heap(void)
     /* A filter that the program adds from now on was made without us in mind, and may be fatal to
      * the probing itself. */
     sandbox_stop_probing();
-    struct collector *collector = collector_of(heap);
-    struct space *space = collector->space;
-    collector->world->host = &cycles_host;
-    space->layouts.never_share = true;
-    outer_limit = collector->pacer.limit;
-    GC_least_plausible_heap_addr = space_address(&space->map, 0);
-    GC_greatest_plausible_heap_addr = space_address(&space->map, space->capacity);
-    STORE_RELEASE(the_space, space);
-    STORE_RELEASE(the_collector, collector);
+    if (!host_adopt(heap, &cycles_host))
+        refuse_to_start("there is no memory for the heap's tables", EXIT_REFUSED);
+    struct host_sizes sizes = host_sizes(heap);
+    GC_least_plausible_heap_addr = (void *)sizes.start;
+    GC_greatest_plausible_heap_addr = (void *)(sizes.start + sizes.capacity);
+    STORE_RELEASE(the_heap, heap);
 }
 
 static void start(void)
@@ -208,10 +167,8 @@ static void start(void)
     read_environment();
     create_heap();
     threads_init();
-    apply_limit();
+    tuning_apply();
     apply_executable();
-    if (!lasting_init() || !pushed_init())
-        refuse_to_start("there is no memory for the heap's tables", EXIT_REFUSED);
     allocation_init();
     kinds_init();
     stopping_init();

@@ -1,29 +1,24 @@
 /* The heap's sizes, in libgc's terms. None of these takes a lock, since callbacks use them. */
 #include "gc/libgc/cycles.h"
-#include "gc/libgc/finalization.h"
-#include "gc/libgc/links.h"
 #include "sched/clock.h"
 
 #include <stdio.h>
 #include <string.h>
 
-size_t GC_get_memory_use(void)
+static struct host_sizes sizes(void)
 {
-    if (!GC_is_init_called())
-        return 0;
-    return LOAD(the_collector->pacer.old_bytes) + LOAD(the_collector->pacer.young_bytes);
+    return GC_is_init_called() ? host_sizes(the_heap) : (struct host_sizes){0};
 }
 
-/* The blocks in use, or those that a full nursery will need if that is more. */
+size_t GC_get_memory_use(void)
+{
+    struct host_sizes now = sizes();
+    return now.old + now.young;
+}
+
 size_t GC_get_heap_size(void)
 {
-    if (!GC_is_init_called())
-        return 0;
-    const struct pacer *pacer = &the_collector->pacer;
-    size_t young = max_size(pacer_nursery(pacer), LOAD(pacer->young_bytes));
-    size_t blocks =
-        max_size(LOAD(the_space->held_blocks), blocks_for(LOAD(pacer->old_bytes) + young));
-    return min_size(blocks, LOAD(the_space->limit_blocks)) * BLOCK_SIZE;
+    return sizes().heap;
 }
 
 size_t GC_get_free_bytes(void)
@@ -40,15 +35,12 @@ size_t GC_get_unmapped_bytes(void)
 
 size_t GC_get_obtained_from_os_bytes(void)
 {
-    return GC_is_init_called() ? block_offset(LOAD(the_space->frontier)) : 0;
+    return sizes().reached;
 }
 
 static uint64_t time_in_majors(void)
 {
-    uint64_t ns = 0;
-    for (int phase = 0; GC_is_init_called() && phase < PHASES; phase++)
-        ns += phase == RAMP_PHASE_MINOR ? 0 : LOAD(the_collector->stats.phase_ns[phase]);
-    return ns;
+    return GC_is_init_called() ? host_time_in_majors(the_heap) : 0;
 }
 
 static uint64_t measured_from = UINT64_MAX;
@@ -66,12 +58,12 @@ unsigned long GC_get_full_gc_total_time(void)
 
 size_t GC_get_bytes_since_gc(void)
 {
-    return cycles_totals_since_major().allocated;
+    return cycles_totals_since_collection().allocated;
 }
 
 size_t GC_get_expl_freed_bytes_since_gc(void)
 {
-    return cycles_totals_since_major().freed;
+    return cycles_totals_since_collection().freed;
 }
 
 size_t GC_get_total_bytes(void)
@@ -100,7 +92,7 @@ void GC_get_heap_usage_safe(GC_word *heap_size, GC_word *free_bytes, GC_word *un
 /* A newer caller's further fields are all ones, as in libgc. */
 size_t GC_get_prof_stats_unsafe(struct GC_prof_stats_s *stats, size_t size)
 {
-    struct cycles_totals since = cycles_totals_since_major();
+    struct cycles_totals since = cycles_totals_since_collection();
     struct cycles_totals all = cycles_totals();
     struct GC_prof_stats_s known = {
         .heapsize_full = GC_get_heap_size(),
@@ -130,10 +122,12 @@ size_t GC_get_prof_stats(struct GC_prof_stats_s *stats, size_t size)
 
 void GC_dump_named(const char *name)
 {
+    struct host_weak_counts weak =
+ GC_is_init_called() ? host_weak_counts(the_heap) : (struct host_weak_counts){0};
     printf("rampgc heap%s%s: %zu bytes, %zu of them free; %zu allocated in all; %lu collections; "
            "%zu finalizers; %zu links\n",
            name ? " " : "", name ? name : "", GC_get_heap_size(), GC_get_free_bytes(),
-           GC_get_total_bytes(), GC_get_gc_no(), finalization_count(), links_count());
+           GC_get_total_bytes(), GC_get_gc_no(), weak.finalizers - weak.due, weak.links);
 }
 
 void GC_dump(void)

@@ -10,6 +10,7 @@
 #include "gc/libgc/stopping.h"
 
 #include "gc/libgc/descriptors.h"
+#include "gc/libgc/rousing.h"
 #include "sched/clock.h"
 #include "sched/futex.h"
 #include "sched/priority.h"
@@ -76,14 +77,16 @@ static void stop_if_asked(struct thread *thread, uintptr_t top)
 }
 
 /* The kernel has saved the registers above this frame. It must reach no cancellation point. */
-static void on_suspend_signal(int signal)
+static void on_suspend_signal(int signal, siginfo_t *details, void *context)
 {
-    (void)signal;
+    (void)signal, (void)details;
     if (local.unstoppable) {
         local.owes_stop = true;
     } else if (local.thread) {
         int error = errno;
+        struct rousing rousing = rousing_read(local.thread, context);
         stop_if_asked(local.thread, (uintptr_t)__builtin_frame_address(0));
+        rousing_answer(local.thread, &rousing, context);
         errno = error;
     }
 }
@@ -100,10 +103,21 @@ void stopping_init(void)
     /* No handler may run on a stopped thread. That includes the C library's own for asynchronous
      * cancelling, which sigfillset leaves out. Disabling cancellation instead would end the thread
      * inside our handler, with signals blocked and, in glibc, without PTHREAD_CANCELED. */
-    struct sigaction action = {.sa_handler = on_suspend_signal, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_sigaction = on_suspend_signal, .sa_flags = SA_RESTART | SA_SIGINFO};
     memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
     if (sigaction(suspend_signal, &action, NULL) != 0)
         layer_fail("cannot handle signal %d: %s", suspend_signal, strerror(errno));
+}
+
+bool stopping_has_its_handler(void)
+{
+    struct sigaction action;
+    return sigaction(suspend_signal, NULL, &action) == 0 && action.sa_sigaction == on_suspend_signal;
+}
+
+bool stopping_is_parked(const struct thread *thread)
+{
+    return state_of(thread) >= PARKED;
 }
 
 void stopping_unblock_signal(void)

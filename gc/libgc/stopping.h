@@ -6,6 +6,8 @@
 
 void stopping_init(void);
 void stopping_unblock_signal(void);
+/* A program with one thread may have taken the signal for itself. */
+bool stopping_has_its_handler(void);
 
 /* With the allocation lock, which it lets go of while threads that are exiting finish. */
 void stopping_await_exits(void);
@@ -18,6 +20,7 @@ void stopping_resume_others(void);
  */
 void stopping_park(struct thread *thread, uintptr_t top);
 void stopping_unpark(struct thread *thread);
+bool stopping_is_parked(const struct thread *thread);
 
 /* Spills the registers, and calls `function` parked. */
 void *stopping_call_parked(struct thread *thread, call_fn *function, void *data);

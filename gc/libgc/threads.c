@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static struct ramp_bump no_bumps[INLINE_STEPS];
+static struct ramp_bump no_bumps[RAMP_INLINE_SIZE / GRANULE];
 static pthread_key_t first_key;
 static pthread_key_t exit_key;
 static struct thread *forgotten; /* by pauses, which can't free them */
@@ -59,7 +59,7 @@ struct thread *threads_self(void)
 
 static struct ramp_mutator *attach(void)
 {
-    struct ramp_mutator *mutator = ramp_attach(the_heap());
+    struct ramp_mutator *mutator = ramp_attach(the_heap);
     if (!mutator)
         layer_fail("cannot attach a thread to the heap: %s", strerror(errno));
     return mutator;
@@ -183,7 +183,6 @@ static void *call_inside(void *argument)
 {
     const struct heap_call *call = argument;
     call->function(call->thread->mutator, call->data);
-    cycles_request_for_weak_tables(call->thread->mutator);
     return NULL;
 }
 
@@ -214,7 +213,7 @@ void threads_call_in_heap(void (*function)(struct ramp_mutator *mutator, void *d
 
 static void set_blocking(struct thread *thread, bool blocking)
 {
-    thread->blocking = blocking;
+    STORE(thread->blocking, blocking);
     choose_bumps(thread);
 }
 

@@ -3,7 +3,16 @@
 #define RAMPGC_GC_LIBGC_THREADS_H
 
 #include "gc/libgc/kinds.h"
+#include "gc/libgc/sleeps.h"
 #include "gc/libgc/stacks.h"
+
+/* What the bridge thread saw of a thread: see rousing.h. All but `sleep` are atomic. */
+struct sleeper {
+    struct sleep sleep;
+    uint64_t seen_ns; /* 0 once the thread has read it */
+    bool is_roused;
+    unsigned nesting;
+};
 
 struct thread {
     struct thread *next; /* under the allocation lock */
@@ -11,6 +20,7 @@ struct thread {
     pthread_t handle;
     uint32_t state; /* see stopping.c */
     struct thread_stack stack;
+    struct sleeper sleeper;
     struct ramp_mutator *mutator; /* from its first allocation on */
     bool registered;              /* by the program, and not just by allocating */
     bool blocking;                /* in GC_do_blocking */
@@ -18,7 +28,7 @@ struct thread {
     GC_word finalizing_in; /* the collection whose finalizers it is running, or 0 */
     bool in_finalizer;     /* atomic */
     /* Young cells that it freed, linked through their first words. A pause drops them. */
-    void *freed[REUSED_KINDS][SIZE_STEPS];
+    void *freed[REUSED_KINDS][HOST_SIZE_CLASSES];
     bool has_freed;
 };
 

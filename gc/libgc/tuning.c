@@ -1,64 +1,112 @@
-/* The settings of libgc's own policy. They change no result, only when it collects; here the pacer
- * decides that, so they are only kept, to be read back. */
-#include "gc/libgc/layer.h"
+#include "gc/libgc/tuning.h"
 
-#define DEFINE_HIDDEN_SETTING(type, name, initial) \
-    static type name = (initial);                  \
-    DEFINE_ACCESSORS(type, name, name)
+#include "gc/libgc/allocation.h"
 
-DEFINE_SETTING(GC_word, free_space_divisor, 3)
-DEFINE_SETTING(GC_word, max_retries, 0)
-DEFINE_SETTING(int, dont_expand, 0)
-DEFINE_SETTING(int, dont_precollect, 0)
-DEFINE_SETTING(int, full_freq, 19)
-DEFINE_SETTING(unsigned long, time_limit, GC_TIME_UNLIMITED)
-DEFINE_HIDDEN_SETTING(GC_word, allocd_bytes_per_finalizer, 10000)
-DEFINE_HIDDEN_SETTING(size_t, min_bytes_allocd, 1)
-DEFINE_HIDDEN_SETTING(int, rate, 10)
-DEFINE_HIDDEN_SETTING(int, max_prior_attempts, 1)
-DEFINE_HIDDEN_SETTING(int, force_unmap_on_gcollect, 0)
-DEFINE_HIDDEN_SETTING(int, manual_vdb_allowed, 0)
+#include <stdlib.h>
 
-int GC_use_entire_heap;
-static unsigned long time_limit_ns;
+#define USUAL_DIVISOR 3
+/* As in libgc. */
+#define MOST_MARKERS 16
 
-void GC_set_time_limit_tv(struct GC_timeval_s value)
-{
-    GC_time_limit = value.tv_ms;
-    time_limit_ns = value.tv_nsec;
-}
-
-struct GC_timeval_s GC_get_time_limit_tv(void)
-{
-    return (struct GC_timeval_s){GC_time_limit, time_limit_ns};
-}
-
-/* As in libgc on one core. Mark procedures never run in parallel, whatever mark_threads is. */
+GC_word GC_free_space_divisor = USUAL_DIVISOR;
+/* The markers beside the first, where their number was chosen. */
 int GC_parallel;
 
-int GC_get_parallel(void)
+/* Under the allocation lock. */
+static struct host_tuning wanted = {.least_headroom = 1};
+static bool markers_are_from_environment;
+
+void tuning_apply(void)
 {
-    return 0;
+    if (!the_heap)
+        return;
+    wanted.headroom_factor = (double)USUAL_DIVISOR / (double)max_size(LOAD(GC_free_space_divisor), 1);
+    STORE(GC_parallel, (int)excess(wanted.markers, 1));
+    host_tune(the_heap, &wanted);
+}
+
+static void change(size_t *setting, size_t value)
+{
+    layer_lock();
+    STORE(*setting, value);
+    tuning_apply();
+    layer_unlock();
+}
+
+/* Leaves `number` alone if the variable is not set, or is empty. */
+static bool read_number(const char *name, size_t least, size_t *number)
+{
+    const char *text = secure_getenv(name);
+    return !text || !*text || (host_parse_size(text, number) && *number >= least);
+}
+
+const char *tuning_read_environment(void)
+{
+    size_t markers = 0;
+    if (!read_number("GC_INITIAL_HEAP_SIZE", 0, &wanted.least_heap))
+        return "GC_INITIAL_HEAP_SIZE must be a size such as 64M";
+    if (!read_number("GC_FREE_SPACE_DIVISOR", 1, &GC_free_space_divisor))
+        return "GC_FREE_SPACE_DIVISOR must be a number from 1 up";
+    if (!read_number("GC_MARKERS", 1, &markers))
+        return "GC_MARKERS must be a number from 1 up";
+    markers_are_from_environment = markers;
+    if (markers)
+        wanted.markers = min_size(markers, MOST_MARKERS);
+    return NULL;
+}
+
+void GC_set_max_heap_size(GC_word bytes)
+{
+    change(&wanted.limit, bytes);
+}
+
+/* The memory comes as it is used. What counts is that no major is due before that. */
+int GC_expand_hp(size_t bytes)
+{
+    GC_init();
+    layer_lock();
+    struct host_sizes sizes = host_sizes(the_heap);
+    size_t used = sizes.old + sizes.young;
+    size_t expanded = saturated_sum(max_size(wanted.least_heap, used), bytes);
+    bool fits = expanded <= sizes.limit;
+    if (fits)
+        change(&wanted.least_heap, max_size(expanded, saturated_sum(sizes.heap, bytes)));
+    layer_unlock();
+    return fits;
+}
+
+void GC_set_free_space_divisor(GC_word divisor)
+{
+    change(&GC_free_space_divisor, divisor);
+}
+
+GC_word GC_get_free_space_divisor(void)
+{
+    return LOAD(GC_free_space_divisor);
+}
+
+void GC_set_min_bytes_allocd(size_t bytes)
+{
+    change(&wanted.least_headroom, bytes);
+}
+
+size_t GC_get_min_bytes_allocd(void)
+{
+    return LOAD(wanted.least_headroom);
 }
 
 void GC_set_markers_count(unsigned count)
 {
-    (void)count;
+    if (!markers_are_from_environment)
+        change(&wanted.markers, min_size(count, MOST_MARKERS));
 }
 
+int GC_get_parallel(void)
+{
+    return LOAD(GC_parallel);
+}
+
+/* They are started for the cycles that need them. */
 void GC_start_mark_threads(void)
 {
-}
-
-int GC_find_leak;
-
-void GC_set_find_leak(int value)
-{
-    if (value)
-        layer_fail("finding leaks is not supported; run this program on libgc");
-}
-
-int GC_get_find_leak(void)
-{
-    return GC_find_leak;
 }

@@ -172,7 +172,7 @@ void *GC_dlopen(const char *path, int mode)
 void wrappers_visit(struct ramp_visitor *visitor)
 {
     for (const struct launch *launch = launches; launch; launch = launch->next)
-        ranges_scan_word(visitor, (uintptr_t)launch->value);
+        host_visit_word(visitor, (uintptr_t)launch->value);
 }
 
 void wrappers_drop_others(void)

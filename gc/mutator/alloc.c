@@ -1,5 +1,9 @@
-#include "gc/mutator/alloc.h"
-
+/*
+ * The slow half of allocation.
+ *
+ * A layout's own bump pointer stays empty until the layout is *busy* in that thread. Until then
+ * each allocation comes here, and takes a cell from the thread's bump pointer for a shared class.
+ */
 #include "gc/mutator/runs.h"
 #include "gc/os/forks.h"
 #include "gc/os/sanitizer.h"
@@ -293,7 +297,7 @@ void *ramp_alloc_sized_slow(struct ramp_mutator *mutator, ramp_sized_layout layo
 }
 
 /* An open block has been swept, so its bits change only in pauses, and so does the credit. */
-void *alloc_at_hand(struct ramp_mutator *mutator, ramp_sized_layout layout, size_t size)
+void *host_alloc_at_hand(struct ramp_mutator *mutator, ramp_sized_layout layout, size_t size)
 {
     struct order order = {0};
     if (size > RAMP_INLINE_SIZE)

@@ -7,13 +7,20 @@
 #include "gc/space/layout.h"
 
 #define SAMPLED_IDS 256
-#define RECORD_CURSORS 6
+#define RECORD_CURSORS 7
 
 /* Where a thread takes its next handle or record from: see refs/records.h. */
 struct record_cursor {
     struct record_segment *segment;
     uint64_t free;
     uint32_t group;
+};
+
+struct record_cursors {
+    struct record_cursor each[RECORD_CURSORS];
+    bool are_in_use;
+    size_t written_groups; /* not yet told to the pacer */
+    size_t shared_atomics; /* read-modify-writes since the last minor */
 };
 
 /* It lies over the bump pointers of the ids that no embedder's layout has. The others follow, and
@@ -41,9 +48,7 @@ struct ramp_mutator {
     bool in_on_limit;
     uint64_t allocations_since_stress;
     size_t spared_stores; /* that needed no card, since the last minor */
-    struct record_cursor cursors[RECORD_CURSORS];
-    bool has_cursors;
-    uint64_t shared_atomics; /* read-modify-writes since the last minor */
+    struct record_cursors cursors;
 
     struct ramp_mutator *next;           /* in the heap */
     struct ramp_mutator *next_on_thread; /* in other heaps */

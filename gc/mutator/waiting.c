@@ -96,8 +96,6 @@ void waiting_wake(struct world *world)
 
 unsigned world_idle_threads(struct world *world, bool waking)
 {
-    if (world->host)
-        return 0;
     lock_acquire(&world->lock);
     size_t idle = world->spinners + (waking ? world->sleepers : 0);
     lock_release(&world->lock);

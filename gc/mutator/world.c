@@ -11,6 +11,7 @@
 
 /* A thread on another core stops within microseconds; sleeping for that would cost more. */
 #define SPIN_FOR_STOP_NS (30 * NS_PER_US)
+#define LONGEST_PATIENCE_NS (600 * NS_PER_SECOND)
 
 void world_init(struct world *world)
 {
@@ -265,6 +266,20 @@ void world_await_announced(struct ramp_mutator *mutator)
     stop_in_span(mutator, await_announced, NULL);
 }
 
+/* A program that can't be roused is tried ever less often. */
+static void await_mutator(struct world *world, const struct pause *pause, uint64_t *patience_ns)
+{
+    if (!*patience_ns) {
+        lock_wait(&world->lock, &world->changed);
+    } else if (!lock_wait_for(&world->lock, &world->changed, *patience_ns) &&
+               world->posted == pause) {
+        lock_release(&world->lock);
+        world->host->rouse();
+        lock_acquire(&world->lock);
+        *patience_ns = min_size(*patience_ns * 4, LONGEST_PATIENCE_NS);
+    }
+}
+
 void world_pause(struct world *world, struct ramp_mutator *mutator, struct pause *pause)
 {
     if (mutator) {
@@ -274,13 +289,13 @@ void world_pause(struct world *world, struct ramp_mutator *mutator, struct pause
     lock_acquire(&world->lock);
     leave(world, NULL);
     post(world, pause);
-    while (!pause->done) {
+    for (uint64_t patience_ns = pause->patience_ns; !pause->done;) {
         if (!world->host && !world->mutators_inside && claim_posted(world))
             lead(world, pause);
         else if (world->host && daemons_are_dismissed() && claim_posted(world))
             break;
         else
-            lock_wait(&world->lock, &world->changed);
+            await_mutator(world, pause, &patience_ns);
     }
     update_stop_requests(world);
     enter(world, NULL);

@@ -44,6 +44,7 @@ struct pause {
     bool was_announced;
     /* Optional, under the world's lock: the pause now waits for a mutator to run it. */
     void (*when_posted)(struct collector *collector);
+    uint64_t patience_ns; /* after which a host rouses one; 0 for never */
 
     uint64_t ns;     /* from asking the threads to stop to letting them go */
     uint64_t cpu_ns; /* the same by its leader's CPU clock, where that is read */

@@ -9,7 +9,7 @@
 #define RAMPGC_GC_OS_CHECK_H
 
 #include "gc/include/invariants.h"
-#include "gc/os/basics.h"
+#include "gc/include/basics.h"
 
 #ifndef RAMP_CHECKS
 #define RAMP_CHECKS 0

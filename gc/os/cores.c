@@ -1,6 +1,6 @@
 #include "gc/os/cores.h"
 
-#include "gc/os/basics.h"
+#include "gc/include/basics.h"
 
 #include <sched.h>
 

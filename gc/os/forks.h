@@ -3,7 +3,7 @@
 #ifndef RAMPGC_GC_OS_FORKS_H
 #define RAMPGC_GC_OS_FORKS_H
 
-#include "gc/os/basics.h"
+#include "gc/include/basics.h"
 
 extern __attribute__((visibility("hidden"))) bool *fork_was_seen;
 

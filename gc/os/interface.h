@@ -2,7 +2,7 @@
 #ifndef RAMPGC_GC_OS_INTERFACE_H
 #define RAMPGC_GC_OS_INTERFACE_H
 
-#include "gc/os/basics.h"
+#include "gc/include/basics.h"
 
 struct error_text {
     char *text;

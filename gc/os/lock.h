@@ -2,8 +2,9 @@
 #ifndef RAMPGC_GC_OS_LOCK_H
 #define RAMPGC_GC_OS_LOCK_H
 
-#include "gc/os/basics.h"
+#include "gc/include/basics.h"
 #include "sched/cancellation.h"
+#include "sched/clock.h"
 #include "sched/priority.h"
 
 #include <pthread.h>
@@ -19,15 +20,6 @@ struct lock {
     {                                      \
         .mutex = PTHREAD_MUTEX_INITIALIZER \
     }
-
-static inline void spin_hint(void)
-{
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#else
-    __asm__ volatile("isb");
-#endif
-}
 
 /* For a wait of microseconds, unless the thread that is waited for has lost its core. */
 static inline void spin_or_yield(unsigned *spins)
@@ -70,6 +62,19 @@ static inline void lock_wait(struct lock *lock, pthread_cond_t *condition)
     int state = cancellation_hold();
     pthread_cond_wait(condition, &lock->mutex);
     cancellation_resume(state);
+}
+
+/* Returns false if the time ran out. */
+static inline bool lock_wait_for(struct lock *lock, pthread_cond_t *condition, uint64_t ns)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    ns += (uint64_t)now.tv_nsec;
+    struct timespec deadline = {now.tv_sec + (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+    int state = cancellation_hold();
+    int error = pthread_cond_timedwait(condition, &lock->mutex, &deadline);
+    cancellation_resume(state);
+    return !error;
 }
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef RAMPGC_GC_OS_SANITIZER_H
 #define RAMPGC_GC_OS_SANITIZER_H
 
-#include "gc/os/basics.h"
+#include "gc/include/basics.h"
 
 /* Weak, so that a plain build of the library serves a sanitized program. */
 __attribute__((weak, visibility("default"))) void

@@ -2,7 +2,7 @@
 #ifndef RAMPGC_GC_OS_STACK_H
 #define RAMPGC_GC_OS_STACK_H
 
-#include "gc/os/basics.h"
+#include "gc/include/basics.h"
 
 struct stack {
     uintptr_t bottom;

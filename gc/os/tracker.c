@@ -35,11 +35,16 @@ static int identify(int descriptor, struct file_identity *file)
     return 0;
 }
 
-static void close_unless_replaced(int descriptor, struct file_identity ours)
+static bool is_still(int descriptor, struct file_identity ours)
 {
     struct file_identity now = ours;
-    if (identify(descriptor, &now) != -EBADF && now.device == ours.device &&
-        now.inode == ours.inode)
+    return identify(descriptor, &now) != -EBADF && now.device == ours.device &&
+           now.inode == ours.inode;
+}
+
+static void close_unless_replaced(int descriptor, struct file_identity ours)
+{
+    if (is_still(descriptor, ours))
         close(descriptor);
 }
 
@@ -113,6 +118,12 @@ void tracker_cover(const struct write_tracker *tracker, uintptr_t start, size_t 
 {
     if (tracker->open)
         cover(tracker->faults, start, size);
+}
+
+bool tracker_is_intact(const struct write_tracker *tracker)
+{
+    return tracker->open && is_still(tracker->faults, tracker->faults_file) &&
+           is_still(tracker->pagemap, tracker->pagemap_file);
 }
 
 void tracker_close(struct write_tracker *tracker)

@@ -24,6 +24,7 @@ int tracker_open(struct write_tracker *tracker, uintptr_t start, size_t size);
 /* For addresses that were mapped since. If that fails, so does the next scan of them. */
 void tracker_cover(const struct write_tracker *tracker, uintptr_t start, size_t size);
 /* The program may have closed the descriptors, and a number that is its own by now stays open. */
+bool tracker_is_intact(const struct write_tracker *tracker);
 void tracker_close(struct write_tracker *tracker);
 
 /* Calls `written` for each run of such pages in [from, to). Returns 0 or a negative errno. */

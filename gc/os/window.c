@@ -1,6 +1,6 @@
 #include "gc/os/window.h"
 
-#include "gc/os/basics.h"
+#include "gc/include/basics.h"
 #include "gc/os/memory.h"
 
 #include <errno.h>

@@ -1,7 +1,8 @@
 #include "gc/policy/idle.h"
 
-/* A period with less allocation than this is quiet. */
+/* A period with less allocation than this, or than that share of the heap, is quiet. */
 #define QUIET_BYTES MIB
+#define QUIET_SHARE 64
 #define SMALL_HEAP (8 * MIB)
 #define LEAST_GAIN (4 * MIB)
 #define MOST_DOUBLINGS 8
@@ -51,13 +52,15 @@ static void end_collecting(struct idle *idle, const struct idle_view *view)
 /* Returns how long until the heap has been quiet for a period. */
 static uint64_t time_to_quiet(struct idle *idle, const struct idle_view *view)
 {
+    size_t quiet_bytes = max_size(QUIET_BYTES, view->held_bytes / QUIET_SHARE);
     /* A minor corrects the count of young bytes downward. */
-    if (idle->dormant || view->allocated >= idle->allocated_then + QUIET_BYTES ||
+    if (idle->dormant || view->allocated >= idle->allocated_then + quiet_bytes ||
         view->progress != idle->progress_then) {
         idle->quiet_since_ns = view->now_ns;
         idle->allocated_then = view->allocated;
         idle->progress_then = view->progress;
         idle->dormant = false;
+        idle->times_put_off = 0;
     }
     uint64_t quiet_ns = view->now_ns - idle->quiet_since_ns;
     return quiet_ns < idle->period_ns ? idle->period_ns - quiet_ns : 0;
@@ -103,4 +106,10 @@ struct idle_decision idle_decide(struct idle *idle, const struct idle_view *view
         return start_collecting(idle, view, RAMP_TRIGGER_IDLE);
     idle->dormant = !wait_ns && collection_ns == IDLE_NEVER;
     return (struct idle_decision){.release = true, .wait_ns = wait_ns ? wait_ns : collection_ns};
+}
+
+struct idle_decision idle_put_off(struct idle *idle)
+{
+    uint64_t wait_ns = idle->period_ns << min_size(idle->times_put_off++, MOST_DOUBLINGS);
+    return (struct idle_decision){.release = true, .wait_ns = wait_ns};
 }

@@ -4,7 +4,7 @@
 #ifndef RAMPGC_GC_POLICY_IDLE_H
 #define RAMPGC_GC_POLICY_IDLE_H
 
-#include "gc/os/basics.h"
+#include "gc/include/basics.h"
 
 #include <rampgc/gc.h>
 
@@ -48,9 +48,12 @@ struct idle {
     uint64_t allocated_at_start;
     uint64_t ended_ns;
     unsigned futile_runs;
+    unsigned times_put_off; /* in this quiet spell */
 };
 
 struct idle idle_new(uint64_t period_ns);
 struct idle_decision idle_decide(struct idle *idle, const struct idle_view *view);
+/* In place of a decision to collect that can't be carried out just now. */
+struct idle_decision idle_put_off(struct idle *idle);
 
 #endif

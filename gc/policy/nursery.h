@@ -2,7 +2,7 @@
 #ifndef RAMPGC_GC_POLICY_NURSERY_H
 #define RAMPGC_GC_POLICY_NURSERY_H
 
-#include "gc/os/basics.h"
+#include "gc/include/basics.h"
 
 #include <rampgc/gc.h>
 
@@ -19,7 +19,11 @@ struct young_outcome {
     size_t promoted[PROMOTION_PATHS];
     size_t aged_survivors;
     size_t small_aged_survivors;
+    size_t freed_bytes;
+    size_t finalizers_queued;
     size_t work; /* bytes scanned, on cards too */
+    size_t cards;
+    size_t faults; /* that tracking took since the last minor */
     /* Of fresh cells alone: the dead halves of a doubling array say nothing of survival. */
     size_t small_bytes;
     size_t small_survivors;

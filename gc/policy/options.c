@@ -28,6 +28,11 @@ static bool parse_number(const char *text, const char *suffixes, size_t least, s
     return true;
 }
 
+bool options_parse_size(const char *text, size_t *size)
+{
+    return parse_number(text, "kmg", 0, LARGEST_SIZE, size);
+}
+
 static bool parse_choice(const char *text, const char *no, const char *yes, bool *choice)
 {
     *choice = strcmp(text, yes) == 0;
@@ -73,7 +78,7 @@ static const char *apply(struct options *options, const char *key, const char *v
            "a size from 64k to 1g");
     OPTION("heap_limit", parse_number(value, "kmg", MIB, LARGEST_SIZE, &options->heap_limit),
            "a size from 1m to 16384g");
-    OPTION("allowance", parse_number(value, "kmg", 0, LARGEST_SIZE, &options->allowance),
+    OPTION("allowance", options_parse_size(value, &options->allowance),
            "a size such as 256m, or 0");
     OPTION("idle", parse_idle(value, &options->idle_ms), "off, or 1 to 86400000 milliseconds");
     OPTION("psi", parse_choice(value, "0", "1", &options->psi), "0 or 1");

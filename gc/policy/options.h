@@ -36,6 +36,9 @@ struct options {
 
 extern const char *const tracking_names[TRACKINGS];
 
+/* Digits, and k, m or g. */
+bool options_parse_size(const char *text, size_t *size);
+
 /* Either text may be NULL. Where a key repeats, the last one wins. */
 bool options_read(struct options *options, unsigned abilities, const char *embedder_text,
                   const char *environment_text, struct error_text error);

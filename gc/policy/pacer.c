@@ -22,6 +22,23 @@
 #define SPARE_OF_SMALL_HEAP (4 * MIB)
 /* Up to this much, half of any heap costs little memory, and saves many majors. */
 #define CHEAP_HEADROOM (8 * MIB)
+/* Without minors all garbage takes headroom, and there is no nursery to keep beside it. */
+#define UNTRACKED_HEADROOM 0.9
+#define UNTRACKED_HEADROOM_UNDER_PEAK 3
+#define LEAST_UNTRACKED_HEADROOM (3 * MIB / 4)
+#define CHEAP_UNTRACKED_HEADROOM (4 * MIB)
+#define CHEAP_HEADROOM_A_COST 6
+/* Such a minor only sets bits, so that a major's first pause has few left to set. */
+#define UNTRACKED_NURSERY (32 * MIB)
+#define COST_OF_AN_EMPTY_MAJOR (48 * KIB)
+/* A host's program has lived with pauses that mark its whole heap, and is to lose no time. */
+#define LARGEST_PAUSED_MARKING (8 * MIB)
+#define LARGEST_PAUSED_MARKING_OF_HOST (192 * MIB)
+#define LEAST_HOST_INTERVAL (128 * KIB)
+/* How far a host's finalizers may get past the point at which a major was due. */
+#define WEAK_RUNWAY 0.5
+#define SMALLEST_CREDIT (16 * KIB)
+#define LARGEST_CREDIT (128 * KIB)
 #define QUICK_MAJOR_WORK (512 * KIB)
 #define LARGEST_QUICK_HEAP (16 * MIB)
 #define LEAST_ROOM_FOR_SWEEP (256 * KIB)
@@ -47,11 +64,50 @@ struct pacer pacer_new(size_t nursery, size_t limit, size_t allowance)
         .soft_limit = SIZE_MAX,
         .allowance = min_size(allowance, limit / 4),
         .minors = nursery_policy_new(),
+        .headroom_factor = 1,
         .costly_share = 1,
         .survival = 1,
         .growth_survival = 1,
         .growth_per_mark = 1,
     };
+}
+
+void pacer_adapt(struct pacer *pacer, bool may_stop_the_world)
+{
+    pacer->modes.adapts = true;
+    pacer->modes.largest_paused = may_stop_the_world ? LARGEST_PAUSED_MARKING : 0;
+}
+
+void pacer_adopt(struct pacer *pacer)
+{
+    pacer->is_hosted = pacer->minors_judge = true;
+    if (pacer->modes.largest_paused)
+        pacer->modes.largest_paused = LARGEST_PAUSED_MARKING_OF_HOST;
+}
+
+static size_t cost_of_marking(const struct pacer *pacer, size_t live)
+{
+    return scaled(live, pacer->costly_share) + pacer->root_bytes / 4 + COST_OF_AN_EMPTY_MAJOR;
+}
+
+size_t pacer_major_cost(const struct pacer *pacer)
+{
+    return cost_of_marking(pacer, pacer->live_bytes);
+}
+
+enum collection_mode pacer_mode(const struct pacer *pacer)
+{
+    return pacer->cannot_track ? MODE_PAUSED : mode_chosen(&pacer->modes, pacer_major_cost(pacer));
+}
+
+bool pacer_minors_trace(const struct pacer *pacer)
+{
+    return !pacer->cannot_track && (!pacer->modes.rests || pacer->plan.is_marking);
+}
+
+static double expected_survival(const struct pacer *pacer)
+{
+    return pacer_minors_trace(pacer) ? pacer->survival : 1;
 }
 
 void pacer_note_quota(struct pacer *pacer, size_t bytes)
@@ -85,26 +141,84 @@ static size_t within_limits(const struct pacer *pacer, size_t live, size_t growt
     return min_size(min_size(growth, soft_room), room_under(pacer, pacer->limit, live));
 }
 
-/* How far the old generation may grow past `live`: in proportion to what a major costs. */
-static size_t headroom(const struct pacer *pacer, size_t live)
+static size_t generational_headroom(const struct pacer *pacer, size_t live)
 {
     size_t costly = scaled(live, pacer->costly_share);
     size_t least = clamp_size(max_size(live / 2, excess(SPARE_OF_SMALL_HEAP, pacer->minors.fitted)),
                               LEAST_HEADROOM, CHEAP_HEADROOM);
     size_t wanted = scaled(costly, HEADROOM) + scaled(live - costly, LEAF_HEADROOM);
-    wanted = max_size(wanted, min_size(least, pacer->soft_limit / 8));
-    /* Memory that the heap has lately used is there anyway. A third of it is left for the runway.
-     */
-    wanted = max_size(wanted, min_size(excess(pacer->peak_bytes, live) / 3 * 2,
-                                       scaled(costly, HEADROOM_UNDER_PEAK)));
-    return within_limits(pacer, live, wanted + pacer->minors.rescanned_bytes);
+    return max_size(wanted, min_size(least, pacer->soft_limit / 8)) + pacer->minors.rescanned_bytes;
+}
+
+static size_t untracked_headroom(const struct pacer *pacer, size_t live)
+{
+    size_t costly = scaled(live, pacer->costly_share);
+    size_t cheap = clamp_size(CHEAP_HEADROOM_A_COST * cost_of_marking(pacer, live),
+                              LEAST_UNTRACKED_HEADROOM, CHEAP_UNTRACKED_HEADROOM);
+    return scaled(costly, UNTRACKED_HEADROOM) + scaled(live - costly, LEAF_HEADROOM) +
+           min_size(cheap, pacer->soft_limit / 8) + pacer->root_bytes / 2;
+}
+
+static size_t as_asked_for(const struct pacer *pacer, size_t live, size_t wanted)
+{
+    return max_size(max_size(scaled(wanted, pacer->headroom_factor), pacer->least_headroom),
+                    excess(pacer->least_heap, live));
+}
+
+/* How far the old generation may grow past `live`: in proportion to what a major costs. Memory that
+ * the heap has lately used is there anyway, but for what a concurrent cycle needs as its runway. */
+static size_t headroom_in(const struct pacer *pacer, enum collection_mode mode, size_t live)
+{
+    size_t costly = scaled(live, pacer->costly_share);
+    size_t under_peak = excess(pacer->peak_bytes, live);
+    size_t wanted;
+    if (mode == MODE_PAUSED)
+        wanted = max_size(untracked_headroom(pacer, live),
+                          min_size(under_peak, UNTRACKED_HEADROOM_UNDER_PEAK * costly));
+    else
+        wanted = max_size(generational_headroom(pacer, live),
+                          min_size(under_peak / 3 * 2, scaled(costly, HEADROOM_UNDER_PEAK)));
+    return within_limits(pacer, live, max_size(as_asked_for(pacer, live, wanted), SMALLEST_NURSERY));
+}
+
+static size_t headroom(const struct pacer *pacer, size_t live)
+{
+    return headroom_in(pacer, pacer_mode(pacer), live);
+}
+
+/* libgc collects when it has allocated two thirds of what it scans, and a twelfth of the rest. */
+static struct weak_terms weak_terms(const struct pacer *pacer, size_t young)
+{
+    size_t live = pacer->live_bytes;
+    size_t costly = scaled(live, pacer->costly_share);
+    size_t interval = (2 * costly + (live - costly) / 4 + pacer->root_bytes) / 3;
+    return (struct weak_terms){
+        .interval = max_size(as_asked_for(pacer, live, interval), LEAST_HOST_INTERVAL),
+        .major_cost = pacer_major_cost(pacer) + excess(pacer->least_heap, live),
+        .young_bytes = young,
+        .minors_judge = pacer->minors_judge && pacer_minors_trace(pacer),
+    };
+}
+
+static bool weak_records_want_major(const struct pacer *pacer, size_t young)
+{
+    return pacer->is_hosted && weak_pace_urgency(&pacer->weak, weak_terms(pacer, young)) >= 1;
+}
+
+size_t pacer_largest_credit(const struct pacer *pacer, unsigned threads)
+{
+    size_t between_cycles =
+        pacer_minors_trace(pacer) ? pacer_nursery(pacer) : headroom(pacer, pacer->live_bytes);
+    return clamp_size(between_cycles / 16 / max_size(threads, 1), SMALLEST_CREDIT, LARGEST_CREDIT);
 }
 
 /* A major that starts at twice what the futile ones before it marked keeps their sum, with its own,
  * within one and a half times the live size. Buffers cost nothing to mark, and earn no such wait.
- */
+ * Without minors nothing would show that objects have begun to die; and libgc has no such wait. */
 static size_t backed_off_start(const struct pacer *pacer, size_t live)
 {
+    if (pacer->is_hosted || pacer_mode(pacer) != MODE_GENERATIONAL)
+        return 0;
     size_t growth = scaled(excess(2 * pacer->futile_marking, live), 1 - pacer->bulk_share);
     return live + min_size(growth, within_limits(pacer, live, SIZE_MAX) / 2);
 }
@@ -119,7 +233,8 @@ static bool is_growing(const struct pacer *pacer)
  * generation's growth mostly stays live, it has come far enough already. */
 static size_t runway(const struct pacer *pacer, size_t live, size_t room)
 {
-    size_t needed = is_growing(pacer) ? 0 : scaled(live, pacer->growth_per_mark / SLOWEST_CLOCK);
+    bool stands_still = pacer_mode(pacer) == MODE_PAUSED;
+    size_t needed = is_growing(pacer) || stands_still ? 0 : scaled(live, pacer->growth_per_mark / SLOWEST_CLOCK);
     return clamp_size(needed, room / 8, room / 2);
 }
 
@@ -143,7 +258,7 @@ struct pacer_thresholds pacer_thresholds(const struct pacer *pacer)
  * majors start at the same points whatever the nursery's size. */
 static bool would_reach_start(const struct pacer *pacer, size_t young)
 {
-    return pacer->old_bytes + scaled(young, pacer->survival) >= pacer_thresholds(pacer).start_bytes;
+    return pacer->old_bytes + scaled(young, expected_survival(pacer)) >= pacer_thresholds(pacer).start_bytes;
 }
 
 /* The next minor may have to trace the aged again, which makes its pause longer. A quarter is
@@ -160,13 +275,18 @@ bool pacer_admits(const struct pacer *pacer, size_t bytes, bool in_major)
     size_t young = pacer->young_bytes + bytes;
     if (!pacer->young_bytes || young <= SMALLEST_NURSERY)
         return true;
+    if (!in_major && (would_reach_start(pacer, young) || weak_records_want_major(pacer, young)))
+        return false;
+    if (!pacer_minors_trace(pacer))
+        return young <= (pacer->nursery ? pacer_nursery(pacer) : UNTRACKED_NURSERY);
+    if (pacer->is_hosted && weak_pace_wants_minor(&pacer->weak, weak_terms(pacer, young)))
+        return false;
     size_t most_cards =
         (nursery_probes(&pacer->minors, young) ? MOST_PROBED_CARDS : MOST_YOUNG_CARDS) +
         pacer->minors.rescanned_bytes / RESCANNED_BYTES_A_CARD;
     if (!pacer->nursery && pacer->young_cards >= most_cards)
         return false;
-    return young + taken_from_nursery(pacer) <= pacer_nursery(pacer) &&
-           (in_major || !would_reach_start(pacer, young));
+    return young + taken_from_nursery(pacer) <= pacer_nursery(pacer);
 }
 
 bool pacer_external_is_due(const struct pacer *pacer)
@@ -186,7 +306,8 @@ enum ramp_escalation pacer_escalation(const struct pacer *pacer, enum ramp_trigg
         return RAMP_ESCALATION_NONE;
     if (would_reach_start(pacer, pacer->young_bytes + incoming))
         return RAMP_ESCALATION_OLD_GROWTH;
-    if (pacer_old_external_is_due(pacer))
+    if (pacer_old_external_is_due(pacer) ||
+        weak_records_want_major(pacer, pacer->young_bytes + incoming))
         return RAMP_ESCALATION_EXTERNAL;
     if (trigger == RAMP_TRIGGER_STRESS && pacer->stress_cycles % STRESS_MAJOR_PERIOD == 0)
         return RAMP_ESCALATION_STRESS;
@@ -257,10 +378,15 @@ size_t pacer_debt(const struct pacer *pacer, size_t work, size_t allocated)
     if (!pacer->planned)
         return excess(due, work);
     const struct pacer_plan *plan = &pacer->plan;
-    size_t growth = plan->promoted + scaled(pacer->young_bytes, pacer->survival);
+    size_t growth = plan->promoted + scaled(pacer->young_bytes, expected_survival(pacer));
     double progress = progress_due(growth, plan->runway);
     double external_progress = progress_due(plan->promoted_external, plan->external_runway);
     progress = progress > external_progress ? progress : external_progress;
+    if (pacer->is_hosted && plan->is_marking) {
+        double urgency = weak_pace_urgency(&pacer->weak, weak_terms(pacer, pacer->young_bytes));
+        double weak_progress = (urgency - plan->weak_urgency) / WEAK_RUNWAY;
+        progress = progress > weak_progress ? progress : weak_progress;
+    }
     if (progress >= 1)
         return SIZE_MAX;
     /* At worst all is live, and all that is promoted meanwhile has to be scanned too. */
@@ -305,6 +431,23 @@ void pacer_note_thread(struct pacer *pacer, size_t unused_room, unsigned cores)
         pacer->young_slack += unused_room;
 }
 
+/* A minor spares majors by the garbage that it frees, unless finalizers bring them as soon anyway;
+ * and by the finalizers that it finds due. */
+static struct mode_terms terms_for_mode(const struct pacer *pacer,
+                                        const struct young_outcome *outcome)
+{
+    size_t live = min_size(pacer->live_bytes, pacer->old_bytes);
+    live += scaled(pacer->old_bytes - live, pacer->growth_survival);
+    struct weak_terms weak = weak_terms(pacer, 0);
+    double by_bytes = share(outcome->freed_bytes, headroom_in(pacer, MODE_PAUSED, live));
+    if (pacer->is_hosted)
+        by_bytes -= share(outcome->freed_bytes, weak_pace_period(&pacer->weak, weak));
+    double by_finalizers = share(outcome->finalizers_queued, weak_pace_quota(&pacer->weak, weak));
+    return (struct mode_terms){cost_of_marking(pacer, live),
+                               by_bytes > by_finalizers ? by_bytes : by_finalizers,
+                               pacer->old_bytes, pacer->plan.is_marking};
+}
+
 void pacer_note_young(struct pacer *pacer, const struct young_outcome *outcome)
 {
     size_t promoted = 0;
@@ -320,6 +463,9 @@ void pacer_note_young(struct pacer *pacer, const struct young_outcome *outcome)
     if (young_outcome_is_sample(outcome) &&
         share(outcome->small_survivors, outcome->small_bytes) < BACK_OFF_SURVIVAL)
         pacer->futile_marking = 0;
+    weak_pace_note_minor(&pacer->weak, outcome->fresh_bytes);
+    if (!pacer->cannot_track)
+        mode_note_minor(&pacer->modes, outcome, terms_for_mode(pacer, outcome));
     nursery_note_minor(&pacer->minors, outcome, bounds_for_nursery(pacer));
     if (outcome->fresh_bytes >= SMALLEST_NURSERY / 2)
         pacer->survival = share(min_size(promoted, outcome->fresh_bytes), outcome->fresh_bytes);
@@ -359,12 +505,16 @@ void pacer_note_roots(struct pacer *pacer)
         .runway = max_size(excess(thresholds.goal_bytes, old), headroom(pacer, live) / 8),
         .external_runway = (thresholds.external_start_bytes - pacer->live_external) / 2,
         .expected_work = live + scaled(old - live, pacer->growth_survival),
+        .is_marking = true,
     };
+    pacer->weak.allocated = 0;
+    pacer->plan.weak_urgency = weak_pace_urgency(&pacer->weak, weak_terms(pacer, 0));
 }
 
 void pacer_note_remark(struct pacer *pacer)
 {
     pacer->plan.promoted_while_marking = pacer->plan.promoted;
+    pacer->plan.is_marking = false;
     pacer->plan.awaits_sweep = true;
 }
 
@@ -399,6 +549,8 @@ bool pacer_note_major(struct pacer *pacer, const struct major_outcome *outcome)
      * and leaving it out would make a growing heap's majors come too close together. */
     pacer->live_bytes = outcome->marked_bytes;
     pacer->live_bytes += is_growing(pacer) ? plan->promoted : 0;
+    if (outcome->was_concurrent)
+        mode_note_concurrent_major(&pacer->modes, pacer_major_cost(pacer));
     pacer->live_external = excess(pacer->old_external, plan->promoted_external);
 
     size_t live_peers = excess(pacer->peers, plan->added_peers);

@@ -8,7 +8,8 @@
 #ifndef RAMPGC_GC_POLICY_PACER_H
 #define RAMPGC_GC_POLICY_PACER_H
 
-#include "gc/policy/nursery.h"
+#include "gc/policy/mode.h"
+#include "gc/policy/weak_pace.h"
 
 /* The major cycle under way, from its `roots` pause on. */
 struct pacer_plan {
@@ -20,6 +21,8 @@ struct pacer_plan {
     size_t promoted;
     size_t promoted_external;
     size_t promoted_while_marking;
+    double weak_urgency;
+    bool is_marking;
     bool awaits_sweep; /* from `remark` to the end of `sweep` */
     size_t added_peers;
     size_t added_peer_cost;
@@ -32,6 +35,14 @@ struct pacer {
     size_t allowance;  /* 0 once it has ended */
     size_t peer_limit;
     bool scans_pages;
+    bool cannot_track; /* so it is in MODE_PAUSED, whatever that costs */
+
+    /* What a host's program asks for. */
+    bool is_hosted;
+    bool minors_judge; /* its finalizers and links */
+    size_t least_heap;
+    size_t least_headroom;
+    double headroom_factor;
 
     size_t young_bytes; /* allocated, or granted to a thread, since the last minor */
     size_t aged_bytes;
@@ -40,6 +51,7 @@ struct pacer {
     size_t young_slack;   /* the room that they are expected to leave in their blocks */
     size_t old_bytes;
     size_t live_bytes;
+    size_t root_bytes; /* that the last major scanned in its first pause */
     size_t peak_bytes; /* of the old generation, fading with each major */
     size_t young_external;
     size_t old_external;
@@ -56,6 +68,8 @@ struct pacer {
     double bulk_share;      /* of them, in medium and large objects without references */
     size_t futile_marking;  /* bytes marked by futile majors in a row */
     struct nursery_policy minors;
+    struct mode_policy modes;
+    struct weak_pace weak;
     bool futile_round; /* the last major freed next to no peers */
     uint64_t stress_cycles;
 
@@ -71,6 +85,7 @@ struct pacer_thresholds {
 
 struct major_outcome {
     bool was_paced; /* the old generation's growth started it */
+    bool was_concurrent;
     size_t marked_bytes;
     size_t freed_bytes;
     size_t dead_external;
@@ -82,6 +97,18 @@ struct major_outcome {
 };
 
 struct pacer pacer_new(size_t nursery, size_t limit, size_t allowance);
+
+/* Lets the cost of the kernel's tracking choose the mode. */
+void pacer_adapt(struct pacer *pacer, bool may_stop_the_world);
+/* Paces for a host, whose program is measured against a collector that only stops the world. */
+void pacer_adopt(struct pacer *pacer);
+
+enum collection_mode pacer_mode(const struct pacer *pacer);
+bool pacer_minors_trace(const struct pacer *pacer);
+/* In bytes of marking. */
+size_t pacer_major_cost(const struct pacer *pacer);
+/* The most that one of that many threads should be granted at a time. */
+size_t pacer_largest_credit(const struct pacer *pacer, unsigned threads);
 
 /* Lowers the soft limit to the heap's share of the `bytes` that the whole process has. */
 void pacer_note_quota(struct pacer *pacer, size_t bytes);

@@ -6,7 +6,13 @@
 #ifndef RAMPGC_GC_REFS_FINALIZERS_H
 #define RAMPGC_GC_REFS_FINALIZERS_H
 
-#include "gc/refs/refs.h"
+#include "gc/refs/trial.h"
+
+enum finalizer_state {
+    WAITING,
+    DOOMED, /* found unreachable; what it reaches may still be unmarked */
+    DUE = RECORD_IS_STRONG,
+};
 
 struct ramp_finalizer {
     ramp_word word;
@@ -14,11 +20,18 @@ struct ramp_finalizer {
     void *data;
 };
 
-/* In a minor that has traced all else: follows the survivors, makes the others due, and gives those
- * to the visitor. Returns how many fell due. */
-size_t finalizers_judge_young(struct refs *refs, struct ramp_visitor *visitor);
+/* Follows those whose objects live, makes the others due as their orders allow, and traces what
+ * they need. */
+void finalizers_judge(struct trial *trial);
 
-/* After `remark`, a segment at a time, each in a walk of its own. The first dooms those whose
+/* One that was due, which the caller is to run and free, or NULL. Its first word is 0 by then. */
+struct ramp_finalizer *finalizers_take_due(struct refs *refs, struct record_cursors *cursors,
+                                           void **object);
+
+/* Whatever becomes of its object. */
+void finalizers_force_due(struct refs *refs, struct record_cursors *cursors, ramp_word *record);
+
+/* Without a host, after `remark`, a segment at a time, each in a walk of its own. The first dooms those whose
  * objects are unmarked, the second marks those objects, and the third makes them due and counts
  * them. */
 void finalizers_doom(struct refs *refs, struct record_segment *segment);

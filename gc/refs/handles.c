@@ -3,9 +3,9 @@
 
 static void *add(struct ramp_mutator *mutator, enum record_kind kind, uintptr_t word)
 {
-    void *record = records_take(mutator, &mutator->refs->tables[kind]);
+    void *record = records_take(&mutator->cursors, &mutator->refs->tables[kind]);
     if (record)
-        records_set(mutator, record, word);
+        records_set(&mutator->cursors, record, word);
     return record;
 }
 
@@ -28,7 +28,7 @@ void *ramp_handle_get(struct ramp_mutator *mutator, const struct ramp_handle *ha
 
 void ramp_handle_set(struct ramp_mutator *mutator, struct ramp_handle *handle, void *object)
 {
-    records_set(mutator, handle, (uintptr_t)object);
+    records_set(&mutator->cursors, handle, (uintptr_t)object);
 }
 
 void ramp_handle_free(struct ramp_mutator *mutator, struct ramp_handle *handle)
@@ -36,7 +36,7 @@ void ramp_handle_free(struct ramp_mutator *mutator, struct ramp_handle *handle)
     if (!handle)
         return;
     STORE(*(ramp_word *)handle, 0);
-    records_free(mutator, handle);
+    records_free(&mutator->cursors, handle);
 }
 
 /* A value's handle is an ordinary one in another table. Its type only keeps the two apart. */
@@ -54,7 +54,7 @@ uintptr_t ramp_value_handle_get(struct ramp_mutator *mutator,
 void ramp_value_handle_set(struct ramp_mutator *mutator, struct ramp_value_handle *handle,
                            uintptr_t value)
 {
-    records_set(mutator, handle, value);
+    records_set(&mutator->cursors, handle, value);
 }
 
 void ramp_value_handle_free(struct ramp_mutator *mutator, struct ramp_value_handle *handle)

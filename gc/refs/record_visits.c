@@ -1,5 +1,5 @@
 /* The cycles' visits to a table of records. */
-#include "gc/refs/records.h"
+#include "gc/refs/keyed.h"
 
 #include <string.h>
 
@@ -56,6 +56,8 @@ void records_visit_one(ramp_word *record, struct ramp_visitor *visitor)
 static size_t visit_segment(const struct record_segment *segment, const bool *flags,
                             struct ramp_visitor *visitor, bool weak_too)
 {
+    if (segment->table->is_keyed)
+        return keyed_visit_segment(segment, flags, visitor);
     switch (segment->table->kind) {
     case RECORD_PIN:
         return records_for_each(segment, flags, visit_pin, visitor);
@@ -83,22 +85,26 @@ void records_visit_written(const struct record_table *table, struct ramp_visitor
 void records_visit_all(const struct record_table *table, struct ramp_visitor *visitor,
                        bool weak_too)
 {
-    for (const struct record_segment *segment = table->segments; segment; segment = segment->next)
+    for (struct record_segment *segment = table->segments; segment; segment = segment->next) {
         visit_segment(segment, NULL, visitor, weak_too);
+        if (table->is_keyed)
+            memset(segment->suspects, 0xff, sizeof segment->suspects);
+    }
 }
 
 size_t records_visit_next(struct record_table *table, struct ramp_visitor *visitor, bool weak_too)
 {
     struct record_segment *segment = table->walk;
-    size_t count;
-    if (segment) {
+    const bool *flags = NULL;
+    if (segment)
         table->walk = segment->next;
-        count = visit_segment(segment, NULL, visitor, weak_too);
-    } else if ((segment = records_unlist_first(table, SEGMENTS_UNSCANNED))) {
-        count = visit_segment(segment, segment->unscanned, visitor, weak_too);
-    } else {
+    else if ((segment = records_unlist_first(table, SEGMENTS_UNSCANNED)))
+        flags = segment->unscanned;
+    else
         return 0;
-    }
+    size_t count = visit_segment(segment, flags, visitor, weak_too);
+    if (table->is_keyed)
+        count = keyed_note_suspects(segment, flags, &visitor->map);
     memset(segment->unscanned, 0, sizeof segment->unscanned);
     return CARD_SIZE + count * table->size;
 }

@@ -5,12 +5,10 @@
 
 #include <errno.h>
 
-/* A written group takes a minor about as long as this many cards. */
-#define CARDS_FOR_A_GROUP 4
-
-void records_init(struct record_table *table, enum record_kind kind, size_t size)
+void records_init(struct record_table *table, const struct space *space, enum record_kind kind, size_t size)
 {
     *table = (struct record_table){
+        .space = space,
         .kind = kind,
         .size = (uint32_t)size,
         .reciprocal = (uint32_t)(((uint64_t)1 << 32) / size + 1),
@@ -95,16 +93,16 @@ static bool open_segment(struct record_table *table, struct record_cursor *curso
 }
 
 /* Acquire, to follow what the threads that freed them did to those records. */
-NEVER_INLINE static bool claim_group(struct ramp_mutator *mutator, struct record_table *table)
+NEVER_INLINE static bool claim_group(struct record_cursors *cursors, struct record_table *table)
 {
-    struct record_cursor *cursor = &mutator->cursors[table->kind];
-    mutator->has_cursors = true;
+    struct record_cursor *cursor = &cursors->each[table->kind];
+    cursors->are_in_use = true;
     do {
         for (; cursor->segment && cursor->group < table->groups; cursor->group++) {
             uint64_t *used = &cursor->segment->used[cursor->group];
             if (LOAD(*used) == UINT64_MAX)
                 continue;
-            mutator->shared_atomics++;
+            cursors->shared_atomics++;
             if ((cursor->free = ~__atomic_exchange_n(used, UINT64_MAX, __ATOMIC_ACQUIRE)))
                 return true;
         }
@@ -113,10 +111,10 @@ NEVER_INLINE static bool claim_group(struct ramp_mutator *mutator, struct record
     return false;
 }
 
-void *records_take(struct ramp_mutator *mutator, struct record_table *table)
+void *records_take(struct record_cursors *cursors, struct record_table *table)
 {
-    struct record_cursor *cursor = &mutator->cursors[table->kind];
-    if (UNLIKELY(!cursor->free) && !claim_group(mutator, table))
+    struct record_cursor *cursor = &cursors->each[table->kind];
+    if (UNLIKELY(!cursor->free) && !claim_group(cursors, table))
         return NULL;
     ramp_word *record = record_at(cursor->segment, cursor->group * 64 + lowest_bit(cursor->free));
     cursor->free &= cursor->free - 1;
@@ -125,24 +123,30 @@ void *records_take(struct ramp_mutator *mutator, struct record_table *table)
 }
 
 /* Only a pause clears the flag, and none can come before this thread's next safepoint. */
-void records_set(struct ramp_mutator *mutator, void *record, uintptr_t word)
+void records_note_write(struct record_cursors *cursors, void *record, uintptr_t word)
 {
-    STORE_RELEASE(*(ramp_word *)record, word);
     struct record_segment *segment = segment_of(record);
+    const struct record_table *table = segment->table;
     bool *written = &segment->written[record_index(record) / 64];
     if (LOAD(*written) ||
-        (segment->table->kind != RECORD_EXTERNAL && !cards_are_needed_for(mutator->space, word)))
+        (table->kind != RECORD_EXTERNAL && !cards_are_needed_for(table->space, word)))
         return;
     STORE(*written, true);
-    mutator->dirtied_cards += CARDS_FOR_A_GROUP;
+    cursors->written_groups++;
     list_with_lock(segment, SEGMENTS_WRITTEN);
 }
 
+void records_set(struct record_cursors *cursors, void *record, uintptr_t word)
+{
+    STORE_RELEASE(*(ramp_word *)record, word);
+    records_note_write(cursors, record, word);
+}
+
 /* Clearing its bit comes last: from then on the segment may be unmapped. */
-void records_free(struct ramp_mutator *mutator, void *record)
+void records_free(struct record_cursors *cursors, void *record)
 {
     struct record_segment *segment = segment_of(record);
-    struct record_cursor *cursor = &mutator->cursors[segment->table->kind];
+    struct record_cursor *cursor = &cursors->each[segment->table->kind];
     size_t index = record_index(record);
     uint64_t bit = (uint64_t)1 << index % 64;
     ASSERT_EACH(RECORDS, LOAD(segment->used[index / 64]) & bit);
@@ -151,14 +155,14 @@ void records_free(struct ramp_mutator *mutator, void *record)
         return;
     }
     list_with_lock(segment, SEGMENTS_OPEN);
-    mutator->shared_atomics++;
+    cursors->shared_atomics++;
     __atomic_fetch_and(&segment->used[index / 64], ~bit, __ATOMIC_RELEASE);
 }
 
-void records_drop_cursors(struct ramp_mutator *mutator)
+void records_drop_cursors(struct record_cursors *cursors)
 {
-    for (size_t index = 0; mutator->has_cursors && index < RECORD_CURSORS; index++) {
-        struct record_cursor *cursor = &mutator->cursors[index];
+    for (size_t index = 0; cursors->are_in_use && index < RECORD_CURSORS; index++) {
+        struct record_cursor *cursor = &cursors->each[index];
         struct record_segment *segment = cursor->segment;
         if (!segment)
             continue;
@@ -171,7 +175,7 @@ void records_drop_cursors(struct ramp_mutator *mutator)
         move_cursor(cursor, NULL);
         lock_release(&table->lock);
     }
-    mutator->has_cursors = false;
+    cursors->are_in_use = false;
 }
 
 /* Each list but the open one is dropped by whoever goes through it, so those in one are left. */

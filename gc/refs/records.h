@@ -1,6 +1,6 @@
 /*
  * Tables of small records outside the heap whose first word refers to an object: handles, pins,
- * finalizers and declarations of external bytes. A record never moves.
+ * finalizers, declarations of external bytes and a host's links. A record never moves.
  *
  * A thread claims the free records of a *group* of 64 with one atomic instruction, and takes the
  * table's lock only to change to another *segment*. A group is to a table what a card is to the
@@ -19,9 +19,10 @@ enum record_kind {
     RECORD_PIN,
     RECORD_HANDLE,
     RECORD_VALUE,
-    /* These two keep their objects alive only in the state RECORD_IS_STRONG. */
+    /* The rest keep their objects alive only in the state RECORD_IS_STRONG. */
     RECORD_FINALIZER,
     RECORD_EXTERNAL,
+    RECORD_LINK,
     RECORD_KINDS
 };
 
@@ -30,8 +31,11 @@ enum record_kind {
 #define RECORD_IS_STRONG ((uintptr_t)4)
 
 #define SEGMENT_SIZE (64 * KIB)
-#define SEGMENT_HEADER_SIZE (2 * KIB)
+#define SEGMENT_HEADER_SIZE (5 * KIB / 2)
 #define MOST_GROUPS ((SEGMENT_SIZE - SEGMENT_HEADER_SIZE) / 64 / WORD_SIZE)
+
+/* A written group takes a minor about as long as this many cards. */
+#define CARDS_FOR_A_GROUP 4
 
 /* The lists that a segment may be in, beside that of all. */
 enum segment_list {
@@ -53,12 +57,16 @@ struct record_segment {
     bool unscanned[MOST_GROUPS];
     uint64_t used[MOST_GROUPS];    /* or claimed; atomic */
     uint64_t due[MOST_GROUPS / 2]; /* finalizers that may be; atomic */
+    /* A host's records whose objects the major has not seen marked. */
+    uint64_t suspects[MOST_GROUPS / 2];
 };
 
 _Static_assert(sizeof(struct record_segment) <= SEGMENT_HEADER_SIZE, "the records follow");
 
 struct record_table {
+    const struct space *space;
     enum record_kind kind;
+    bool is_keyed; /* it holds a host's records: see keyed.h */
     uint32_t size; /* of a record */
     uint32_t reciprocal;
     uint32_t groups;             /* in a segment */
@@ -69,25 +77,28 @@ struct record_table {
     struct record_segment *first_in[SEGMENT_LISTS];
 };
 
-void records_init(struct record_table *table, enum record_kind kind, size_t size);
+void records_init(struct record_table *table, const struct space *space, enum record_kind kind, size_t size);
 void records_destroy(struct record_table *table);
 void records_check(struct record_table *table);
 
 /* A record whose first word is 0, or NULL with errno set. */
-void *records_take(struct ramp_mutator *mutator, struct record_table *table);
+void *records_take(struct record_cursors *cursors, struct record_table *table);
 
 /* Sets its first word, with release, and notes the write. */
-void records_set(struct ramp_mutator *mutator, void *record, uintptr_t word);
+void records_set(struct record_cursors *cursors, void *record, uintptr_t word);
+
+/* For a record that has come to refer to `word` in another way. */
+void records_note_write(struct record_cursors *cursors, void *record, uintptr_t word);
 
 /* One whose first word is 0 again. */
-void records_free(struct ramp_mutator *mutator, void *record);
+void records_free(struct record_cursors *cursors, void *record);
 
 /* With the lock: has a cursor use the first segment of a list, if any, and returns that. */
 struct record_segment *records_use_first(struct record_table *table, struct record_cursor *cursor,
                                          enum segment_list list);
 
-/* By the mutator, or in a pause: gives back what its cursors hold. */
-void records_drop_cursors(struct ramp_mutator *mutator);
+/* By their owner, or in a pause: gives back what they hold. */
+void records_drop_cursors(struct record_cursors *cursors);
 
 /* These two need the lock, but for the lists that only pauses and the major's driver change. */
 void records_list(struct record_segment *segment, enum segment_list list);

@@ -3,6 +3,7 @@
 #define RAMPGC_GC_REFS_REFS_H
 
 #include "gc/refs/callbacks.h"
+#include "gc/refs/keyed.h"
 #include "gc/refs/peers.h"
 #include "gc/refs/records.h"
 #include "gc/trace/mark.h"
@@ -14,6 +15,7 @@ struct refs {
     struct marker *marker;
     bool has_precise_roots;
     struct record_table tables[RECORD_KINDS];
+    struct keyed keyed;
     struct callbacks callbacks;
     struct peers peers;
     /* Atomic. */

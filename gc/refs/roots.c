@@ -120,15 +120,18 @@ size_t roots_visit_movable(struct refs *refs, struct ramp_visitor *visitor, enum
     peers_visit_young(&refs->peers, visitor);
     turn_to(visitor, ROOT_FINALIZER, counts);
     visit_records(refs, RECORD_FINALIZER, visitor, scope);
+    visit_records(refs, RECORD_LINK, visitor, scope);
+    if (scope == ROOTS_YOUNG && LOAD(refs->keyed.only_majors_judge))
+        keyed_keep_young(refs, visitor);
     count_found(visitor, counts);
     return rescanned;
 }
 
-void roots_visit(struct refs *refs, struct ramp_visitor *visitor, enum root_scope scope,
+size_t roots_visit(struct refs *refs, struct ramp_visitor *visitor, enum root_scope scope,
                  size_t *counts)
 {
-    roots_visit_pinning(refs, visitor, scope, counts);
-    roots_visit_movable(refs, visitor, scope, counts);
+    size_t rescanned = roots_visit_pinning(refs, visitor, scope, counts);
+    return rescanned + roots_visit_movable(refs, visitor, scope, counts);
 }
 
 void roots_end_minor(struct refs *refs, bool any_young)

@@ -19,7 +19,7 @@
 #ifndef RAMPGC_GC_SPACE_BLOCKS_H
 #define RAMPGC_GC_SPACE_BLOCKS_H
 
-#include "gc/os/basics.h"
+#include "gc/include/basics.h"
 
 #include <rampgc/gc.h>
 

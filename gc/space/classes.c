@@ -51,6 +51,13 @@ uint32_t classes_first_shared(const struct classes *classes, const struct shape 
     return FIRST_SHARED_CLASS + (2 * kind + (classes->moving && !never_moves)) * SIZE_STEPS;
 }
 
+/* Where the kernel reports whole pages, each minor scans the old cells around a hole. */
+static void set_least_room(const struct classes *classes, struct cell_class *class)
+{
+    bool costly = classes->has_costly_holes && class->shape.kind != CELL_LEAF;
+    class->least_room = class->cells_end / 16 * (costly ? 3 : 1);
+}
+
 /* `overhead` is what each cell needs at the block's end. */
 static void lay_out_cells(const struct classes *classes, struct cell_class *class, size_t size,
                           size_t overhead)
@@ -60,9 +67,15 @@ static void lay_out_cells(const struct classes *classes, struct cell_class *clas
     class->cells_end = (uint32_t)(BLOCK_SIZE / (size + overhead) * size);
     for (size_t offset = 0; offset < class->cells_end; offset += size)
         class->cell_starts[offset / GRANULE / 64] |= bit_at(offset);
-    /* Where the kernel reports whole pages, each minor scans the old cells around a hole. */
-    bool costly = classes->has_costly_holes && class->shape.kind != CELL_LEAF;
-    class->least_room = class->cells_end / 16 * (costly ? 3 : 1);
+    set_least_room(classes, class);
+}
+
+void classes_set_costly_holes(struct classes *classes, bool costly)
+{
+    classes->has_costly_holes = costly && !classes->moving;
+    for (uint32_t number = 0; number < classes->count; number++)
+        if (classes->each[number].size)
+            set_least_room(classes, &classes->each[number]);
 }
 
 void classes_prepare_shared(struct classes *classes, uint32_t number)

@@ -101,6 +101,7 @@ uint32_t classes_first_shared(const struct classes *classes, const struct shape 
                               bool never_moves);
 
 /* These need the space's lock. */
+void classes_set_costly_holes(struct classes *classes, bool costly); /* in a pause */
 void classes_prepare_shared(struct classes *classes, uint32_t number);
 /* Returns its number, or CLASS_NONE if none is left. */
 uint32_t classes_add_own(struct classes *classes, const struct shape *shape, size_t size,

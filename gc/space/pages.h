@@ -3,7 +3,8 @@
  *
  * Pages are protected only in a pause, after its harvest, so no write goes unseen. Protected are
  * the old blocks that can hold references, unless they are written so often that scanning them
- * costs less than their faults.
+ * costs less than their faults. A page that is not protected reads as written, so the collector may
+ * stop *watching* at any time, and only has to harvest more if it asks all the same.
  */
 #ifndef RAMPGC_GC_SPACE_PAGES_H
 #define RAMPGC_GC_SPACE_PAGES_H
@@ -20,6 +21,7 @@ struct pages {
     enum ramp_tracking tracking;
     int refusal; /* an errno */
 
+    bool is_watching; /* the last pause protected what it should */
     bool has_barriers;
     struct write_tracker tracker;
     uint64_t *open; /* a bit for each block that has an unprotected page */
@@ -31,14 +33,16 @@ struct pages {
 bool pages_create(struct space *space, const struct options *options);
 void pages_destroy(struct pages *pages);
 
-/* In a pause, before cards_harvest. */
-void pages_harvest(struct space *space);
+/* In a pause, before cards_harvest. Returns the faults that protection has cost since the last. */
+size_t pages_harvest(struct space *space);
 
 /* In a pause, with the space's lock: the collector is about to write to this block. */
 void pages_note_write(struct pages *pages, block_index block);
 
-/* At the end of a pause that harvested. */
-void pages_protect(struct space *space);
+/* In a pause that has collected the young generation: protects pages for the next harvest, or
+ * leaves them all unprotected. The second call does so only if that is a change. */
+void pages_protect(struct space *space, bool watching);
+void pages_set_watching(struct space *space, bool watching);
 
 /* Inside the world: spares the mutators the faults on free blocks. */
 void pages_unprotect(const struct space *space, block_index from, block_index to);

@@ -44,9 +44,7 @@ int space_create(struct space *space, size_t limit, size_t capacity, const struc
         .limit_blocks = limit / BLOCK_SIZE,
         .eager = true,
         .poisons = options->poison,
-        .classes = {.moving = options->moving,
-                    .has_costly_holes =
-                        options->tracking == RAMP_TRACKING_KERNEL && !options->moving},
+        .classes = {.moving = options->moving},
     };
     lock_init(&space->lock);
     if (!commit_open(space, min_size(limit, space->capacity)))

@@ -97,27 +97,49 @@ void mark_objects(struct marker *marker, enum marking_place place, const uintptr
 }
 
 #define ALONE UINT32_MAX
+/* Helpers that did less than this share of a pause's marking found a list, or came too late. They
+ * would only spin, so they are left out of the next few. */
+#define LEAST_HELPED_SHARE 5
+#define PAUSES_WITHOUT_HELP 6
 
-static void finish(void *marker, unsigned seat)
+/* A host's callbacks for outside slots are its program's, which may count on one thread. */
+static void finish(void *argument, unsigned seat)
 {
+    struct marker *marker = argument;
     struct marking marking;
     marking_begin(&marking, marker, IN_LONG_PAUSE);
     marking.alone = seat == ALONE;
+    bool helps = seat && seat != ALONE;
+    if (helps && marker->world->host)
+        marking.tracer.deferred = &marker->deferred;
+    while (seat == ALONE && tracer_scan_deferred(&marking.tracer, &marker->deferred))
+        continue;
     tracer_finish(&marking.tracer);
+    if (helps)
+        __atomic_fetch_add(&marker->helped_bytes, marking.marked_bytes, __ATOMIC_RELAXED);
     marking_count(&marking);
 }
 
-void mark_to_the_end(struct marker *marker)
+bool mark_wants_help(const struct marker *marker)
+{
+    return !marker->pauses_without_help;
+}
+
+unsigned mark_to_the_end(struct marker *marker, unsigned helpers)
 {
     ASSERT(WORK, !marker->grey.busy && pool_is_empty(&marker->deferred));
-    struct pause_job job = {finish, marker, world_idle_threads(marker->world, true), 0};
-    if (!job.seats) {
-        finish(marker, ALONE);
-        return;
+    struct pause_job job = {finish, marker, helpers, 0};
+    marker->pauses_without_help -= marker->pauses_without_help != 0;
+    if (job.seats) {
+        marker->helped_bytes = 0;
+        world_offer_job(marker->world, &job, true);
+        finish(marker, 0);
+        world_close_job(marker->world);
+        if (marker->helped_bytes < marker->marked_bytes / LEAST_HELPED_SHARE)
+            marker->pauses_without_help = PAUSES_WITHOUT_HELP;
     }
-    world_offer_job(marker->world, &job, true);
-    finish(marker, 0);
-    world_close_job(marker->world);
+    finish(marker, ALONE);
+    return job.seated;
 }
 
 bool mark_is_drained(struct marker *marker, bool with_cards)

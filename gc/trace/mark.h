@@ -20,7 +20,10 @@ struct marker {
     uint64_t cycle;
     bool late; /* after `remark`: one thread marks what the foreign side and finalizers keep */
 
-    size_t marked_bytes; /* atomic, as is the next */
+    unsigned pauses_without_help;
+
+    size_t marked_bytes; /* atomic, as are the next two */
+    size_t helped_bytes;
     uint64_t atomics;
     struct work_pool deferred;
     struct work_pool grey; /* its lock guards the rest, and the major's cards */
@@ -108,8 +111,10 @@ size_t mark_step(struct marker *marker, enum marking_place place, bool takes_car
 void mark_objects(struct marker *marker, enum marking_place place, const uintptr_t *objects,
                   size_t count);
 
-/* In a pause: marks all that is left, with the threads that wait for the pause. */
-void mark_to_the_end(struct marker *marker);
+/* In a pause: marks all that is left, with up to that many of the threads that wait for the pause.
+ * Returns how many came. The first call says whether they have lately been of use. */
+bool mark_wants_help(const struct marker *marker);
+unsigned mark_to_the_end(struct marker *marker, unsigned helpers);
 
 /* Whether nothing is left but for what waits for a pause. */
 bool mark_is_drained(struct marker *marker, bool with_cards);

@@ -90,7 +90,8 @@ static void help(void *argument, unsigned seat)
 void scavenge_call_helpers(struct scavenge *scavenge)
 {
     size_t work = scavenge->plan.expected_work;
-    if (work < WORK_FOR_SPINNERS)
+    /* A host's callbacks are its program's, which may count on one thread. */
+    if (work < WORK_FOR_SPINNERS || scavenge->world->host)
         return;
     bool waking = work >= WORK_FOR_SLEEPERS;
     size_t wanted = min_size(world_idle_threads(scavenge->world, waking), work / WORK_FOR_SPINNERS);
@@ -118,6 +119,8 @@ bool scavenge_trace(struct scavenge *scavenge)
     for (size_t seat = 0; seat <= scavenge->job.seated; seat++)
         if (scavenge->threads[seat]->totals.skipped_large)
             return false;
+    /* What is decided from here on can't be voided. */
+    leader->largest_scanned = SIZE_MAX;
     return true;
 }
 

@@ -65,7 +65,7 @@ bool scavenge_create(struct scavenge *scavenge, struct space *space, struct worl
 void scavenge_destroy(struct scavenge *scavenge);
 
 /* A minor makes these calls in order. It gives the visitor first the roots that pin, and after the
- * second call the rest. It may give it more after the third, and then make that call again.
+ * second call the rest. After the third it may give it more, and run its tracer.
  * The third returns false if it skipped a large object. */
 struct ramp_visitor *scavenge_begin(struct scavenge *scavenge, struct scavenge_plan plan);
 void scavenge_call_helpers(struct scavenge *scavenge);

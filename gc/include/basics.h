@@ -1,6 +1,6 @@
 /* Sizes, arithmetic and atomic accesses that every layer uses. */
-#ifndef RAMPGC_GC_OS_BASICS_H
-#define RAMPGC_GC_OS_BASICS_H
+#ifndef RAMPGC_GC_INCLUDE_BASICS_H
+#define RAMPGC_GC_INCLUDE_BASICS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -41,6 +41,15 @@ ALWAYS_INLINE void fence_loads(void)
     __asm__ volatile("dmb ishld" : : : "memory");
 #else
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
+static inline void spin_hint(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    __asm__ volatile("isb");
 #endif
 }
 

@@ -1,0 +1,158 @@
+#include "gc/libgc/sleeps.h"
+
+#include "sched/sysfile.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifdef __x86_64__
+#define CALL_INSTRUCTION_SIZE 2
+#define PROGRAM_COUNTER(context) (context)->uc_mcontext.gregs[REG_RIP]
+#define STACK_POINTER(context) (context)->uc_mcontext.gregs[REG_RSP]
+#define RESULT(context) (context)->uc_mcontext.gregs[REG_RAX]
+#define OVERWRITTEN_BY_RESULT(sleep) (sleep)->call
+#else
+#define CALL_INSTRUCTION_SIZE 4
+#define PROGRAM_COUNTER(context) (context)->uc_mcontext.pc
+#define STACK_POINTER(context) (context)->uc_mcontext.sp
+#define RESULT(context) (context)->uc_mcontext.regs[0]
+#define OVERWRITTEN_BY_RESULT(sleep) (sleep)->arguments[0]
+#endif
+
+enum resumption {
+    NOT_TO_BE_BROKEN,
+    CALL_AGAIN, /* it has no timeout, or an absolute one, or one that the kernel counts down */
+    RESTART,    /* the kernel keeps the deadline, until the handler returns */
+    /* Nobody knows what is left of the timeout. The call also fails so after SIGSTOP. */
+    LEAVE_INTERRUPTED,
+};
+
+static enum resumption resumption_of(const struct sleep *sleep)
+{
+    const uintptr_t *arguments = sleep->arguments;
+    switch (sleep->call) {
+#ifdef SYS_poll
+    case SYS_poll:
+#endif
+    case SYS_nanosleep:
+    case SYS_futex:
+    case SYS_restart_syscall:
+        return RESTART;
+    case SYS_clock_nanosleep:
+        return arguments[1] & TIMER_ABSTIME ? CALL_AGAIN : RESTART;
+#ifdef SYS_epoll_wait
+    case SYS_epoll_wait:
+#endif
+    case SYS_epoll_pwait:
+        return (int)arguments[3] < 0 ? CALL_AGAIN : LEAVE_INTERRUPTED;
+#ifdef SYS_epoll_pwait2
+    case SYS_epoll_pwait2:
+        return arguments[3] ? LEAVE_INTERRUPTED : CALL_AGAIN;
+#endif
+    case SYS_recvfrom:
+        return arguments[3] & MSG_WAITALL ? NOT_TO_BE_BROKEN : CALL_AGAIN;
+    case SYS_recvmsg:
+        return arguments[2] & MSG_WAITALL ? NOT_TO_BE_BROKEN : CALL_AGAIN;
+#ifdef SYS_select
+    case SYS_select:
+    case SYS_pause:
+#endif
+    case SYS_pselect6:
+    case SYS_ppoll:
+    case SYS_rt_sigsuspend:
+    case SYS_read:
+    case SYS_readv:
+    case SYS_accept:
+    case SYS_accept4:
+    case SYS_wait4:
+    case SYS_waitid:
+        return CALL_AGAIN;
+    default:
+        return NOT_TO_BE_BROKEN;
+    }
+}
+
+/* The file has the call's number, then its arguments and the two registers; or "running". */
+bool sleep_find(pid_t thread, struct sleep *sleep)
+{
+    char text[256];
+    char *rest;
+    sysfile_text(text, sizeof text, "", "/proc/self/task/%d/syscall", thread);
+    sleep->call = strtol(text, &rest, 10);
+    if (rest == text || sleep->call < 0)
+        return false;
+    for (size_t index = 0; index < SYSTEM_CALL_ARGUMENTS; index++)
+        sleep->arguments[index] = strtoul(rest, &rest, 16);
+    sleep->stack_pointer = strtoul(rest, &rest, 16);
+    sleep->return_address = strtoul(rest, &rest, 16);
+    return sleep->return_address;
+}
+
+struct thread_status {
+    uint64_t blocked_signals;
+    uint64_t filters;
+};
+
+static uint64_t field(const char *text, const char *name, int base, uint64_t fallback)
+{
+    const char *line = strstr(text, name);
+    return line ? strtoull(line + strlen(name), NULL, base) : fallback;
+}
+
+static struct thread_status status_of(pid_t thread)
+{
+    char text[4 * KIB];
+    sysfile_text(text, sizeof text, "", "/proc/self/task/%d/status", thread);
+    return (struct thread_status){
+        field(text, "\nSigBlk:", 16, UINT64_MAX),
+        field(text, "\nSeccomp_filters:", 10, field(text, "\nSeccomp:", 10, 0))};
+}
+
+/* A filter that the caller does not have was made without the handler's calls in mind. */
+bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal)
+{
+    if (resumption_of(sleep) == NOT_TO_BE_BROKEN)
+        return false;
+    struct thread_status status = status_of(thread);
+    return !(status.blocked_signals >> (signal - 1) & 1) &&
+           status.filters == status_of(gettid()).filters;
+}
+
+static bool has_failed(const struct sleep *sleep, const ucontext_t *context)
+{
+    return (uintptr_t)PROGRAM_COUNTER(context) == sleep->return_address &&
+           (long)RESULT(context) == -EINTR;
+}
+
+bool sleep_was_broken(const struct sleep *sleep, const ucontext_t *context)
+{
+    bool restarts =
+        (uintptr_t)PROGRAM_COUNTER(context) == sleep->return_address - CALL_INSTRUCTION_SIZE;
+    return (uintptr_t)STACK_POINTER(context) == sleep->stack_pointer &&
+           (restarts || has_failed(sleep, context));
+}
+
+/* A signal of the program's that came meanwhile is entitled to the interruption. The C library's
+ * own count too, so it is left out of this. */
+void sleep_go_on(const struct sleep *sleep, ucontext_t *context)
+{
+    uint64_t pending = 0;
+    uint64_t blocked;
+    memcpy(&blocked, &context->uc_sigmask, sizeof blocked);
+    syscall(SYS_rt_sigpending, &pending, sizeof pending);
+    if (!has_failed(sleep, context) || (pending & ~blocked))
+        return;
+    if (resumption_of(sleep) == CALL_AGAIN) {
+        RESULT(context) = (__typeof__(RESULT(context)))OVERWRITTEN_BY_RESULT(sleep);
+        PROGRAM_COUNTER(context) -= CALL_INSTRUCTION_SIZE;
+    } else if (resumption_of(sleep) == RESTART) {
+        syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
+        long result = syscall(SYS_restart_syscall);
+        RESULT(context) = (__typeof__(RESULT(context)))(result < 0 ? -errno : result);
+    }
+}

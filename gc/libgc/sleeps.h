@@ -1,0 +1,33 @@
+/*
+ * A thread's sleep in a system call: seeing it from outside, and going on with it after our signal,
+ * so that the program never knows. SA_RESTART does that for read and its kin, but not for the calls
+ * with which a program idles.
+ */
+#ifndef RAMPGC_GC_LIBGC_SLEEPS_H
+#define RAMPGC_GC_LIBGC_SLEEPS_H
+
+#include "gc/libgc/layer.h"
+
+#include <sys/types.h>
+#include <ucontext.h>
+
+#define SYSTEM_CALL_ARGUMENTS 6
+
+struct sleep {
+    long call;
+    uintptr_t arguments[SYSTEM_CALL_ARGUMENTS];
+    uintptr_t stack_pointer;
+    uintptr_t return_address;
+};
+
+/* False if the thread is not blocked in a system call, or the kernel won't say. */
+bool sleep_find(pid_t thread, struct sleep *sleep);
+
+/* Whether that signal would reach the thread now, and cut no transfer short. */
+bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal);
+
+/* The rest are for the signal's handler. The second may sleep on in there. */
+bool sleep_was_broken(const struct sleep *sleep, const ucontext_t *context);
+void sleep_go_on(const struct sleep *sleep, ucontext_t *context);
+
+#endif
