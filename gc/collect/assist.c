@@ -91,7 +91,14 @@ bool assist_major(struct ramp_mutator *mutator, size_t bytes)
                       ? SIZE_MAX
                       : pacer_debt(&collector->pacer, LOAD(major->work), major->allocated);
     struct arrears arrears = {major->cycle.number, ends, pacer_overruns(&collector->pacer)};
+    bool is_lapped = collector->world->host && pacer_is_lapped(&collector->pacer);
+    uint64_t ticket = major->begun;
     lock_release(&collector->lock);
+    /* The thread that has to end it has lost its core to those that are allocating. */
+    if (is_lapped) {
+        ramp_collect_wait(mutator, ticket);
+        return false;
+    }
     if (!debt)
         return carries;
 

@@ -58,6 +58,14 @@ bool host_finalizer_exchange(struct ramp_heap *heap, struct host_finalizer *fina
     struct keyed *keyed = &refs->keyed;
     struct host_finalizer wanted = *finalizer;
     uintptr_t object = (uintptr_t)wanted.object & ~RECORD_STATE;
+    size_t offset = object - refs->space->map.start;
+    size_t cell = space_has_reached(refs->space, offset) ? cells_find(refs->space, offset) : 0;
+    /* What lies outside the heap never dies, and what reaches nothing holds nothing up. */
+    if (!cell)
+        wanted.finalize = NULL;
+    else if (class_of_block(refs->space, block_at(cell))->shape.kind == CELL_LEAF &&
+             wanted.order != ORDER_UNREACHABLE)
+        wanted.order = ORDER_NONE;
     struct keyed_finalizer *record = find_waiting(keyed, object);
     *finalizer = record ? read_finalizer(record, wanted.object) : (struct host_finalizer){0};
     if (!wanted.finalize) {
@@ -70,7 +78,9 @@ bool host_finalizer_exchange(struct ramp_heap *heap, struct host_finalizer *fina
     record->finalize = wanted.finalize;
     record->chain = (record->chain & ~INDEX_TAG) | wanted.order;
     STORE(record->data, wanted.data);
-    records_note_write(&keyed->cursors, record, (uintptr_t)wanted.data);
+    if (wanted.data)
+        records_note_write(&keyed->cursors, record, (uintptr_t)wanted.data);
+    keyed->has_ordered |= wanted.order != ORDER_NONE;
     return true;
 }
 

@@ -12,7 +12,7 @@
 /* Beyond this, marking is bound by memory. */
 #define MOST_CHOSEN_THREADS 3
 /* Waking one for a pause, and sharing with it, is paid for by this much. */
-#define WORK_A_HELPER (3 * MIB / 2)
+#define WORK_A_HELPER (4 * MIB)
 #define STEP_BYTES (128 * KIB)
 #define SHORTEST_WAIT_NS (100 * NS_PER_US)
 #define LONGEST_WAIT_NS (8 * NS_PER_MS)

@@ -110,6 +110,9 @@ static void scan_roots(struct collector *collector, void *argument)
         end_marking(collector, cycle);
     else
         young_follow_mode(collector);
+    /* Else the threads that get the cores first would grow the heap, with its holes unswept. */
+    if ((full || quick) && collector->world->host)
+        sweep_in_pause(collector);
 }
 
 static bool work_off_backlog(struct collector *collector)

@@ -156,6 +156,8 @@ static size_t note_counts(struct space *space, block_index head, struct cell_cou
     if (promoted && (space->recording || (space->marking && !outcome->traced)))
         cards_make_grey(space, block_offset(head),
                         block_offset(head) + round_up(grid.end, BLOCK_SIZE));
+    if (counts.old && class_of_block(space, head)->shape.kind != CELL_LEAF)
+        pages_note_young(&space->pages, head, blocks_for(grid.end));
     poison_dead_cells(space, head);
     return promoted;
 }

@@ -52,6 +52,8 @@ stage_fn stage_queue_finalizers, stage_reap_peers;
 
 /* sweep_stages.c */
 stage_fn stage_sweep, stage_release_layouts, stage_release_memory;
+/* For a host, whose verdict is final when marking ends. It leaves the stage nothing to do. */
+void sweep_in_pause(struct collector *collector);
 
 /* evacuation_stages.c */
 stage_fn stage_plan_evacuation, stage_survey, stage_start_recording, stage_keep_peers;

@@ -94,23 +94,38 @@ static void unprotect_free_blocks(const struct space *space, block_index from, b
     }
 }
 
+/* Of the blocks [from, to). */
+static void note_swept(struct collector *collector, size_t freed, block_index from, block_index to)
+{
+    if (freed && collector->space->pages.is_watching)
+        unprotect_free_blocks(collector->space, from, to);
+    collector->major.cycle.major.freed_bytes += freed;
+    lock_acquire(&collector->lock);
+    collector->pacer.old_bytes -= freed;
+    if (from == 1)
+        pacer_note_swept(&collector->pacer);
+    lock_release(&collector->lock);
+    if (from == 1)
+        assist_release_all(&collector->major);
+}
+
 bool stage_sweep(struct carrier *carrier)
 {
     struct collector *collector = carrier->collector;
     size_t freed = 0;
     block_index top = collector->major.cursor;
     bool more = carrier_visit_blocks(carrier, sweep_block, &freed);
-    if (freed && collector->space->pages.tracker.open)
-        unprotect_free_blocks(collector->space, more ? collector->major.cursor : 1, top);
-    carrier->cycle->major.freed_bytes += freed;
-    lock_acquire(&collector->lock);
-    collector->pacer.old_bytes -= freed;
-    if (!more)
-        pacer_note_swept(&collector->pacer);
-    lock_release(&collector->lock);
-    if (!more)
-        assist_release_all(&collector->major);
+    note_swept(collector, freed, more ? collector->major.cursor : 1, top);
     return more;
+}
+
+void sweep_in_pause(struct collector *collector)
+{
+    struct major *major = &collector->major;
+    size_t freed = 0;
+    while (major->cursor > 1)
+        freed += sweep_block(collector, --major->cursor);
+    note_swept(collector, freed, 1, major->blocks_at_remark);
 }
 
 /* What the heap will grow back into before the next major is kept, and half as much again, for

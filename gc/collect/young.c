@@ -148,8 +148,11 @@ void young_collect(struct collector *collector, struct cycle *cycle)
     struct space *space = collector->space;
     struct young_outcome outcome = {0};
     bool traces = must_trace(collector, cycle);
-    if (traces || space->pages.is_watching || space_rescans_cards(space))
-        outcome.faults = pages_harvest(space);
+    if (traces || space->pages.is_watching || space_rescans_cards(space)) {
+        struct tracking_cost cost = pages_harvest(space);
+        outcome.faults = cost.faults;
+        outcome.walked_pages = cost.walked;
+    }
     /* The kernel may have refused just now. */
     traces = traces && collector_can_track(collector);
     young_close(collector, &outcome);

@@ -191,7 +191,7 @@ struct host_weak_counts {
 
 struct host_weak_counts host_weak_counts(struct ramp_heap *heap);
 
-/* Gives the object that finalizer, and leaves its former one there. False if out of memory. */
+/* Gives the object that finalizer, and if it is one, and leaves its former one there. False if out of memory. */
 bool host_finalizer_exchange(struct ramp_heap *heap, struct host_finalizer *finalizer);
 /* Its object and data are the caller's to keep from then on. */
 bool host_finalizer_take_due(struct ramp_heap *heap, struct host_finalizer *finalizer);

@@ -5,8 +5,6 @@
 #include "gc/libgc/descriptors.h"
 #include "gc/libgc/threads.h"
 
-#include <string.h>
-
 static uintptr_t object_in_cycle; /* to warn of; inverted, so that it is no root */
 static GC_word notified_in;
 static object_fn *on_due;
@@ -24,10 +22,9 @@ DEFINE_ACCESSORS(object_fn *, await_finalize_proc, on_due)
         exchange((struct host_finalizer){object, finalize, data, order}, former, former_data); \
     }
 
-/* An object outside the heap never dies, so it has no finalizer. */
 static void exchange(struct host_finalizer finalizer, finalizer_fn **former, void **former_data)
 {
-    if (GC_base(finalizer.object)) {
+    if (LOAD_ACQUIRE(the_heap)) {
         layer_lock();
         if (!host_finalizer_exchange(the_heap, &finalizer))
             layer_fail("out of memory for the table of finalizers");
@@ -93,7 +90,8 @@ static void *run_all(void *count)
         if (!found)
             return NULL;
         taken.finalize(taken.object, taken.data);
-        explicit_bzero(&taken, sizeof taken);
+        taken = (struct host_finalizer){0};
+        __asm__ volatile("" : : "r"(&taken) : "memory");
     }
 }
 

@@ -3,11 +3,10 @@
 /* With protecting the page again. */
 #define COST_OF_A_FAULT 2048
 /* Looking through a card, beside what is traced from it. */
-#define COST_OF_A_CARD 48
+#define COST_OF_A_CARD 96
 #define COST_OF_A_PAUSE (24 * KIB)
 #define ROOT_BYTES_A_COST 4
-/* The kernel walks all page tables. */
-#define OLD_BYTES_A_COST 1024
+#define COST_OF_A_WALKED_PAGE 8
 /* What a minor frees is used again while it is in the cache. */
 #define FREED_BYTES_A_SAVING 12
 
@@ -19,8 +18,6 @@
 /* So a try costs at most an eighth of a byte's marking for each that is allocated, and soon less. */
 #define REST_A_TOLERANCE 8
 #define MOST_FAILURES 5
-/* Where nearly all survives the heap is being built, which says nothing of what comes next. */
-#define BUILDING_SURVIVAL 0.9
 
 /* Shorter than the pauses that tracking would bring. */
 #define SHORT_PAUSE (4 * MIB)
@@ -34,10 +31,10 @@ enum collection_mode mode_chosen(const struct mode_policy *policy, size_t major_
     return major_cost <= min_size(longest, policy->largest_paused) ? MODE_PAUSED : MODE_CONCURRENT;
 }
 
-static size_t cost_of_tracking(const struct young_outcome *outcome, size_t old_bytes)
+static size_t cost_of_tracking(const struct young_outcome *outcome)
 {
     return outcome->faults * COST_OF_A_FAULT + outcome->cards * COST_OF_A_CARD + outcome->work +
-           outcome->rescanned_bytes / ROOT_BYTES_A_COST + old_bytes / OLD_BYTES_A_COST +
+           outcome->rescanned_bytes / ROOT_BYTES_A_COST + outcome->walked_pages * COST_OF_A_WALKED_PAGE +
            COST_OF_A_PAUSE;
 }
 
@@ -52,17 +49,17 @@ void mode_note_minor(struct mode_policy *policy, const struct young_outcome *out
 {
     if (!policy->adapts)
         return;
-    size_t cost = cost_of_tracking(outcome, terms.old_bytes);
+    size_t cost = cost_of_tracking(outcome);
     policy->cost_while_marking += terms.is_marking ? cost : 0;
     if (policy->rests) {
         rest_or_try_again(policy, outcome);
         return;
     }
-    size_t saving =
-        scaled(terms.major_cost, terms.majors_spared) + outcome->freed_bytes / FREED_BYTES_A_SAVING;
+    ptrdiff_t saving = (ptrdiff_t)((double)terms.major_cost * terms.majors_spared) +
+                       (ptrdiff_t)(outcome->freed_bytes / FREED_BYTES_A_SAVING);
     size_t tolerance = max_size(terms.major_cost / TOLERANCES_A_MAJOR, LEAST_TOLERANCE);
     ptrdiff_t most_saved = (ptrdiff_t)(MOST_TOLERANCES_SAVED * tolerance);
-    policy->balance += (ptrdiff_t)saving - (ptrdiff_t)cost;
+    policy->balance += saving - (ptrdiff_t)cost;
     if (policy->balance >= most_saved) {
         policy->balance = most_saved;
         policy->failures = 0;
@@ -73,7 +70,8 @@ void mode_note_minor(struct mode_policy *policy, const struct young_outcome *out
     policy->rest_left = (size_t)-policy->balance * REST_A_TOLERANCE << policy->failures;
     policy->rests = true;
     policy->balance = 0;
-    if (share(outcome->freed_bytes, outcome->fresh_bytes) > 1 - BUILDING_SURVIVAL)
+    /* A heap that is being built says nothing of what comes next. */
+    if (!terms.is_growing)
         policy->failures = (unsigned)min_size(policy->failures + 1, MOST_FAILURES);
 }
 

@@ -33,7 +33,7 @@ struct mode_policy {
 struct mode_terms {
     size_t major_cost;
     double majors_spared; /* by this minor */
-    size_t old_bytes;
+    bool is_growing;
     bool is_marking;
 };
 

@@ -24,9 +24,11 @@
 #define CHEAP_HEADROOM (8 * MIB)
 /* Without minors all garbage takes headroom, and there is no nursery to keep beside it. */
 #define UNTRACKED_HEADROOM 0.9
+/* A heap is often largest just before much of it dies. */
+#define GROWING_HEADROOM 0.55
 #define UNTRACKED_HEADROOM_UNDER_PEAK 3
 #define LEAST_UNTRACKED_HEADROOM (3 * MIB / 4)
-#define CHEAP_UNTRACKED_HEADROOM (4 * MIB)
+#define CHEAP_UNTRACKED_HEADROOM (5 * MIB / 2)
 #define CHEAP_HEADROOM_A_COST 6
 /* Such a minor only sets bits, so that a major's first pause has few left to set. */
 #define UNTRACKED_NURSERY (32 * MIB)
@@ -34,6 +36,8 @@
 /* A host's program has lived with pauses that mark its whole heap, and is to lose no time. */
 #define LARGEST_PAUSED_MARKING (8 * MIB)
 #define LARGEST_PAUSED_MARKING_OF_HOST (192 * MIB)
+/* Concurrent majors come sooner, and mark more, than those that stop the world. */
+#define SURCHARGE_ON_PROMOTION 0.25
 #define LEAST_HOST_INTERVAL (128 * KIB)
 /* How far a host's finalizers may get past the point at which a major was due. */
 #define WEAK_RUNWAY 0.5
@@ -141,6 +145,11 @@ static size_t within_limits(const struct pacer *pacer, size_t live, size_t growt
     return min_size(min_size(growth, soft_room), room_under(pacer, pacer->limit, live));
 }
 
+static bool is_growing(const struct pacer *pacer)
+{
+    return pacer->live_bytes && pacer->growth_survival > 0.5;
+}
+
 static size_t generational_headroom(const struct pacer *pacer, size_t live)
 {
     size_t costly = scaled(live, pacer->costly_share);
@@ -155,7 +164,7 @@ static size_t untracked_headroom(const struct pacer *pacer, size_t live)
     size_t costly = scaled(live, pacer->costly_share);
     size_t cheap = clamp_size(CHEAP_HEADROOM_A_COST * cost_of_marking(pacer, live),
                               LEAST_UNTRACKED_HEADROOM, CHEAP_UNTRACKED_HEADROOM);
-    return scaled(costly, UNTRACKED_HEADROOM) + scaled(live - costly, LEAF_HEADROOM) +
+    return scaled(costly, is_growing(pacer) ? GROWING_HEADROOM : UNTRACKED_HEADROOM) + scaled(live - costly, LEAF_HEADROOM) +
            min_size(cheap, pacer->soft_limit / 8) + pacer->root_bytes / 2;
 }
 
@@ -223,11 +232,6 @@ static size_t backed_off_start(const struct pacer *pacer, size_t live)
     return live + min_size(growth, within_limits(pacer, live, SIZE_MAX) / 2);
 }
 
-static bool is_growing(const struct pacer *pacer)
-{
-    return pacer->live_bytes && pacer->growth_survival > 0.5;
-}
-
 /* How far it may grow on, during the cycle. That is what the last cycle would have needed at the
  * slowest clock; where it is more than half the headroom, assists make up the rest. While the old
  * generation's growth mostly stays live, it has come far enough already. */
@@ -258,6 +262,7 @@ struct pacer_thresholds pacer_thresholds(const struct pacer *pacer)
  * majors start at the same points whatever the nursery's size. */
 static bool would_reach_start(const struct pacer *pacer, size_t young)
 {
+    young += pacer_minors_trace(pacer) ? 0 : pacer->young_slack;
     return pacer->old_bytes + scaled(young, expected_survival(pacer)) >= pacer_thresholds(pacer).start_bytes;
 }
 
@@ -287,6 +292,12 @@ bool pacer_admits(const struct pacer *pacer, size_t bytes, bool in_major)
     if (!pacer->nursery && pacer->young_cards >= most_cards)
         return false;
     return young + taken_from_nursery(pacer) <= pacer_nursery(pacer);
+}
+
+bool pacer_is_lapped(const struct pacer *pacer)
+{
+    return pacer->planned && !pacer->plan.awaits_sweep && !pacer_minors_trace(pacer) &&
+           would_reach_start(pacer, pacer->young_bytes);
 }
 
 bool pacer_external_is_due(const struct pacer *pacer)
@@ -439,13 +450,17 @@ static struct mode_terms terms_for_mode(const struct pacer *pacer,
     size_t live = min_size(pacer->live_bytes, pacer->old_bytes);
     live += scaled(pacer->old_bytes - live, pacer->growth_survival);
     struct weak_terms weak = weak_terms(pacer, 0);
-    double by_bytes = share(outcome->freed_bytes, headroom_in(pacer, MODE_PAUSED, live));
+    size_t promoted = excess(outcome->fresh_bytes, outcome->freed_bytes);
+    size_t room = headroom_in(pacer, MODE_PAUSED, live);
+    double by_bytes = share(outcome->freed_bytes, room);
+    if (cost_of_marking(pacer, live) <= pacer->modes.largest_paused)
+        by_bytes -= SURCHARGE_ON_PROMOTION * share(promoted, room);
     if (pacer->is_hosted)
         by_bytes -= share(outcome->freed_bytes, weak_pace_period(&pacer->weak, weak));
     double by_finalizers = share(outcome->finalizers_queued, weak_pace_quota(&pacer->weak, weak));
     return (struct mode_terms){cost_of_marking(pacer, live),
-                               by_bytes > by_finalizers ? by_bytes : by_finalizers,
-                               pacer->old_bytes, pacer->plan.is_marking};
+                               by_bytes > by_finalizers || !outcome->finalizers_queued ? by_bytes : by_finalizers,
+                               !pacer->live_bytes || is_growing(pacer), pacer->plan.is_marking};
 }
 
 void pacer_note_young(struct pacer *pacer, const struct young_outcome *outcome)

@@ -223,6 +223,7 @@ void finalizers_judge(struct trial *trial)
         queue_and_revive(trial, follow_or_fall_due);
         return;
     }
+    if (trial->refs->keyed.has_ordered)
     trial_for_each(trial, RECORD_FINALIZER, keep_what_it_reaches);
     queue_and_revive(trial, fall_due_in_order);
     if (trial->has_last_order) {

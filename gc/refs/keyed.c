@@ -29,8 +29,9 @@ static inline void visit_finalizer(ramp_word *record, void *context)
         visitor->found++;
         host_visit_word(visitor, word - DUE);
     }
-    if (word)
-        host_visit_word(visitor, (uintptr_t)LOAD(((struct keyed_finalizer *)record)->data));
+    void *data = word ? LOAD(((struct keyed_finalizer *)record)->data) : NULL;
+    if (data)
+        host_visit_word(visitor, (uintptr_t)data);
 }
 
 size_t keyed_visit_segment(const struct record_segment *segment, const bool *flags,

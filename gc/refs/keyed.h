@@ -34,6 +34,7 @@ struct keyed {
     struct record_cursors cursors;
     struct address_index finalizers;
     struct address_index links;
+    bool has_ordered; /* finalizers, ever */
     /* Atomic. */
     size_t finalizers_added; /* ever */
     bool only_majors_judge;

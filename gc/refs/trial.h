@@ -18,7 +18,7 @@ struct trial {
 };
 
 /* For a host. An address outside the heap is never dead, and one in no cell always is. */
-static inline bool trial_is_dead(const struct trial *trial, uintptr_t address)
+ALWAYS_INLINE bool trial_is_dead(const struct trial *trial, uintptr_t address)
 {
     const struct space *space = trial->refs->space;
     size_t offset = address - space->map.start;

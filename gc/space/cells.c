@@ -150,15 +150,9 @@ block_index cells_pop_sparse(struct space *space, struct cell_class *class, uint
 
 /* Each tag is released after what it stands for: the class, or the span's head and sizes. A young
  * span may be freed and its blocks reused meanwhile. That gives some offset that has no start. */
-size_t cells_find(const struct space *space, size_t offset)
+size_t cells_find_in_span(const struct space *space, size_t offset, uint32_t tag)
 {
     block_index block = block_at(offset);
-    uint32_t tag = LOAD_ACQUIRE(space->map.tags[block]);
-    if (!(tag & TAG_SPAN)) {
-        const struct cell_class *class = &space->classes.each[tag & TAG_CLASS];
-        size_t within = offset % BLOCK_SIZE;
-        return within < class->cells_end ? offset - within + cell_around(class, within) : 0;
-    }
     block_index head = tag & TAG_TAIL ? LOAD(space->blocks[block].head) : block;
     if ((LOAD_ACQUIRE(space->map.tags[head]) & (TAG_SPAN | TAG_TAIL)) != TAG_SPAN)
         return 0;

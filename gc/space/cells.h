@@ -145,7 +145,17 @@ static inline block_index cells_peek_sparse(const struct cell_class *class, uint
 
 /* The offset of the cell that `offset` lies in, whether or not it is allocated, or 0. Safe beside
  * mutators, and then exact for old objects. */
-size_t cells_find(const struct space *space, size_t offset);
+size_t cells_find_in_span(const struct space *space, size_t offset, uint32_t tag);
+
+static inline size_t cells_find(const struct space *space, size_t offset)
+{
+    uint32_t tag = LOAD_ACQUIRE(space->map.tags[block_at(offset)]);
+    if (tag & TAG_SPAN)
+        return cells_find_in_span(space, offset, tag);
+    const struct cell_class *class = &space->classes.each[tag & TAG_CLASS];
+    size_t within = offset % BLOCK_SIZE;
+    return within < class->cells_end ? offset - within + cell_around(class, within) : 0;
+}
 
 /* False for a tagged, NaN-boxed or interior pointer into the heap. The calls that keep a word as a
  * reference refuse those, which would be moved or freed by the wrong address, cycles later. */

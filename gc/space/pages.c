@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-/* Walking this many protected blocks again costs the kernel about as much as another call. */
+/* Walking this many blocks costs the kernel about as much as another call. */
 #define LONGEST_BRIDGED_GAP 16
 #define STREAK_THAT_RESTS 2
 #define LONGEST_STREAK 5
@@ -15,7 +15,6 @@ struct page_history {
     uint8_t rest;          /* rounds for which it stays unprotected */
     uint8_t streak;        /* times in a row that it was written straight after being protected */
     bool young;
-    bool is_protected;
 };
 
 /* With the space's lock. While descriptors or memory are short, everything counts as written. */
@@ -38,8 +37,9 @@ bool pages_create(struct space *space, const struct options *options)
     if (pages->tracking != RAMP_TRACKING_KERNEL && pages->has_barriers)
         return true;
     pages->open = space_add_table(space, 1);
+    pages->guarded = space_add_table(space, 1);
     pages->history = space_add_table(space, 8 * sizeof *pages->history);
-    if (!pages->open || !pages->history)
+    if (!pages->open || !pages->guarded || !pages->history)
         return false;
     if (pages->tracking != RAMP_TRACKING_KERNEL)
         return true;
@@ -62,10 +62,23 @@ void pages_forked(struct pages *pages)
     tracker_close(&pages->tracker);
 }
 
+static void open_block(struct pages *pages, block_index block)
+{
+    pages->open[block / 64] |= (uint64_t)1 << block % 64;
+}
+
 void pages_note_write(struct pages *pages, block_index block)
 {
-    if (pages->tracker.open)
-        pages->open[block / 64] |= (uint64_t)1 << block % 64;
+    if (pages->is_watching)
+        open_block(pages, block);
+}
+
+void pages_note_young(struct pages *pages, block_index first, size_t count)
+{
+    for (block_index block = first; pages->is_watching && block < first + count; block++) {
+        open_block(pages, block);
+        pages->history[block].young = count == 1;
+    }
 }
 
 static bool holds_old_references(const struct space *space, block_index block)
@@ -75,64 +88,120 @@ static bool holds_old_references(const struct space *space, block_index block)
            space->blocks[head].old_cells;
 }
 
+static bool is_guarded(const struct pages *pages, size_t block)
+{
+    return pages->guarded[block / 64] >> block % 64 & 1;
+}
+
+static void dirty_part(struct space *space, block_index block, size_t from, size_t to)
+{
+    if (!holds_old_references(space, block))
+        return;
+    memset(space->cards + from / CARD_SIZE, 1, (to - from) / CARD_SIZE);
+    space->summaries[block] = 1;
+}
+
+static void dirty_block(struct space *space, block_index block)
+{
+    dirty_part(space, block, block_offset(block), block_offset(block + 1));
+}
+
 struct harvest {
     struct space *space;
-    size_t faulted_bytes;
+    size_t written_bytes;
+    size_t walked_bytes;
 };
 
-static void dirty_range(void *context, uintptr_t from, uintptr_t to)
+static void note_written(void *context, uintptr_t from, uintptr_t to)
 {
     struct harvest *harvest = context;
     struct space *space = harvest->space;
     from -= space->map.start;
     to -= space->map.start;
-    bitmap_fill(space->pages.open, block_at(from), blocks_for(to), true);
     for (block_index block = block_at(from); block_offset(block) < to; block++) {
-        if (tag_of(&space->map, block) & TAG_YOUNG)
-            space->pages.history[block].young = true;
-        if (!holds_old_references(space, block))
+        if (!is_guarded(&space->pages, block))
             continue;
-        size_t first = max_size(from, block_offset(block)) / CARD_SIZE;
-        size_t end = min_size(to, block_offset(block + 1)) / CARD_SIZE;
-        if (space->pages.history[block].is_protected)
-            harvest->faulted_bytes += (end - first) * CARD_SIZE;
-        memset(space->cards + first, 1, end - first);
-        space->summaries[block] = 1;
+        size_t first = max_size(from, block_offset(block));
+        size_t end = min_size(to, block_offset(block + 1));
+        harvest->written_bytes += end - first;
+        open_block(&space->pages, block);
+        dirty_part(space, block, first, end);
     }
 }
 
-static bool scan_committed(struct harvest *harvest, size_t blocks)
+static uintptr_t first_page_of(const struct space *space, size_t block)
+{
+    return space->map.start + block * BLOCK_SIZE / space->page_size * space->page_size;
+}
+
+static uintptr_t page_after(const struct space *space, size_t end)
+{
+    return space->map.start + round_up(end * BLOCK_SIZE, space->page_size);
+}
+
+/* The next stretch of [*first, limit) that is guarded, but for short gaps. */
+static bool next_stretch(const struct pages *pages, size_t *first, size_t *end, size_t limit)
+{
+    *first = *end = bitmap_find(pages->guarded, *first, limit, true);
+    for (size_t next = *first; next < limit && next - *end <= LONGEST_BRIDGED_GAP;
+         next = bitmap_find(pages->guarded, *end, limit, true))
+        *end = bitmap_find(pages->guarded, next, limit, false);
+    return *first < limit;
+}
+
+/* Also false if the descriptors are no longer ours. */
+static bool scan_guarded(struct harvest *harvest)
 {
     struct space *space = harvest->space;
-    for (size_t first = 0, end; commit_next_run(space, &first, &end, blocks); first = end)
-        if (tracker_scan(&space->pages.tracker, space->map.start + first * BLOCK_SIZE,
-                         space->map.start + end * BLOCK_SIZE, dirty_range, harvest) != 0)
-            return false;
-    return true;
+    const struct write_tracker *tracker = &space->pages.tracker;
+    for (size_t run = 0, limit; commit_next_run(space, &run, &limit, space->frontier); run = limit) {
+        for (size_t first = run, end; next_stretch(&space->pages, &first, &end, limit); first = end) {
+            harvest->walked_bytes += (end - first + LONGEST_BRIDGED_GAP) * BLOCK_SIZE;
+            if (tracker_scan(tracker, first_page_of(space, first), page_after(space, end),
+                             note_written, harvest) != 0)
+                return false;
+        }
+    }
+    return harvest->walked_bytes || tracker_is_intact(tracker);
+}
+
+static void dirty_unguarded(struct space *space)
+{
+    const struct pages *pages = &space->pages;
+    size_t end = space->frontier;
+    for (size_t block = 0; (block = bitmap_find(pages->open, block, end, true)) < end; block++)
+        if (!is_guarded(pages, block))
+            dirty_block(space, (block_index)block);
+}
+
+static void forget_protection(struct space *space)
+{
+    bitmap_fill(space->pages.guarded, 0, space->frontier, false);
+    bitmap_fill(space->pages.open, 0, space->frontier, true);
 }
 
 /* When the kernel gives no answer, everything counts as written. The old tracker has to go
  * first, since a range can be registered with only one. */
-size_t pages_harvest(struct space *space)
+struct tracking_cost pages_harvest(struct space *space)
 {
-    struct harvest harvest = {space, 0};
     struct pages *pages = &space->pages;
-    uintptr_t start = space->map.start;
-    uintptr_t end = start + round_up(block_offset(space->frontier), space->page_size);
-    if (pages->tracking == RAMP_TRACKING_KERNEL) {
+    struct harvest harvest = {.space = space};
+    if (pages->is_watching) {
         /* Chunks are committed and decommitted outside the world too. */
         lock_acquire(&space->lock);
-        if (!pages->tracker.open || !scan_committed(&harvest, block_at(end - start))) {
+        if (!pages->tracker.open || !scan_guarded(&harvest)) {
             tracker_close(&pages->tracker);
             open_tracker(space);
-            dirty_range(&(struct harvest){space, 0}, start, end);
+            forget_protection(space);
         }
         lock_release(&space->lock);
-    } else if (pages->tracking == RAMP_TRACKING_OFF && pages->open && space_rescans_cards(space)) {
-        /* Even with dirty=off, mutators run while a compaction looks for slots. */
-        dirty_range(&(struct harvest){space, 0}, start, end);
+        dirty_unguarded(space);
+    } else if (pages->tracking != RAMP_TRACKING_BARRIER && pages->open) {
+        for (block_index block = 1; block < space->frontier; block++)
+            dirty_block(space, block);
     }
-    return harvest.faulted_bytes / space->page_size;
+    return (struct tracking_cost){harvest.written_bytes / space->page_size,
+                                  harvest.walked_bytes / space->page_size};
 }
 
 /* A block that was just allocated into, and has room, is the next to be allocated into. */
@@ -141,8 +210,6 @@ static bool pays_to_protect(struct space *space, block_index block)
     struct page_history *history = &space->pages.history[block];
     bool was_young = history->young;
     history->young = false;
-    if (!holds_old_references(space, block))
-        return false;
     if (was_young) {
         history->rest = history->streak = 0;
         if (cells_worth_reusing(class_of_block(space, block), space->blocks[block].old_cells))
@@ -160,42 +227,44 @@ static bool pays_to_protect(struct space *space, block_index block)
 
 static void set_protection(const struct space *space, size_t from, size_t to, bool protect)
 {
-    size_t page = space->page_size;
-    uintptr_t start = space->map.start;
     if (from < to)
-        tracker_protect(&space->pages.tracker, start + from * BLOCK_SIZE / page * page,
-                        start + round_up(to * BLOCK_SIZE, page), protect);
+        tracker_protect(&space->pages.tracker, first_page_of(space, from), page_after(space, to),
+                        protect);
 }
 
 static void protect_open_blocks(struct space *space)
 {
     struct pages *pages = &space->pages;
-    if (!pages->tracker.open)
-        return;
     pages->round++;
     size_t end = space->frontier;
     size_t from = 0;
     size_t to = 0;
     for (size_t block = 0; (block = bitmap_find(pages->open, block, end, true)) < end; block++) {
-        bool pays = pays_to_protect(space, (block_index)block);
-        pages->history[block].is_protected = pays;
-        if (!pays || block - to > LONGEST_BRIDGED_GAP) {
+        bool matters = holds_old_references(space, (block_index)block);
+        bool pays = matters && pages->tracker.open && pays_to_protect(space, (block_index)block);
+        bitmap_fill(pages->open, block, block + 1, matters && !pays);
+        bitmap_fill(pages->guarded, block, block + 1, pays);
+        if (!pays)
+            continue;
+        if (block - to > LONGEST_BRIDGED_GAP || bitmap_find(pages->guarded, to, block, false) < block) {
             set_protection(space, from, to, true);
             from = to;
         }
-        if (pays) {
-            from = from < to ? from : block;
-            to = block + 1;
-        }
+        from = from < to ? from : block;
+        to = block + 1;
     }
     set_protection(space, from, to, true);
-    bitmap_fill(pages->open, 0, end, false);
 }
 
+/* With the space's lock. Blocks that have rested may still have protected pages too. */
 static void unprotect_all(struct space *space)
 {
-    for (size_t first = 0, end; commit_next_run(space, &first, &end, space->frontier); first = end)
-        set_protection(space, first, end, false);
+    struct pages *pages = &space->pages;
+    for (size_t word = 0; word * 64 < space->frontier; word++)
+        pages->guarded[word] |= pages->open[word];
+    for (size_t run = 0, limit; commit_next_run(space, &run, &limit, space->frontier); run = limit)
+        for (size_t first = run, end; next_stretch(pages, &first, &end, limit); first = end)
+            set_protection(space, first, end, false);
 }
 
 /* No harvest has shown that the descriptors are still ours. */
@@ -218,7 +287,7 @@ void pages_set_watching(struct space *space, bool watching)
     if (!watching)
         return;
     memset(pages->history, 0, space->frontier * sizeof *pages->history);
-    bitmap_fill(pages->open, 0, space->frontier, true);
+    forget_protection(space);
     protect_open_blocks(space);
 }
 
@@ -231,9 +300,10 @@ void pages_protect(struct space *space, bool watching)
 
 void pages_unprotect(const struct space *space, block_index from, block_index to)
 {
-    if (!space->pages.tracker.open || !space->pages.is_watching)
+    const struct pages *pages = &space->pages;
+    if (!pages->tracker.open || !pages->is_watching || from >= to ||
+        !(bitmap_count(pages->guarded, from, to) + bitmap_count(pages->open, from, to)))
         return;
     set_protection(space, from, to, false);
-    for (block_index block = from; block < to; block++)
-        space->pages.history[block].is_protected = false;
+    bitmap_fill(pages->guarded, from, to, false);
 }

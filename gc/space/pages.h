@@ -3,8 +3,8 @@
  *
  * Pages are protected only in a pause, after its harvest, so no write goes unseen. Protected are
  * the old blocks that can hold references, unless they are written so often that scanning them
- * costs less than their faults. A page that is not protected reads as written, so the collector may
- * stop *watching* at any time, and only has to harvest more if it asks all the same.
+ * costs less than their faults. The collector may stop *watching* at any time. If it asks all the
+ * same, everything counts as written.
  */
 #ifndef RAMPGC_GC_SPACE_PAGES_H
 #define RAMPGC_GC_SPACE_PAGES_H
@@ -24,7 +24,9 @@ struct pages {
     bool is_watching; /* the last pause protected what it should */
     bool has_barriers;
     struct write_tracker tracker;
-    uint64_t *open; /* a bit for each block that has an unprotected page */
+    /* A bit for each block. While it is watching, one with old references is in either. */
+    uint64_t *guarded; /* was protected, so the kernel is asked about it */
+    uint64_t *open;    /* is to be considered for that; if it is not guarded, it counts as written */
     struct page_history *history;
     uint16_t round;
 };
@@ -33,18 +35,27 @@ struct pages {
 bool pages_create(struct space *space, const struct options *options);
 void pages_destroy(struct pages *pages);
 
-/* In a pause, before cards_harvest. Returns the faults that protection has cost since the last. */
-size_t pages_harvest(struct space *space);
+/* In pages. */
+struct tracking_cost {
+    size_t faults; /* since the last harvest */
+    size_t walked;
+};
+
+/* In a pause, before cards_harvest. */
+struct tracking_cost pages_harvest(struct space *space);
 
 /* In a pause, with the space's lock: the collector is about to write to this block. */
 void pages_note_write(struct pages *pages, block_index block);
+
+/* In a minor: the block or span was allocated into, and holds old objects now. */
+void pages_note_young(struct pages *pages, block_index first, size_t count);
 
 /* In a pause that has collected the young generation: protects pages for the next harvest, or
  * leaves them all unprotected. The second call does so only if that is a change. */
 void pages_protect(struct space *space, bool watching);
 void pages_set_watching(struct space *space, bool watching);
 
-/* Inside the world: spares the mutators the faults on free blocks. */
+/* For the major's driver: spares the mutators the faults on free blocks. */
 void pages_unprotect(const struct space *space, block_index from, block_index to);
 
 /* In the child of a fork, whose descriptors still stand for the parent's memory. */

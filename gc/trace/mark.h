@@ -72,6 +72,7 @@ struct marking {
     size_t marked_bytes;
     size_t atomics;
     size_t usual_walk; /* bytes, lately */
+    size_t walks_to_skip;
     struct interrupted_scan *scan;
     /* What waits to be marked: see shade.h. */
     size_t far[PREFETCH_DEPTH];

@@ -6,6 +6,9 @@
 #include <string.h>
 
 #define NEAR_LOOKAHEAD 1024
+/* In cells. Where walks are shorter, setting one up costs more than it saves, and few are tried. */
+#define SHORTEST_USEFUL_WALK 3
+#define WALKS_SKIPPED 32
 
 ALWAYS_INLINE size_t shade_edge(struct ramp_visitor *visitor, const void *slot, size_t target)
 {
@@ -199,6 +202,8 @@ ALWAYS_INLINE void walk_block(struct marking *marking, const struct cell_class *
     size_t work_before = marking->tracer.work;
     shade_scanned_cells(marking, class, base, found);
     marking->usual_walk = (3 * marking->usual_walk + marking->tracer.work - work_before) / 4;
+    if (marking->usual_walk < SHORTEST_USEFUL_WALK * class->size)
+        marking->walks_to_skip = WALKS_SKIPPED;
 }
 
 NEVER_INLINE static void walk_precise_block(struct marking *marking, const struct cell_class *class,
@@ -230,6 +235,11 @@ ALWAYS_INLINE void scan_cell(struct marking *marking, const struct cell_class *c
         size_t within = word % BLOCK_SIZE;
         if (!has_mark(map, word - map->start -
                                (conservative ? within - cell_around(class, within) : 0))) {
+            if (marking->walks_to_skip) {
+                marking->walks_to_skip--;
+                shade_far(marking, word, conservative);
+                continue;
+            }
             (conservative ? walk_conservative_block : walk_precise_block)(
                 marking, class, object, word > (uintptr_t)words ? NEAR_LOOKAHEAD : -NEAR_LOOKAHEAD);
             return;
@@ -348,7 +358,8 @@ void marking_begin(struct marking *marking, struct marker *marker, enum marking_
     marking->place = place;
     marking->late = marker->late;
     marking->alone = false;
-    marking->marked_bytes = marking->atomics = marking->usual_walk = 0;
+    marking->marked_bytes = marking->atomics = marking->walks_to_skip = 0;
+    marking->usual_walk = NEAR_LOOKAHEAD / 4;
     marking->far_first = marking->far_end = marking->used_leaf_groups = 0;
     memset(marking->leaves, 0, sizeof marking->leaves);
 }
