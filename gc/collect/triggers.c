@@ -123,8 +123,11 @@ static void grant_credit(struct ramp_mutator *mutator, size_t least)
     for (bool waited = false;; waited = true) {
         bytes = max_size(excess(least, mutator->credit), usual);
         bool external = pacer_external_is_due(pacer);
+        /* The thread that is about to run a major's first pause may have lost its core. */
+        bool in_major = collector->major.active &&
+                        (pacer->planned || !world_has_announced_pause(collector->world));
         if (world_is_held(collector->world) || (waited && bytes > usual) ||
-            (!external && pacer_admits(pacer, bytes, collector->major.active)))
+            (!external && pacer_admits(pacer, bytes, in_major)))
             break;
         size_t declared = pacer->young_external;
         stack_scrub();

@@ -34,7 +34,7 @@ static void sleep_and_wake_next(struct world *world, uint32_t seen, enum sleeper
     STORE(world->sleepers, world->sleepers + 1);
     lock_release(&world->lock);
     futex_wait_in(&world->wake_count, seen, group);
-    if (LOAD(world->sleepers) > 1 && !LOAD(world->stopping) && LOAD(world->announcements) % 2 == 0)
+    if (LOAD(world->sleepers) > 1 && !LOAD(world->stopping) && !world_has_announced_pause(world))
         futex_wake_one(&world->wake_count);
     lock_acquire(&world->lock);
     STORE(world->sleepers, world->sleepers - 1);
@@ -88,7 +88,7 @@ static void wake(struct world *world, unsigned sleepers)
  * collector's threads don't queue behind the mutators, each of which adds to their work. */
 void waiting_wake(struct world *world)
 {
-    unsigned sleepers = LOAD(world->announcements) % 2 ? world->sleepers : world->cores;
+    unsigned sleepers = world_has_announced_pause(world) ? world->sleepers : world->cores;
     wake(world, sleepers);
     if (sleepers < world->sleepers)
         futex_wake_group(&world->wake_count, OTHERS);

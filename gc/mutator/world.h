@@ -130,6 +130,11 @@ void world_pause(struct world *world, struct ramp_mutator *mutator, struct pause
 bool world_announce_pause(struct world *world);
 void world_await_announced(struct ramp_mutator *mutator);
 
+static inline bool world_has_announced_pause(const struct world *world)
+{
+    return LOAD(world->announcements) % 2;
+}
+
 /* For a pause's leader. How many threads would join a job now: at once, or if they were woken. */
 unsigned world_idle_threads(struct world *world, bool waking);
 void world_offer_job(struct world *world, struct pause_job *job, bool waking);

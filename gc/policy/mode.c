@@ -3,7 +3,7 @@
 /* With protecting the page again. */
 #define COST_OF_A_FAULT 2048
 /* Looking through a card, beside what is traced from it. */
-#define COST_OF_A_CARD 96
+#define COST_OF_A_CARD 56
 #define COST_OF_A_PAUSE (24 * KIB)
 #define ROOT_BYTES_A_COST 4
 #define COST_OF_A_WALKED_PAGE 8
@@ -23,12 +23,17 @@
 #define SHORT_PAUSE (4 * MIB)
 #define DEAR_SHARE_OF_MARKING 4
 
+static bool would_pause(const struct mode_policy *policy, size_t major_cost)
+{
+    return major_cost <= policy->largest_paused &&
+           (major_cost <= SHORT_PAUSE || policy->concurrency_is_dear);
+}
+
 enum collection_mode mode_chosen(const struct mode_policy *policy, size_t major_cost)
 {
     if (!policy->rests)
         return MODE_GENERATIONAL;
-    size_t longest = policy->concurrency_is_dear ? SIZE_MAX : SHORT_PAUSE;
-    return major_cost <= min_size(longest, policy->largest_paused) ? MODE_PAUSED : MODE_CONCURRENT;
+    return would_pause(policy, major_cost) ? MODE_PAUSED : MODE_CONCURRENT;
 }
 
 static size_t cost_of_tracking(const struct young_outcome *outcome)
@@ -50,12 +55,16 @@ void mode_note_minor(struct mode_policy *policy, const struct young_outcome *out
     if (!policy->adapts)
         return;
     size_t cost = cost_of_tracking(outcome);
-    policy->cost_while_marking += terms.is_marking ? cost : 0;
+    /* What is promoted meanwhile is scanned, and outlasts the cycle whether it lives or not. */
+    if (terms.is_marking)
+        policy->cost_while_marking += cost + excess(outcome->fresh_bytes, outcome->freed_bytes);
     if (policy->rests) {
         rest_or_try_again(policy, outcome);
         return;
     }
-    ptrdiff_t saving = (ptrdiff_t)((double)terms.major_cost * terms.majors_spared) +
+    size_t major_cost =
+        terms.major_cost + (would_pause(policy, terms.major_cost) ? 0 : policy->cost_of_concurrency);
+    ptrdiff_t saving = (ptrdiff_t)((double)major_cost * terms.majors_spared) +
                        (ptrdiff_t)(outcome->freed_bytes / FREED_BYTES_A_SAVING);
     size_t tolerance = max_size(terms.major_cost / TOLERANCES_A_MAJOR, LEAST_TOLERANCE);
     ptrdiff_t most_saved = (ptrdiff_t)(MOST_TOLERANCES_SAVED * tolerance);
@@ -78,5 +87,6 @@ void mode_note_minor(struct mode_policy *policy, const struct young_outcome *out
 void mode_note_concurrent_major(struct mode_policy *policy, size_t major_cost)
 {
     policy->concurrency_is_dear = policy->cost_while_marking > major_cost / DEAR_SHARE_OF_MARKING;
+    policy->cost_of_concurrency = policy->cost_while_marking;
     policy->cost_while_marking = 0;
 }

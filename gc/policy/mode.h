@@ -26,7 +26,9 @@ struct mode_policy {
     unsigned failures; /* tries in a row that never paid */
 
     size_t cost_while_marking;
-    bool concurrency_is_dear; /* in the last concurrent major */
+    /* Of the last concurrent major. */
+    size_t cost_of_concurrency;
+    bool concurrency_is_dear;
 };
 
 /* What a minor is weighed against. */

@@ -28,7 +28,7 @@
 #define GROWING_HEADROOM 0.55
 #define UNTRACKED_HEADROOM_UNDER_PEAK 3
 #define LEAST_UNTRACKED_HEADROOM (3 * MIB / 4)
-#define CHEAP_UNTRACKED_HEADROOM (5 * MIB / 2)
+#define CHEAP_UNTRACKED_HEADROOM (2 * MIB)
 #define CHEAP_HEADROOM_A_COST 6
 /* Such a minor only sets bits, so that a major's first pause has few left to set. */
 #define UNTRACKED_NURSERY (32 * MIB)
@@ -201,6 +201,9 @@ static struct weak_terms weak_terms(const struct pacer *pacer, size_t young)
     size_t live = pacer->live_bytes;
     size_t costly = scaled(live, pacer->costly_share);
     size_t interval = (2 * costly + (live - costly) / 4 + pacer->root_bytes) / 3;
+    /* Where finalizers are dense, it collects rather than let its heap grow that far. */
+    if (pacer->weak.is_dense)
+        interval = max_size(interval / 2, min_size(interval, CHEAP_HEADROOM / 2));
     return (struct weak_terms){
         .interval = max_size(as_asked_for(pacer, live, interval), LEAST_HOST_INTERVAL),
         .major_cost = pacer_major_cost(pacer) + excess(pacer->least_heap, live),
@@ -522,7 +525,7 @@ void pacer_note_roots(struct pacer *pacer)
         .expected_work = live + scaled(old - live, pacer->growth_survival),
         .is_marking = true,
     };
-    pacer->weak.allocated = 0;
+    weak_pace_note_roots(&pacer->weak);
     pacer->plan.weak_urgency = weak_pace_urgency(&pacer->weak, weak_terms(pacer, 0));
 }
 

@@ -19,6 +19,8 @@
 #define LEAST_LINKS_A_MAJOR 32768
 /* So that few are still in use, which only a major would find dead later. */
 #define FINALIZERS_A_SURVIVOR 8
+/* As libgc has it. */
+#define DENSE_BYTES_A_FINALIZER 10000
 #define BRISK_FINALIZERS 64
 
 size_t weak_pace_period(const struct weak_pace *pace, struct weak_terms terms)
@@ -80,9 +82,16 @@ void weak_pace_note_minor(struct weak_pace *pace, size_t fresh_bytes)
     pace->allocated += fresh_bytes;
 }
 
+void weak_pace_note_roots(struct weak_pace *pace)
+{
+    pace->allocated_before = pace->allocated;
+    pace->allocated = 0;
+}
+
 void weak_pace_note_major(struct weak_pace *pace, size_t finalizers_queued)
 {
     bool quiet = !finalizers_queued && pace->now.added == pace->at_major.added;
     pace->quiet_majors = quiet ? (unsigned)min_size(pace->quiet_majors + 1, MOST_QUIET_MAJORS) : 0;
+    pace->is_dense = finalizers_queued && (pace->now.added - pace->at_major.added) * DENSE_BYTES_A_FINALIZER > pace->allocated_before;
     pace->at_major = pace->at_minor = pace->now;
 }

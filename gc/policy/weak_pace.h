@@ -19,6 +19,8 @@ struct weak_pace {
     struct weak_counts at_major;
     size_t survivors;      /* finalizers that the last minor left */
     size_t allocated;      /* up to the last minor, since the last major began */
+    size_t allocated_before; /* between the two majors before that */
+    bool is_dense; /* with finalizers, in that time */
     unsigned quiet_majors; /* in a row, with no finalizer added or due */
 };
 
@@ -41,6 +43,7 @@ bool weak_pace_wants_minor(const struct weak_pace *pace, struct weak_terms terms
 /* Whether they come so fast that it should be asked often. */
 bool weak_pace_is_brisk(const struct weak_pace *pace);
 
+void weak_pace_note_roots(struct weak_pace *pace);
 /* Each after `now` has been set. */
 void weak_pace_note_minor(struct weak_pace *pace, size_t fresh_bytes);
 void weak_pace_note_major(struct weak_pace *pace, size_t finalizers_queued);
