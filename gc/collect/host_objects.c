@@ -22,11 +22,10 @@ bool host_contains(struct ramp_heap *heap, const void *address)
     return offset >= BLOCK_SIZE && space_has_reached(space, offset);
 }
 
-struct host_object host_find(struct ramp_heap *heap, const void *address)
+NEVER_INLINE static struct host_object find_in_shared_class(const struct space *space,
+                                                            size_t offset)
 {
-    const struct space *space = collector_of(heap)->space;
-    size_t offset = (uintptr_t)address - space->map.start;
-    size_t cell = space_has_reached(space, offset) ? cells_find(space, offset) : 0;
+    size_t cell = cells_find(space, offset);
     if (!cell)
         return (struct host_object){0};
     return (struct host_object){space_address(&space->map, cell),
@@ -34,10 +33,20 @@ struct host_object host_find(struct ramp_heap *heap, const void *address)
                                 layout_of(space, cell)->shape.data};
 }
 
-bool host_is_young(struct ramp_heap *heap, const void *base)
+struct host_object host_find(struct ramp_heap *heap, const void *address)
 {
-    const struct space_map *map = &collector_of(heap)->space->map;
-    return is_young(map, (uintptr_t)base - map->start);
+    const struct space *space = collector_of(heap)->space;
+    size_t offset = (uintptr_t)address - space->map.start;
+    if (UNLIKELY(!space_has_reached(space, offset)))
+        return (struct host_object){0};
+    /* The usual case, in as few loads as can be: programs that free by hand ask all the time. */
+    const struct cell_class *class =
+        &space->classes.each[LOAD_ACQUIRE(space->map.tags[block_at(offset)]) & TAG_CLASS];
+    size_t within = offset % BLOCK_SIZE;
+    if (LIKELY(class->layout && within < class->cells_end))
+        return (struct host_object){(char *)address - within + cell_around(class, within),
+                                    class->size, class->shape.data};
+    return find_in_shared_class(space, offset);
 }
 
 size_t host_free_large(struct ramp_mutator *mutator, void *base)

@@ -200,7 +200,9 @@ static void take(struct collector *collector)
     major->cycle.cross_heap.present = collector->refs->peers.foreign.collect != NULL;
     major->cycle.major.was_paced = major->cycle.identity.escalation == RAMP_ESCALATION_OLD_GROWTH;
     major->is_quick = major->cycle.identity.kind == RAMP_MAJOR &&
- (major->cycle.major.was_paced || (collector->world->host && major->cycle.identity.escalation == RAMP_ESCALATION_EXTERNAL)) &&
+                      (major->cycle.major.was_paced ||
+                       (collector->world->host &&
+                        major->cycle.identity.escalation == RAMP_ESCALATION_EXTERNAL)) &&
                       !major->cycle.cross_heap.present &&
                       pacer_expects_quick_major(&collector->pacer);
     major->stage = 0;

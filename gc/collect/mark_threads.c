@@ -107,7 +107,8 @@ unsigned mark_threads_call_to_pause(struct collector *collector)
     size_t at_hand = world_idle_threads(world, true);
     size_t wanted = asked_count(collector);
     if (wanted == MARK_THREADS_AUTO)
-        wanted = max_size(min_size(min_size(worth, world->cores - 1), MOST_CHOSEN_THREADS), at_hand);
+        wanted =
+            max_size(min_size(min_size(worth, world->cores - 1), MOST_CHOSEN_THREADS), at_hand);
     if (wanted <= at_hand || !worth || !bridge_is_running(collector->bridge))
         return (unsigned)min_size(wanted, at_hand);
     STORE(collector->mark_threads.called, (unsigned)(wanted - at_hand));

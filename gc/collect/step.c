@@ -46,7 +46,7 @@ void carrier_pause(struct carrier *carrier, void (*run)(struct collector *collec
                           .cycle = carrier->cycle->number,
                           .was_announced = carrier->announced,
                           .when_posted = world->host ? wake_waiters : NULL,
-.patience_ns = world->host ? patience_for(carrier) : 0};
+                          .patience_ns = world->host ? patience_for(carrier) : 0};
     carrier->announced = false;
     world_pause(world, carrier->mutator, &pause);
     carrier->put_off = !pause.done;

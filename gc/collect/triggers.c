@@ -113,7 +113,8 @@ static void grant_credit(struct ramp_mutator *mutator, size_t least)
     size_t usual = usual_credit(mutator, excess(least, mutator->credit));
     size_t bytes;
     lock_acquire(&collector->lock);
-    pacer->young_cards += mutator->dirtied_cards + mutator->cursors.written_groups * CARDS_FOR_A_GROUP;
+    pacer->young_cards +=
+        mutator->dirtied_cards + mutator->cursors.written_groups * CARDS_FOR_A_GROUP;
     mutator->dirtied_cards = mutator->cursors.written_groups = 0;
     if (collector->world->host) {
         pacer->weak.now = hosting_weak_counts(collector);

@@ -13,7 +13,7 @@ static size_t clear_block(struct collector *collector, block_index block)
 bool stage_clear_weak(struct carrier *carrier)
 {
     bool more = !carrier->collector->world->host &&
- carrier_visit_blocks(carrier, clear_block, &carrier->cycle->weak_cleared);
+                carrier_visit_blocks(carrier, clear_block, &carrier->cycle->weak_cleared);
     if (!more)
         major_set_verdict(carrier->collector, VERDICT_REVIVING);
     return more;

@@ -126,10 +126,9 @@ struct host_object {
 
 struct host_object host_find(struct ramp_heap *heap, const void *address);
 bool host_contains(struct ramp_heap *heap, const void *address);
-bool host_is_young(struct ramp_heap *heap, const void *base);
 
-/* In gc/mutator/alloc.c. Outside the world: a cell of a sized layout if the thread has one at hand in a block that is
- * open, and else NULL. It takes no lock, and is no safepoint. */
+/* In gc/mutator/alloc.c. Outside the world: a cell of a sized layout if the thread has one at hand
+ * in a block that is open, and else NULL. It takes no lock, and is no safepoint. */
 void *host_alloc_at_hand(struct ramp_mutator *mutator, ramp_sized_layout layout, size_t size);
 
 /* Frees an object of the large class that nothing will use again. An old one is left for the cycles
@@ -191,7 +190,8 @@ struct host_weak_counts {
 
 struct host_weak_counts host_weak_counts(struct ramp_heap *heap);
 
-/* Gives the object that finalizer, and if it is one, and leaves its former one there. False if out of memory. */
+/* Gives the object that finalizer, and if it is one, and leaves its former one there. False if out
+ * of memory. */
 bool host_finalizer_exchange(struct ramp_heap *heap, struct host_finalizer *finalizer);
 /* Its object and data are the caller's to keep from then on. */
 bool host_finalizer_take_due(struct ramp_heap *heap, struct host_finalizer *finalizer);

@@ -76,8 +76,8 @@ static size_t check_reference(struct ramp_visitor *visitor, const void *slot, si
     if (cell != target)
         fail(verifier, "dangling reference", slot, target, "which is not an object's start");
     if (is_young(&space->map, cell) && verifier->owner &&
-        (space->pages.tracking == RAMP_TRACKING_BARRIER || space->pages.is_watching) && !is_young(&space->map, verifier->owner) &&
-        !was_dirtied(verifier, slot))
+        (space->pages.tracking == RAMP_TRACKING_BARRIER || space->pages.is_watching) &&
+        !is_young(&space->map, verifier->owner) && !was_dirtied(verifier, slot))
         fail(verifier, "missed barrier", slot, target, "a young object, and its card is clean");
     return target;
 }

@@ -1,5 +1,6 @@
 #include "gc/libgc/allocation.h"
 
+#include "gc/libgc/cycles.h"
 #include "gc/libgc/finalization.h"
 #include "gc/libgc/freeing.h"
 #include "gc/libgc/stopping.h"
@@ -22,7 +23,7 @@ DEFINE_SETTING(GC_word, non_gc_bytes, 0)
 
 int GC_all_interior_pointers = 1;
 size_t allocation_padding = 1;
-static uint8_t steps[HOST_LARGEST_AT_HAND / GRANULE + 1];
+uint8_t allocation_steps[HOST_LARGEST_AT_HAND / GRANULE + 1];
 
 void GC_set_all_interior_pointers(int value)
 {
@@ -38,13 +39,8 @@ int GC_get_all_interior_pointers(void)
 void allocation_init(void)
 {
     allocation_padding = GC_all_interior_pointers != 0;
-    for (size_t granules = 0; granules < sizeof steps; granules++)
-        steps[granules] = (uint8_t)host_size_class(granules * GRANULE);
-}
-
-uint32_t allocation_step_for(size_t size)
-{
-    return size <= HOST_LARGEST_AT_HAND ? steps[(size + GRANULE - 1) / GRANULE] : host_size_class(size);
+    for (size_t granules = 0; granules < sizeof allocation_steps; granules++)
+        allocation_steps[granules] = (uint8_t)host_size_class(granules * GRANULE);
 }
 
 static bool is_uncollectable(int kind)
@@ -55,7 +51,11 @@ static bool is_uncollectable(int kind)
 static void hold(const void *object)
 {
     struct host_object cell = object_around(object);
-    if (cell.base && host_hold(the_heap, cell.base))
+    if (!cell.base)
+        return;
+    if (!LOAD(kinds[kind_of(cell)].has_held))
+        STORE(kinds[kind_of(cell)].has_held, true);
+    if (host_hold(the_heap, cell.base))
         __atomic_fetch_add(&GC_non_gc_bytes, cell.size, __ATOMIC_RELAXED);
 }
 
@@ -90,7 +90,7 @@ static void *take_cell(size_t size, uint32_t step, int kind)
         return NULL;
     stopping_defer();
     void *cell = kind < REUSED_KINDS && thread->freed[kind][step]
-                     ? freeing_take_own(thread, kind, step)
+                     ? freeing_pop(&thread->freed[kind][step], host_class_size(step))
                      : host_alloc_at_hand(thread->mutator, kinds[kind].layout, size);
     return stopping_allow(cell);
 }
@@ -155,10 +155,22 @@ __attribute__((noinline)) static void *allocate_padded(size_t size, int kind)
     return object ? object : out_of_memory(size);
 }
 
-__attribute__((noinline)) static void *allocate_after_miss(size_t size, int kind)
+/* What the thread has freed comes before the next run, since it is in the cache. */
+__attribute__((noinline)) static void *allocate_after_miss(size_t size, int kind,
+                                                           struct ramp_bump *bump)
 {
-    stopping_allow(NULL);
-    return allocate_padded(size, kind);
+    struct thread *thread = threads_self_if_ready();
+    size_t cell_size = round_up(size + allocation_padding, GRANULE);
+    void *cell = NULL;
+    if (LIKELY(thread)) {
+        void **freed = &thread->freed[kind][allocation_step_for(cell_size)];
+        if (*freed)
+            cell = freeing_pop(freed, cell_size);
+        else if (bump->limit && !cycles_are_held())
+            cell = host_alloc_at_hand(thread->mutator, kinds[kind].layout, cell_size);
+    }
+    cell = stopping_allow(cell);
+    return cell ? cell : allocate_padded(size, kind);
 }
 
 /* No lock and no atomic: the bump pointers are the thread's own until it is stopped. */
@@ -171,7 +183,7 @@ ALWAYS_INLINE void *allocate(size_t size, int kind)
     stopping_defer();
     char *object = bump->cursor;
     if (UNLIKELY(object == bump->limit))
-        return allocate_after_miss(size, kind);
+        return allocate_after_miss(size, kind, bump);
     bump->cursor = object + bump->step;
     return stopping_allow(object);
 }

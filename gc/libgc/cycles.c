@@ -12,10 +12,10 @@
 
 int GC_dont_gc;
 GC_word GC_gc_no;
+int cycles_only_on_request;
+unsigned cycles_requests;
 
 static FAST_TLS bool in_pause;
-static int only_on_request;
-static unsigned requests; /* threads that are in GC_gcollect */
 static notice_fn *on_start;
 static event_fn *on_event;
 
@@ -38,7 +38,7 @@ static int never_stop(void)
 
 static stop_fn *usual_stop = never_stop;
 
-DEFINE_ACCESSORS(int, disable_automatic_collection, only_on_request)
+DEFINE_ACCESSORS(int, disable_automatic_collection, cycles_only_on_request)
 DEFINE_ACCESSORS(stop_fn *, stop_func, usual_stop)
 DEFINE_ACCESSORS(notice_fn *, start_callback, on_start)
 DEFINE_ACCESSORS(event_fn *, on_collection_event, on_event)
@@ -163,11 +163,6 @@ static bool needs_full_cycle(void)
     return LOAD(has_condemned);
 }
 
-bool cycles_are_held(void)
-{
-    return GC_is_disabled() || (LOAD(only_on_request) && !LOAD(requests));
-}
-
 const struct host cycles_host = {
     .run_pause = run_pause,
     .visit_roots = visit_roots,
@@ -182,7 +177,7 @@ const struct host cycles_host = {
 
 void cycles_forked(void)
 {
-    requests = 0;
+    cycles_requests = 0;
 }
 
 bool cycles_is_in_pause(void)
@@ -204,9 +199,9 @@ struct cycles_totals cycles_totals(void)
 {
     if (!the_heap)
         return (struct cycles_totals){0};
-    return (struct cycles_totals){
-        allocated_by_heap() + freeing_reused_bytes(), freeing_total_bytes(),
-        growth(host_sizes(the_heap).old, LOAD(allocated_before))};
+    return (struct cycles_totals){allocated_by_heap() + freeing_reused_bytes(),
+                                  freeing_total_bytes(),
+                                  growth(host_sizes(the_heap).old, LOAD(allocated_before))};
 }
 
 struct cycles_totals cycles_totals_since_collection(void)
@@ -220,9 +215,9 @@ struct cycles_totals cycles_totals_since_collection(void)
 static void collect(struct ramp_mutator *mutator, void *unused)
 {
     (void)unused;
-    __atomic_fetch_add(&requests, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&cycles_requests, 1, __ATOMIC_RELAXED);
     ramp_collect(mutator, RAMP_STW_FULL);
-    __atomic_fetch_sub(&requests, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_sub(&cycles_requests, 1, __ATOMIC_RELAXED);
 }
 
 void cycles_collect(void)

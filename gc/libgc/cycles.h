@@ -15,8 +15,14 @@ void cycles_collect(void);
 /* Whether the calling thread is running a pause. */
 bool cycles_is_in_pause(void);
 
+INTERNAL int cycles_only_on_request;
+INTERNAL unsigned cycles_requests; /* threads that are in GC_gcollect */
+
 /* Whether the program forbids collection just now. */
-bool cycles_are_held(void);
+static inline bool cycles_are_held(void)
+{
+    return LOAD(GC_dont_gc) || (LOAD(cycles_only_on_request) && !LOAD(cycles_requests));
+}
 
 /* In bytes, exact to within what the threads have been granted and not yet used. */
 struct cycles_totals {

@@ -16,9 +16,9 @@ DEFINE_SETTING(int, java_finalization, 1)
 DEFINE_SETTING(notice_fn *, finalizer_notifier, NULL)
 DEFINE_ACCESSORS(object_fn *, await_finalize_proc, on_due)
 
-#define DEFINE_REGISTRAR(name, order)                                                       \
-    GC_REGISTRAR(name)                                                                      \
-    {                                                                                       \
+#define DEFINE_REGISTRAR(name, order)                                                          \
+    GC_REGISTRAR(name)                                                                         \
+    {                                                                                          \
         exchange((struct host_finalizer){object, finalize, data, order}, former, former_data); \
     }
 

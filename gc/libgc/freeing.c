@@ -6,72 +6,57 @@
 
 #include <string.h>
 
-#define COUNTED_AT_ONCE (4 * KIB)
-
-/* By kind and size, and linked through the cells' first words. They change under the allocation
- * lock. An old cell stays old, which is safe because every write to it is tracked. */
+/* By kind and size. They change under the allocation lock. */
 static void *(*shared)[HOST_SIZE_CLASSES];
 static bool has_shared; /* atomic; releases `shared` */
 
-enum tally {
-    FREED,
-    REUSED,
-    TALLIES
-};
-
-static size_t counted_bytes[TALLIES]; /* atomic */
-static FAST_TLS size_t uncounted_bytes[TALLIES];
-
-static void count(enum tally tally, size_t bytes)
-{
-    uncounted_bytes[tally] += bytes;
-    if (uncounted_bytes[tally] < COUNTED_AT_ONCE)
-        return;
-    __atomic_fetch_add(&counted_bytes[tally], uncounted_bytes[tally], __ATOMIC_RELAXED);
-    uncounted_bytes[tally] = 0;
-}
+size_t freeing_counted_bytes[TALLIES];
+FAST_TLS size_t freeing_uncounted_bytes[TALLIES];
 
 size_t freeing_total_bytes(void)
 {
-    return LOAD(counted_bytes[FREED]) + uncounted_bytes[FREED];
+    return LOAD(freeing_counted_bytes[FREED]) + freeing_uncounted_bytes[FREED];
 }
 
 size_t freeing_reused_bytes(void)
 {
-    return LOAD(counted_bytes[REUSED]) + uncounted_bytes[REUSED];
+    return LOAD(freeing_counted_bytes[REUSED]) + freeing_uncounted_bytes[REUSED];
+}
+
+static inline void clear_small(struct host_object object)
+{
+    memset(object.base, 0, GRANULE);
+    memset(object.base + object.size - GRANULE, 0, GRANULE);
 }
 
 /* A word at a time, since the marker may be reading a typed object's descriptor. */
-static void clear(struct host_object object)
+static inline void clear(struct host_object object)
 {
     enum ramp_layout_kind layout_kind = kinds[kind_of(object)].layout_kind;
     if (layout_kind == RAMP_TRACED)
         for (size_t word = 0; word < object.size / WORD_SIZE; word++)
             STORE(((ramp_word *)object.base)[word], 0);
+    else if (layout_kind == RAMP_CONSERVATIVE && object.size <= 2 * GRANULE)
+        clear_small(object);
     else if (layout_kind != RAMP_LEAF || kind_of(object) >= FIRST_PROGRAM_KIND)
         memset(object.base, 0, object.size);
 }
 
-static void push(void **list, struct host_object object)
+static inline void push(void **list, struct host_object object)
 {
-    void **cell = (void **)object.base;
     clear(object);
-    *cell = *list;
-    STORE(*list, cell);
+    *(uintptr_t *)object.base = -(uintptr_t)*list;
+    STORE(*list, object.base);
 }
 
-/* The marker never looks at a young cell, so one can be used again at any time. */
-static void keep_if_young(struct host_object object)
+static inline void keep_for_this_thread(struct host_object object, int kind, uint32_t step)
 {
     struct thread *thread = threads_self_if_ready();
-    int kind = kind_of(object);
     if (!thread || kind >= REUSED_KINDS)
         return;
     stopping_defer();
-    if (host_is_young(the_heap, object.base)) {
-        push(&thread->freed[kind][allocation_step_for(object.size)], object);
-        thread->has_freed = true;
-    }
+    push(&thread->freed[kind][step], object);
+    thread->has_freed = true;
     stopping_allow(NULL);
 }
 
@@ -89,29 +74,13 @@ static void share_with_others(struct host_object object)
     layer_unlock();
 }
 
-static void *pop(void **list, uint32_t step)
-{
-    void **cell = *list;
-    if (!cell)
-        return NULL;
-    STORE(*list, *cell);
-    *cell = NULL;
-    count(REUSED, host_class_size(step));
-    return cell;
-}
-
-void *freeing_take_own(struct thread *thread, int kind, uint32_t step)
-{
-    return pop(&thread->freed[kind][step], step);
-}
-
 void *freeing_take_shared(int kind, uint32_t step)
 {
     if (LIKELY(!__atomic_load_n(&has_shared, __ATOMIC_ACQUIRE)) || !LOAD(shared[kind][step]) ||
         !threads_self_if_ready())
         return NULL;
     layer_lock();
-    void *cell = pop(&shared[kind][step], step);
+    void *cell = freeing_pop(&shared[kind][step], host_class_size(step));
     layer_unlock();
     return cell;
 }
@@ -140,17 +109,18 @@ void GC_free(void *address)
     }
     if (kind == KIND_FINALIZED)
         GC_register_finalizer(GC_base(address), NULL, NULL, NULL, NULL);
-    count(FREED, object.size);
-    bool held = cycles_are_held();
-    bool is_cell = allocation_step_for(object.size) != HOST_LARGE_CLASS;
-    if (held && is_cell) {
-        share_with_others(object);
-    } else if (held && !layer_is_locked()) {
+    freeing_count(FREED, object.size);
+    uint32_t step = allocation_step_for(object.size);
+    if (UNLIKELY(step == HOST_LARGE_CLASS) && !layer_is_locked() &&
+        (threads_self_if_ready() || cycles_are_held())) {
         threads_call_in_heap(free_blocks, address);
+    } else if (UNLIKELY(cycles_are_held()) && step != HOST_LARGE_CLASS) {
+        share_with_others(object);
     } else {
-        allocation_release(object);
-        if (is_cell)
-            keep_if_young(object);
+        if (UNLIKELY(LOAD(kinds[kind].has_held)))
+            allocation_release(object);
+        if (step != HOST_LARGE_CLASS)
+            keep_for_this_thread(object, kind, step);
     }
     /* Its address must stay visible to a pause until here, or the cell could have a new owner. */
     __asm__ volatile("" : : "r"(address) : "memory");
@@ -161,8 +131,8 @@ static void drop_shared(void)
 {
     for (unsigned kind = 0; kind < kind_count; kind++) {
         for (uint32_t step = 0; step < HOST_SIZE_CLASSES; step++) {
-            for (void **cell; (cell = shared[kind][step]); *cell = NULL)
-                STORE(shared[kind][step], *cell);
+            while (freeing_pop(&shared[kind][step], 0))
+                continue;
         }
     }
     STORE(has_shared, false);

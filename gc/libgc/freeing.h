@@ -1,16 +1,48 @@
 /*
- * GC_free. While cycles run they find what was freed, and only a thread's young cells are worth
- * handing out again before that. While the heap is held, nothing else would ever be: so cells of
- * every kind and age go on lists that all threads share, and large objects give up their blocks.
+ * GC_free. Large objects give up their blocks. A thread keeps the cells that it frees, to hand them
+ * out again until the next pause. While the heap is held no pause comes, so cells of every kind go
+ * on lists that all threads share. An old cell stays old, which is safe because writes are tracked.
+ *
+ * Cells are linked through their first words, negated, or a stale pointer to one would keep all.
  */
 #ifndef RAMPGC_GC_LIBGC_FREEING_H
 #define RAMPGC_GC_LIBGC_FREEING_H
 
 #include "gc/libgc/threads.h"
 
-/* A zeroed cell, or NULL: from the thread's own lists while it can't be stopped, and from the
- * shared ones. */
-void *freeing_take_own(struct thread *thread, int kind, uint32_t step);
+#define COUNTED_AT_ONCE (4 * KIB)
+
+enum tally {
+    FREED,
+    REUSED,
+    TALLIES
+};
+
+INTERNAL size_t freeing_counted_bytes[TALLIES]; /* atomic */
+INTERNAL FAST_TLS size_t freeing_uncounted_bytes[TALLIES];
+
+static inline void freeing_count(enum tally tally, size_t bytes)
+{
+    size_t *uncounted = &freeing_uncounted_bytes[tally];
+    if (LIKELY((*uncounted += bytes) < COUNTED_AT_ONCE))
+        return;
+    __atomic_fetch_add(&freeing_counted_bytes[tally], *uncounted, __ATOMIC_RELAXED);
+    *uncounted = 0;
+}
+
+/* A zeroed cell of that size, or NULL: from one of the thread's own lists while it can't be
+ * stopped, and from the shared ones. */
+static inline void *freeing_pop(void **list, size_t size)
+{
+    uintptr_t *cell = *list;
+    if (!cell)
+        return NULL;
+    STORE(*list, (void *)-*cell);
+    *cell = 0;
+    freeing_count(REUSED, size);
+    return cell;
+}
+
 void *freeing_take_shared(int kind, uint32_t step);
 
 /* In a pause: leaves all that is on the lists for the collector to find. */

@@ -22,6 +22,7 @@ struct kind {
     ramp_sized_layout layout;
     enum ramp_layout_kind layout_kind;
     bool add_size;
+    bool has_held; /* an object of it has been uncollectable; atomic */
     /* Its objects lead to the program's mark procedures, which may read memory that nothing
      * tracks. So they are traced only in pauses, and all of them in each. */
     bool retraced;

@@ -11,7 +11,10 @@ static void check_alignment(void **link, const char *call)
 
 static int in_libgc_terms(int error)
 {
-    return !error ? GC_SUCCESS : error == -EEXIST ? GC_DUPLICATE : error == -ENOENT ? GC_NOT_FOUND : GC_NO_MEMORY;
+    return !error             ? GC_SUCCESS
+           : error == -EEXIST ? GC_DUPLICATE
+           : error == -ENOENT ? GC_NOT_FOUND
+                              : GC_NO_MEMORY;
 }
 
 static int add(enum link_length length, void **link, const void *target)

@@ -49,15 +49,14 @@ void *GC_realloc(void *object, size_t size)
     int kind = kind_of(whole);
     if (kind >= KIND_TYPED && kind < FIRST_PROGRAM_KIND)
         layer_fail("GC_realloc was given a typed or finalized object, which can't be resized");
-    size_t room =
-        (size_t)(whole.base + whole.size - (char *)object);
+    size_t room = (size_t)(whole.base + whole.size - (char *)object);
     if (saturated_sum(size, allocation_padding) <= room && size >= room / 2) {
         if (kinds[kind].layout_kind != RAMP_LEAF)
             memset((char *)object + size, 0, room - size);
         return object;
     }
     void *moved = host_holds(the_heap, whole.base) ? GC_generic_malloc_uncollectable(size, kind)
-                                                : GC_generic_malloc(size, kind);
+                                                   : GC_generic_malloc(size, kind);
     if (moved) {
         memcpy(moved, object, min_size(size, room));
         GC_free(object);

@@ -94,7 +94,8 @@ struct rousing rousing_read(struct thread *thread, const ucontext_t *context)
     struct rousing rousing = {
         .is_roused = __atomic_exchange_n(&sleeper->is_roused, false, __ATOMIC_ACQUIRE)};
     uint64_t seen_ns = __atomic_exchange_n(&sleeper->seen_ns, 0, __ATOMIC_ACQUIRE);
-    if (LIKELY(!seen_ns) || (!rousing.is_roused && clock_now_ns() - seen_ns > SLEEP_IS_KNOWN_FOR_NS))
+    if (LIKELY(!seen_ns) ||
+        (!rousing.is_roused && clock_now_ns() - seen_ns > SLEEP_IS_KNOWN_FOR_NS))
         return rousing;
     rousing.sleep = sleeper->sleep;
     rousing.was_asleep = sleep_was_broken(&rousing.sleep, context);

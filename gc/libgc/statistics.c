@@ -123,7 +123,7 @@ size_t GC_get_prof_stats(struct GC_prof_stats_s *stats, size_t size)
 void GC_dump_named(const char *name)
 {
     struct host_weak_counts weak =
- GC_is_init_called() ? host_weak_counts(the_heap) : (struct host_weak_counts){0};
+        GC_is_init_called() ? host_weak_counts(the_heap) : (struct host_weak_counts){0};
     printf("rampgc heap%s%s: %zu bytes, %zu of them free; %zu allocated in all; %lu collections; "
            "%zu finalizers; %zu links\n",
            name ? " " : "", name ? name : "", GC_get_heap_size(), GC_get_free_bytes(),

@@ -103,7 +103,8 @@ void stopping_init(void)
     /* No handler may run on a stopped thread. That includes the C library's own for asynchronous
      * cancelling, which sigfillset leaves out. Disabling cancellation instead would end the thread
      * inside our handler, with signals blocked and, in glibc, without PTHREAD_CANCELED. */
-    struct sigaction action = {.sa_sigaction = on_suspend_signal, .sa_flags = SA_RESTART | SA_SIGINFO};
+    struct sigaction action = {.sa_sigaction = on_suspend_signal,
+                               .sa_flags = SA_RESTART | SA_SIGINFO};
     memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
     if (sigaction(suspend_signal, &action, NULL) != 0)
         layer_fail("cannot handle signal %d: %s", suspend_signal, strerror(errno));
@@ -112,7 +113,8 @@ void stopping_init(void)
 bool stopping_has_its_handler(void)
 {
     struct sigaction action;
-    return sigaction(suspend_signal, NULL, &action) == 0 && action.sa_sigaction == on_suspend_signal;
+    return sigaction(suspend_signal, NULL, &action) == 0 &&
+           action.sa_sigaction == on_suspend_signal;
 }
 
 bool stopping_is_parked(const struct thread *thread)

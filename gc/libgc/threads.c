@@ -19,13 +19,9 @@ struct thread *all_threads;
 static void choose_bumps(const struct thread *thread)
 {
     bool ready = thread->mutator && !thread->blocking;
+    local.ready = ready ? local.thread : NULL;
     for (int kind = KIND_ATOMIC; kind <= KIND_NORMAL; kind++)
         local.bumps[kind] = ready ? ramp_bump_of(thread->mutator, kinds[kind].layout.id) : no_bumps;
-}
-
-struct thread *threads_self_if_ready(void)
-{
-    return local.bumps[0] == no_bumps ? NULL : local.thread;
 }
 
 struct thread *threads_self(void)

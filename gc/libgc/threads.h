@@ -27,7 +27,7 @@ struct thread {
     bool leaving;          /* in its key destructors, and worth waiting for; under the lock */
     GC_word finalizing_in; /* the collection whose finalizers it is running, or 0 */
     bool in_finalizer;     /* atomic */
-    /* Young cells that it freed, linked through their first words. A pause drops them. */
+    /* Cells that it freed. A pause drops them. */
     void *freed[REUSED_KINDS][HOST_SIZE_CLASSES];
     bool has_freed;
 };
@@ -40,6 +40,7 @@ struct thread_local_state {
     volatile bool owes_stop;
     bool exiting;
     struct thread *thread;
+    struct thread *ready; /* the same, while it may use its bump pointers */
 };
 
 INTERNAL FAST_TLS struct thread_local_state local;
@@ -51,7 +52,10 @@ void threads_init(void);
 struct thread *threads_self(void);
 
 /* The calling thread, if it may pop its bump pointers, and else NULL. */
-struct thread *threads_self_if_ready(void);
+static inline struct thread *threads_self_if_ready(void)
+{
+    return local.ready;
+}
 
 /* Calls `function` inside the world, with the thread's mutator. The thread is parked meanwhile, so
  * an object that is to come out must be stored in the caller's frame before `function` returns. */

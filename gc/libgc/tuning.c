@@ -20,7 +20,8 @@ void tuning_apply(void)
 {
     if (!the_heap)
         return;
-    wanted.headroom_factor = (double)USUAL_DIVISOR / (double)max_size(LOAD(GC_free_space_divisor), 1);
+    wanted.headroom_factor =
+        (double)USUAL_DIVISOR / (double)max_size(LOAD(GC_free_space_divisor), 1);
     STORE(GC_parallel, (int)excess(wanted.markers, 1));
     host_tune(the_heap, &wanted);
 }

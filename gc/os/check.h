@@ -8,8 +8,8 @@
 #ifndef RAMPGC_GC_OS_CHECK_H
 #define RAMPGC_GC_OS_CHECK_H
 
-#include "gc/include/invariants.h"
 #include "gc/include/basics.h"
+#include "gc/include/invariants.h"
 
 #ifndef RAMP_CHECKS
 #define RAMP_CHECKS 0

@@ -70,7 +70,8 @@ static inline bool lock_wait_for(struct lock *lock, pthread_cond_t *condition, u
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     ns += (uint64_t)now.tv_nsec;
-    struct timespec deadline = {now.tv_sec + (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+    struct timespec deadline = {now.tv_sec + (time_t)(ns / NS_PER_SECOND),
+                                (long)(ns % NS_PER_SECOND)};
     int state = cancellation_hold();
     int error = pthread_cond_timedwait(condition, &lock->mutex, &deadline);
     cancellation_resume(state);

@@ -15,7 +15,8 @@
 #define TOLERANCES_A_MAJOR 8
 /* What was saved earlier excuses at most this many. */
 #define MOST_TOLERANCES_SAVED 4
-/* So a try costs at most an eighth of a byte's marking for each that is allocated, and soon less. */
+/* So a try costs at most an eighth of a byte's marking for each that is allocated, and soon less.
+ */
 #define REST_A_TOLERANCE 8
 #define MOST_FAILURES 5
 
@@ -39,8 +40,8 @@ enum collection_mode mode_chosen(const struct mode_policy *policy, size_t major_
 static size_t cost_of_tracking(const struct young_outcome *outcome)
 {
     return outcome->faults * COST_OF_A_FAULT + outcome->cards * COST_OF_A_CARD + outcome->work +
-           outcome->rescanned_bytes / ROOT_BYTES_A_COST + outcome->walked_pages * COST_OF_A_WALKED_PAGE +
-           COST_OF_A_PAUSE;
+           outcome->rescanned_bytes / ROOT_BYTES_A_COST +
+           outcome->walked_pages * COST_OF_A_WALKED_PAGE + COST_OF_A_PAUSE;
 }
 
 static void rest_or_try_again(struct mode_policy *policy, const struct young_outcome *outcome)
@@ -62,8 +63,8 @@ void mode_note_minor(struct mode_policy *policy, const struct young_outcome *out
         rest_or_try_again(policy, outcome);
         return;
     }
-    size_t major_cost =
-        terms.major_cost + (would_pause(policy, terms.major_cost) ? 0 : policy->cost_of_concurrency);
+    size_t major_cost = terms.major_cost +
+                        (would_pause(policy, terms.major_cost) ? 0 : policy->cost_of_concurrency);
     ptrdiff_t saving = (ptrdiff_t)((double)major_cost * terms.majors_spared) +
                        (ptrdiff_t)(outcome->freed_bytes / FREED_BYTES_A_SAVING);
     size_t tolerance = max_size(terms.major_cost / TOLERANCES_A_MAJOR, LEAST_TOLERANCE);

@@ -23,7 +23,7 @@ struct young_outcome {
     size_t finalizers_queued;
     size_t work; /* bytes scanned, on cards too */
     size_t cards;
-    size_t faults; /* that tracking took since the last minor */
+    size_t faults;       /* that tracking took since the last minor */
     size_t walked_pages; /* by the kernel, to find those */
     /* Of fresh cells alone: the dead halves of a doubling array say nothing of survival. */
     size_t small_bytes;

@@ -38,6 +38,7 @@
 #define LARGEST_PAUSED_MARKING_OF_HOST (192 * MIB)
 /* Concurrent majors come sooner, and mark more, than those that stop the world. */
 #define SURCHARGE_ON_PROMOTION 0.25
+#define LIBGC_HEAP_DECAY 0.998
 #define LEAST_HOST_INTERVAL (128 * KIB)
 /* How far a host's finalizers may get past the point at which a major was due. */
 #define WEAK_RUNWAY 0.5
@@ -164,8 +165,9 @@ static size_t untracked_headroom(const struct pacer *pacer, size_t live)
     size_t costly = scaled(live, pacer->costly_share);
     size_t cheap = clamp_size(CHEAP_HEADROOM_A_COST * cost_of_marking(pacer, live),
                               LEAST_UNTRACKED_HEADROOM, CHEAP_UNTRACKED_HEADROOM);
-    return scaled(costly, is_growing(pacer) ? GROWING_HEADROOM : UNTRACKED_HEADROOM) + scaled(live - costly, LEAF_HEADROOM) +
-           min_size(cheap, pacer->soft_limit / 8) + pacer->root_bytes / 2;
+    return scaled(costly, is_growing(pacer) ? GROWING_HEADROOM : UNTRACKED_HEADROOM) +
+           scaled(live - costly, LEAF_HEADROOM) + min_size(cheap, pacer->soft_limit / 8) +
+           pacer->root_bytes / 2;
 }
 
 static size_t as_asked_for(const struct pacer *pacer, size_t live, size_t wanted)
@@ -187,7 +189,8 @@ static size_t headroom_in(const struct pacer *pacer, enum collection_mode mode, 
     else
         wanted = max_size(generational_headroom(pacer, live),
                           min_size(under_peak / 3 * 2, scaled(costly, HEADROOM_UNDER_PEAK)));
-    return within_limits(pacer, live, max_size(as_asked_for(pacer, live, wanted), SMALLEST_NURSERY));
+    return within_limits(pacer, live,
+                         max_size(as_asked_for(pacer, live, wanted), SMALLEST_NURSERY));
 }
 
 static size_t headroom(const struct pacer *pacer, size_t live)
@@ -195,15 +198,22 @@ static size_t headroom(const struct pacer *pacer, size_t live)
     return headroom_in(pacer, pacer_mode(pacer), live);
 }
 
-/* libgc collects when it has allocated two thirds of what it scans, and a twelfth of the rest. */
+/* libgc lets its heap grow by two thirds of what it scans, and a twelfth of the rest. Where
+ * finalizers are dense, it collects sooner. */
+static size_t growth_of_libgc(const struct pacer *pacer)
+{
+    size_t costly = scaled(pacer->live_bytes, pacer->costly_share);
+    size_t growth = (2 * costly + (pacer->live_bytes - costly) / 4 + pacer->root_bytes) / 3;
+    return pacer->weak.is_dense ? max_size(growth / 2, min_size(growth, CHEAP_HEADROOM / 2))
+                                : growth;
+}
+
+/* And it fills the heap that it has before it collects. */
 static struct weak_terms weak_terms(const struct pacer *pacer, size_t young)
 {
     size_t live = pacer->live_bytes;
-    size_t costly = scaled(live, pacer->costly_share);
-    size_t interval = (2 * costly + (live - costly) / 4 + pacer->root_bytes) / 3;
-    /* Where finalizers are dense, it collects rather than let its heap grow that far. */
-    if (pacer->weak.is_dense)
-        interval = max_size(interval / 2, min_size(interval, CHEAP_HEADROOM / 2));
+    size_t interval = growth_of_libgc(pacer);
+    interval = clamp_size(excess(pacer->heap_of_libgc, live), interval, 3 * interval);
     return (struct weak_terms){
         .interval = max_size(as_asked_for(pacer, live, interval), LEAST_HOST_INTERVAL),
         .major_cost = pacer_major_cost(pacer) + excess(pacer->least_heap, live),
@@ -241,7 +251,9 @@ static size_t backed_off_start(const struct pacer *pacer, size_t live)
 static size_t runway(const struct pacer *pacer, size_t live, size_t room)
 {
     bool stands_still = pacer_mode(pacer) == MODE_PAUSED;
-    size_t needed = is_growing(pacer) || stands_still ? 0 : scaled(live, pacer->growth_per_mark / SLOWEST_CLOCK);
+    size_t needed = is_growing(pacer) || stands_still
+                        ? 0
+                        : scaled(live, pacer->growth_per_mark / SLOWEST_CLOCK);
     return clamp_size(needed, room / 8, room / 2);
 }
 
@@ -266,7 +278,8 @@ struct pacer_thresholds pacer_thresholds(const struct pacer *pacer)
 static bool would_reach_start(const struct pacer *pacer, size_t young)
 {
     young += pacer_minors_trace(pacer) ? 0 : pacer->young_slack;
-    return pacer->old_bytes + scaled(young, expected_survival(pacer)) >= pacer_thresholds(pacer).start_bytes;
+    return pacer->old_bytes + scaled(young, expected_survival(pacer)) >=
+           pacer_thresholds(pacer).start_bytes;
 }
 
 /* The next minor may have to trace the aged again, which makes its pause longer. A quarter is
@@ -461,9 +474,10 @@ static struct mode_terms terms_for_mode(const struct pacer *pacer,
     if (pacer->is_hosted)
         by_bytes -= share(outcome->freed_bytes, weak_pace_period(&pacer->weak, weak));
     double by_finalizers = share(outcome->finalizers_queued, weak_pace_quota(&pacer->weak, weak));
-    return (struct mode_terms){cost_of_marking(pacer, live),
-                               by_bytes > by_finalizers || !outcome->finalizers_queued ? by_bytes : by_finalizers,
-                               !pacer->live_bytes || is_growing(pacer), pacer->plan.is_marking};
+    return (struct mode_terms){
+        cost_of_marking(pacer, live),
+        by_bytes > by_finalizers || !outcome->finalizers_queued ? by_bytes : by_finalizers,
+        !pacer->live_bytes || is_growing(pacer), pacer->plan.is_marking};
 }
 
 void pacer_note_young(struct pacer *pacer, const struct young_outcome *outcome)
@@ -567,6 +581,8 @@ bool pacer_note_major(struct pacer *pacer, const struct major_outcome *outcome)
      * and leaving it out would make a growing heap's majors come too close together. */
     pacer->live_bytes = outcome->marked_bytes;
     pacer->live_bytes += is_growing(pacer) ? plan->promoted : 0;
+    pacer->heap_of_libgc = max_size(scaled(pacer->heap_of_libgc, LIBGC_HEAP_DECAY),
+                                    outcome->marked_bytes + growth_of_libgc(pacer));
     if (outcome->was_concurrent)
         mode_note_concurrent_major(&pacer->modes, pacer_major_cost(pacer));
     pacer->live_external = excess(pacer->old_external, plan->promoted_external);

@@ -43,6 +43,7 @@ struct pacer {
     size_t least_heap;
     size_t least_headroom;
     double headroom_factor;
+    size_t heap_of_libgc; /* the least that it would have by now */
 
     size_t young_bytes; /* allocated, or granted to a thread, since the last minor */
     size_t aged_bytes;

@@ -92,6 +92,8 @@ void weak_pace_note_major(struct weak_pace *pace, size_t finalizers_queued)
 {
     bool quiet = !finalizers_queued && pace->now.added == pace->at_major.added;
     pace->quiet_majors = quiet ? (unsigned)min_size(pace->quiet_majors + 1, MOST_QUIET_MAJORS) : 0;
-    pace->is_dense = finalizers_queued && (pace->now.added - pace->at_major.added) * DENSE_BYTES_A_FINALIZER > pace->allocated_before;
+    pace->is_dense =
+        finalizers_queued &&
+        (pace->now.added - pace->at_major.added) * DENSE_BYTES_A_FINALIZER > pace->allocated_before;
     pace->at_major = pace->at_minor = pace->now;
 }

@@ -17,11 +17,11 @@ struct weak_pace {
     struct weak_counts now;
     struct weak_counts at_minor; /* after the last */
     struct weak_counts at_major;
-    size_t survivors;      /* finalizers that the last minor left */
-    size_t allocated;      /* up to the last minor, since the last major began */
+    size_t survivors;        /* finalizers that the last minor left */
+    size_t allocated;        /* up to the last minor, since the last major began */
     size_t allocated_before; /* between the two majors before that */
-    bool is_dense; /* with finalizers, in that time */
-    unsigned quiet_majors; /* in a row, with no finalizer added or due */
+    bool is_dense;           /* with finalizers, in that time */
+    unsigned quiet_majors;   /* in a row, with no finalizer added or due */
 };
 
 struct weak_terms {

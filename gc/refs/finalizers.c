@@ -224,7 +224,7 @@ void finalizers_judge(struct trial *trial)
         return;
     }
     if (trial->refs->keyed.has_ordered)
-    trial_for_each(trial, RECORD_FINALIZER, keep_what_it_reaches);
+        trial_for_each(trial, RECORD_FINALIZER, keep_what_it_reaches);
     queue_and_revive(trial, fall_due_in_order);
     if (trial->has_last_order) {
         trial->has_last_order = false;
@@ -313,7 +313,8 @@ void finalizers_trim(struct refs *refs)
     /* Cancelling leaves the bit set. Only the caller and pauses make more fall due, and a host,
      * which cancels none that is. */
     for (struct record_segment *each = table->first_in[SEGMENTS_DUE];
-         each && !table->is_keyed && !LOAD(refs->finalizers_due); each = each->next_in[SEGMENTS_DUE])
+         each && !table->is_keyed && !LOAD(refs->finalizers_due);
+         each = each->next_in[SEGMENTS_DUE])
         for (size_t group = 0; group < sizeof each->due / sizeof *each->due; group++)
             STORE(each->due[group], 0);
     drop_finished_segments(table);

@@ -31,9 +31,9 @@ struct ramp_finalizer *finalizers_take_due(struct refs *refs, struct record_curs
 /* Whatever becomes of its object. */
 void finalizers_force_due(struct refs *refs, struct record_cursors *cursors, ramp_word *record);
 
-/* Without a host, after `remark`, a segment at a time, each in a walk of its own. The first dooms those whose
- * objects are unmarked, the second marks those objects, and the third makes them due and counts
- * them. */
+/* Without a host, after `remark`, a segment at a time, each in a walk of its own. The first dooms
+ * those whose objects are unmarked, the second marks those objects, and the third makes them due
+ * and counts them. */
 void finalizers_doom(struct refs *refs, struct record_segment *segment);
 void finalizers_revive(struct record_segment *segment, struct ramp_visitor *visitor);
 size_t finalizers_make_due(struct refs *refs, struct record_segment *segment);

@@ -5,7 +5,8 @@
 
 #include <errno.h>
 
-void records_init(struct record_table *table, const struct space *space, enum record_kind kind, size_t size)
+void records_init(struct record_table *table, const struct space *space, enum record_kind kind,
+                  size_t size)
 {
     *table = (struct record_table){
         .space = space,

@@ -77,7 +77,8 @@ struct record_table {
     struct record_segment *first_in[SEGMENT_LISTS];
 };
 
-void records_init(struct record_table *table, const struct space *space, enum record_kind kind, size_t size);
+void records_init(struct record_table *table, const struct space *space, enum record_kind kind,
+                  size_t size);
 void records_destroy(struct record_table *table);
 void records_check(struct record_table *table);
 

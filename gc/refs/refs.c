@@ -13,8 +13,10 @@ void refs_init(struct refs *refs, struct space *space, struct world *world, stru
     *refs = (struct refs){.space = space, .world = world, .marker = marker};
     for (enum record_kind kind = 0; kind < RECORD_FINALIZER; kind++)
         records_init(&refs->tables[kind], space, kind, WORD_SIZE);
-    records_init(&refs->tables[RECORD_FINALIZER], space, RECORD_FINALIZER, sizeof(struct ramp_finalizer));
-    records_init(&refs->tables[RECORD_EXTERNAL], space, RECORD_EXTERNAL, sizeof(struct ramp_external));
+    records_init(&refs->tables[RECORD_FINALIZER], space, RECORD_FINALIZER,
+                 sizeof(struct ramp_finalizer));
+    records_init(&refs->tables[RECORD_EXTERNAL], space, RECORD_EXTERNAL,
+                 sizeof(struct ramp_external));
     records_init(&refs->tables[RECORD_LINK], space, RECORD_LINK, sizeof(struct link));
     callbacks_init(&refs->callbacks);
     peers_init(&refs->peers);

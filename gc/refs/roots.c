@@ -128,7 +128,7 @@ size_t roots_visit_movable(struct refs *refs, struct ramp_visitor *visitor, enum
 }
 
 size_t roots_visit(struct refs *refs, struct ramp_visitor *visitor, enum root_scope scope,
-                 size_t *counts)
+                   size_t *counts)
 {
     size_t rescanned = roots_visit_pinning(refs, visitor, scope, counts);
     return rescanned + roots_visit_movable(refs, visitor, scope, counts);

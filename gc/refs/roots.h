@@ -11,7 +11,7 @@ size_t roots_visit_pinning(struct refs *refs, struct ramp_visitor *visitor, enum
 size_t roots_visit_movable(struct refs *refs, struct ramp_visitor *visitor, enum root_scope scope,
                            size_t *counts);
 size_t roots_visit(struct refs *refs, struct ramp_visitor *visitor, enum root_scope scope,
-                 size_t *counts);
+                   size_t *counts);
 
 /* After any minor, traced or not. */
 void roots_end_minor(struct refs *refs, bool any_young);

@@ -154,8 +154,10 @@ static bool scan_guarded(struct harvest *harvest)
 {
     struct space *space = harvest->space;
     const struct write_tracker *tracker = &space->pages.tracker;
-    for (size_t run = 0, limit; commit_next_run(space, &run, &limit, space->frontier); run = limit) {
-        for (size_t first = run, end; next_stretch(&space->pages, &first, &end, limit); first = end) {
+    for (size_t run = 0, limit; commit_next_run(space, &run, &limit, space->frontier);
+         run = limit) {
+        for (size_t first = run, end; next_stretch(&space->pages, &first, &end, limit);
+             first = end) {
             harvest->walked_bytes += (end - first + LONGEST_BRIDGED_GAP) * BLOCK_SIZE;
             if (tracker_scan(tracker, first_page_of(space, first), page_after(space, end),
                              note_written, harvest) != 0)
@@ -246,7 +248,8 @@ static void protect_open_blocks(struct space *space)
         bitmap_fill(pages->guarded, block, block + 1, pays);
         if (!pays)
             continue;
-        if (block - to > LONGEST_BRIDGED_GAP || bitmap_find(pages->guarded, to, block, false) < block) {
+        if (block - to > LONGEST_BRIDGED_GAP ||
+            bitmap_find(pages->guarded, to, block, false) < block) {
             set_protection(space, from, to, true);
             from = to;
         }

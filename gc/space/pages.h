@@ -26,7 +26,7 @@ struct pages {
     struct write_tracker tracker;
     /* A bit for each block. While it is watching, one with old references is in either. */
     uint64_t *guarded; /* was protected, so the kernel is asked about it */
-    uint64_t *open;    /* is to be considered for that; if it is not guarded, it counts as written */
+    uint64_t *open; /* is to be considered for that; if it is not guarded, it counts as written */
     struct page_history *history;
     uint16_t round;
 };

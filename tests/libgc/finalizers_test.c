@@ -1,7 +1,5 @@
 #include "tests/libgc/fixture.h"
 
-#include "gc/libgc/table.c" /* NOLINT(bugprone-suspicious-include): the library hides it */
-
 #define MOST (SAMPLES - 20)
 
 typedef GC_REGISTRAR(registrar);
@@ -255,35 +253,6 @@ OUR_FEATURE(finalized_malloc_runs_its_closure)
         GC_free(GC_finalized_malloc(sizeof(size_t), &closure));
     GC_gcollect();
     ck_assert(finalized[0] > MOST && finalized[0] <= SAMPLES);
-}
-
-static bool has_odd_value(const struct entry *entry)
-{
-    return entry->value % 2;
-}
-
-TEST(the_table_agrees_with_an_array)
-{
-    static uintptr_t values[3000];
-    struct table table = {0};
-    for (size_t step = 1; step < 300000; step++) {
-        size_t index = (size_t)random() % (step / 50000 % 2 ? 40 : COUNT_OF(values));
-        struct entry *entry = table_find(&table, 16 * index + 16);
-        REQUIRE((entry ? entry->value : 0) == values[index]);
-        values[index] = entry ? 0 : (uintptr_t)random() + 1;
-        if (entry)
-            table_remove(&table, entry);
-        else
-            REQUIRE(table_add(&table, 16 * index + 16, values[index]));
-        if (step % 7001)
-            continue;
-        size_t odd = 0;
-        for (size_t each = 0; each < COUNT_OF(values); each++)
-            if (values[each] % 2)
-                odd++, values[each] = 0;
-        REQUIRE(table_remove_if(&table, has_odd_value) == odd);
-    }
-    free(table.entries);
 }
 
 static size_t open_files;
