@@ -146,7 +146,9 @@ static void record(struct collector *collector, struct cycle *cycle, struct youn
 void young_collect(struct collector *collector, struct cycle *cycle)
 {
     struct space *space = collector->space;
-    struct young_outcome outcome = {0};
+    struct young_outcome outcome = {.was_asked_for =
+                                        cycle->identity.kind == RAMP_MINOR &&
+                                        cycle->identity.trigger == RAMP_TRIGGER_EXPLICIT};
     bool traces = must_trace(collector, cycle);
     if (traces || space->pages.is_watching || space_rescans_cards(space)) {
         struct tracking_cost cost = pages_harvest(space);

@@ -116,9 +116,7 @@ static void read_environment(void)
         GC_dont_gc = 1;
     if (secure_getenv("GC_ALL_INTERIOR_POINTERS"))
         GC_all_interior_pointers = 1;
-    const char *complaint = tuning_read_environment();
-    if (complaint)
-        refuse_to_start(complaint, EXIT_BAD_INPUT);
+    tuning_read_environment();
 }
 
 static void report_fault(const char *message, void *unused)

@@ -34,26 +34,31 @@ static void change(size_t *setting, size_t value)
     layer_unlock();
 }
 
-/* Leaves `number` alone if the variable is not set, or is empty. */
-static bool read_number(const char *name, size_t least, size_t *number)
+/* As in libgc, a bad value draws a warning and changes nothing. */
+static void read_number(const char *name, size_t least, size_t *number, const char *warning)
 {
     const char *text = secure_getenv(name);
-    return !text || !*text || (host_parse_size(text, number) && *number >= least);
+    size_t value;
+    if (!text || !*text)
+        return;
+    if (host_parse_size(text, &value) && value >= least)
+        *number = value;
+    else
+        layer_warn(warning, (GC_word)text);
 }
 
-const char *tuning_read_environment(void)
+void tuning_read_environment(void)
 {
     size_t markers = 0;
-    if (!read_number("GC_INITIAL_HEAP_SIZE", 0, &wanted.least_heap))
-        return "GC_INITIAL_HEAP_SIZE must be a size such as 64M";
-    if (!read_number("GC_FREE_SPACE_DIVISOR", 1, &GC_free_space_divisor))
-        return "GC_FREE_SPACE_DIVISOR must be a number from 1 up";
-    if (!read_number("GC_MARKERS", 1, &markers))
-        return "GC_MARKERS must be a number from 1 up";
+    read_number("GC_INITIAL_HEAP_SIZE", 0, &wanted.least_heap,
+                "GC Warning: ignoring GC_INITIAL_HEAP_SIZE=%s, which is not a size such as 64M\n");
+    read_number("GC_FREE_SPACE_DIVISOR", 1, &GC_free_space_divisor,
+                "GC Warning: ignoring GC_FREE_SPACE_DIVISOR=%s, which is not a number from 1 up\n");
+    read_number("GC_MARKERS", 1, &markers,
+                "GC Warning: ignoring GC_MARKERS=%s, which is not a number from 1 up\n");
     markers_are_from_environment = markers;
     if (markers)
         wanted.markers = min_size(markers, MOST_MARKERS);
-    return NULL;
 }
 
 void GC_set_max_heap_size(GC_word bytes)

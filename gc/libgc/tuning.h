@@ -4,8 +4,7 @@
 
 #include "gc/libgc/layer.h"
 
-/* Returns NULL, or what is wrong with a variable. */
-const char *tuning_read_environment(void);
+void tuning_read_environment(void);
 
 /* With the allocation lock: tells the heap, if there is one. A program may assign
  * GC_free_space_divisor itself, so each pause does this too. */

@@ -18,7 +18,7 @@
 /* So a try costs at most an eighth of a byte's marking for each that is allocated, and soon less.
  */
 #define REST_A_TOLERANCE 8
-#define MOST_FAILURES 5
+#define MOST_FAILURES 4
 
 /* Shorter than the pauses that tracking would bring. */
 #define SHORT_PAUSE (4 * MIB)
@@ -44,23 +44,25 @@ static size_t cost_of_tracking(const struct young_outcome *outcome)
            outcome->walked_pages * COST_OF_A_WALKED_PAGE + COST_OF_A_PAUSE;
 }
 
-static void rest_or_try_again(struct mode_policy *policy, const struct young_outcome *outcome)
-{
-    policy->rest_left = excess(policy->rest_left, outcome->fresh_bytes);
-    policy->rests = policy->rest_left;
-}
-
 void mode_note_minor(struct mode_policy *policy, const struct young_outcome *outcome,
                      struct mode_terms terms)
 {
     if (!policy->adapts)
         return;
+    /* Without tracking, each would have to scan the whole heap. */
+    if (outcome->was_asked_for) {
+        policy->rests = false;
+        policy->balance = 0;
+        return;
+    }
     size_t cost = cost_of_tracking(outcome);
     /* What is promoted meanwhile is scanned, and outlasts the cycle whether it lives or not. */
     if (terms.is_marking)
         policy->cost_while_marking += cost + excess(outcome->fresh_bytes, outcome->freed_bytes);
     if (policy->rests) {
-        rest_or_try_again(policy, outcome);
+        policy->rest_left =
+            excess(policy->rest_left, max_size(outcome->fresh_bytes, terms.finalizer_cost));
+        policy->rests = policy->rest_left;
         return;
     }
     size_t major_cost = terms.major_cost +

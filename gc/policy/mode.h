@@ -34,7 +34,8 @@ struct mode_policy {
 /* What a minor is weighed against. */
 struct mode_terms {
     size_t major_cost;
-    double majors_spared; /* by this minor */
+    double majors_spared;  /* by this minor */
+    size_t finalizer_cost; /* the marking that its new finalizers will bring on */
     bool is_growing;
     bool is_marking;
 };

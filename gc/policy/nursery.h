@@ -11,6 +11,7 @@
 
 /* What collecting the young generation did, in a cycle of any kind. */
 struct young_outcome {
+    bool was_asked_for;
     bool traced;
     bool ageing;
     size_t fresh_bytes; /* allocated since the last minor */

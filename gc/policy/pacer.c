@@ -473,11 +473,17 @@ static struct mode_terms terms_for_mode(const struct pacer *pacer,
         by_bytes -= SURCHARGE_ON_PROMOTION * share(promoted, room);
     if (pacer->is_hosted)
         by_bytes -= share(outcome->freed_bytes, weak_pace_period(&pacer->weak, weak));
-    double by_finalizers = share(outcome->finalizers_queued, weak_pace_quota(&pacer->weak, weak));
+    size_t quota = weak_pace_quota(&pacer->weak, weak);
+    double by_finalizers = share(outcome->finalizers_queued, quota);
+    size_t major_cost = cost_of_marking(pacer, live);
     return (struct mode_terms){
-        cost_of_marking(pacer, live),
-        by_bytes > by_finalizers || !outcome->finalizers_queued ? by_bytes : by_finalizers,
-        !pacer->live_bytes || is_growing(pacer), pacer->plan.is_marking};
+        .major_cost = major_cost,
+        .majors_spared =
+            outcome->finalizers_queued && by_finalizers > by_bytes ? by_finalizers : by_bytes,
+        .finalizer_cost = scaled(major_cost, share(pacer->weak.survivors, quota)),
+        .is_growing = !pacer->live_bytes || is_growing(pacer),
+        .is_marking = pacer->plan.is_marking,
+    };
 }
 
 void pacer_note_young(struct pacer *pacer, const struct young_outcome *outcome)

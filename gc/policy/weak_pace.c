@@ -12,9 +12,9 @@
 #define LEAST_PERIOD_FOR_COUNTERS (64 * MIB)
 
 /* Each may hold a buffer or a descriptor, and is worth this much marking to be rid of. */
-#define MARKING_A_FINALIZER (4 * KIB)
-#define LEAST_FINALIZERS_A_MAJOR 4096
-#define LEAST_FINALIZERS_A_MINOR 2048
+#define MARKING_A_FINALIZER (8 * KIB)
+#define LEAST_FINALIZERS_A_MAJOR 2048
+#define LEAST_FINALIZERS_A_MINOR 1024
 #define MARKING_A_LINK 64
 #define LEAST_LINKS_A_MAJOR 32768
 /* So that few are still in use, which only a major would find dead later. */
@@ -35,7 +35,7 @@ size_t weak_pace_period(const struct weak_pace *pace, struct weak_terms terms)
 
 size_t weak_pace_quota(const struct weak_pace *pace, struct weak_terms terms)
 {
-    return max_size(max_size(terms.major_cost / MARKING_A_FINALIZER, pace->at_major.finalizers),
+    return max_size(max_size(terms.major_cost / MARKING_A_FINALIZER, pace->at_major.finalizers / 2),
                     LEAST_FINALIZERS_A_MAJOR);
 }
 
@@ -64,7 +64,7 @@ bool weak_pace_wants_minor(const struct weak_pace *pace, struct weak_terms terms
 {
     size_t fresh = excess(pace->now.finalizers, pace->at_minor.finalizers);
     size_t most = clamp_size(pace->survivors * FINALIZERS_A_SURVIVOR, LEAST_FINALIZERS_A_MINOR,
-                             weak_pace_quota(pace, terms));
+                             weak_pace_quota(pace, terms) / 2 * 3);
     return terms.minors_judge &&
            (fresh >= most || (fresh && terms.young_bytes >= terms.interval) ||
             excess(pace->now.links, pace->at_minor.links) >= link_quota(pace, terms));

@@ -8,7 +8,7 @@
 /* Walking this many blocks costs the kernel about as much as another call. */
 #define LONGEST_BRIDGED_GAP 16
 #define STREAK_THAT_RESTS 2
-#define LONGEST_STREAK 5
+#define LONGEST_STREAK 4
 
 struct page_history {
     uint16_t protected_in; /* a round */

@@ -42,6 +42,12 @@ TEST_LOOP(the_model_passes, LESS_UNDER_TSAN(8, 3))
         SKIP(KERNEL_REFUSES);
 }
 
+TEST_LOOP(the_model_passes_while_tracking_is_switched_on_and_off, LESS_UNDER_TSAN(8, 3))
+{
+    if (!model_run((uint64_t)_i * 3 + 1, MODEL_KERNEL_TRACKS | MODEL_SWITCHES_MODES))
+        SKIP(KERNEL_REFUSES);
+}
+
 TEST(objects_die_young_and_move_and_majors_are_concurrent)
 {
     if (!open_kernel_heap("roots=precise,verify=1"))
@@ -136,7 +142,7 @@ TEST(a_refusal_is_in_the_status_and_the_world_is_stopped)
     assert_has(text, "rampgc_dirty{rampgc_dirty=\"off\"} 1");
     check_plain_stores_are_seen(old_node());
     ck_assert_uint_eq(stat_of("kind.major"), 0);
-    ck_assert_uint_eq(stat_of("kind.stw_full"), 2);
+    ck_assert_uint_eq(stat_of("kind.stw_full") - stat_of("escalation.old_growth"), 2);
     close_heap();
 }
 

@@ -104,6 +104,7 @@ void mail_close(struct ramp_mutator *mutator);
 enum model_flag {
     MODEL_KERNEL_TRACKS = 1, /* with the barrier left out */
     MODEL_FORKS = 2,
+    MODEL_SWITCHES_MODES = 4,
 };
 
 /* model_run.c: one whole run. Returns false if the kernel refuses to track writes. */

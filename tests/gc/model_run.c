@@ -21,6 +21,7 @@ static struct island *islands[ISLANDS];
 static unsigned exhausted; /* a bit for each island */
 static unsigned next_island;
 static bool forks;
+static bool switches_modes;
 
 static int answer(void *context, struct ramp_foreign_round *round)
 {
@@ -53,6 +54,17 @@ static void play_in_child(struct ramp_mutator *mutator, struct island *island)
     island_check(mutator, island);
 }
 
+/* Far more often than any cost would, and at any point of a cycle. */
+static void switch_mode(struct island *island)
+{
+    struct collector *collector = collector_of(heap);
+    struct mode_policy mode = {.rests = island_random(island, 3),
+                               .largest_paused = island_random(island, 2) ? SIZE_MAX : 0};
+    lock_acquire(&collector->lock);
+    collector->pacer.modes = mode;
+    lock_release(&collector->lock);
+}
+
 /* Threads stay for unlike times, so they come and go in the middle of cycles. */
 static void *play(void *turns)
 {
@@ -62,6 +74,8 @@ static void *play(void *turns)
         unsigned index = __atomic_fetch_add(&next_island, 1, __ATOMIC_RELAXED) % ISLANDS;
         if (pthread_mutex_trylock(&islands[index]->lock) != 0)
             continue;
+        if (switches_modes)
+            switch_mode(islands[index]);
         if (forks && !island_random(islands[index], TURNS_A_FORK)) {
             pid_t child = fork_test();
             if (!child) {
@@ -137,6 +151,7 @@ bool model_run(uint64_t seed, unsigned flags)
 {
     model_has_barriers = !(flags & MODEL_KERNEL_TRACKS);
     forks = flags & MODEL_FORKS;
+    switches_modes = flags & MODEL_SWITCHES_MODES;
     if (!open_for(seed))
         return false;
     /* Marking has to last long enough for the mutators to race with it. */

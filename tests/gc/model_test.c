@@ -21,7 +21,8 @@ TEST_LOOP(nothing_reachable_is_lost_and_nothing_else_stays, SEEDS)
     do {
         if (soak)
             fprintf(stderr, "seed %lu\n", seed);
-        if (seed / SEEDS % 2 == 0 || !model_run(seed, MODEL_KERNEL_TRACKS))
+        if (seed / SEEDS % 2 == 0 ||
+            !model_run(seed, MODEL_KERNEL_TRACKS | (seed % 2 ? MODEL_SWITCHES_MODES : 0)))
             model_run(seed, 0);
         seed += only ? 0 : SEEDS;
     } while (clock_now_ns() < end);

@@ -38,13 +38,23 @@ static struct idle_decision end_cycle_with(size_t held, size_t old)
 TEST(allocation_and_other_cycles_put_idleness_off_and_a_trickle_does_not)
 {
     begin_with(100 * MIB);
-    view.allocated += MIB;
+    view.allocated += 2 * MIB;
     ck_assert_uint_eq(look_after(PERIOD).wait_ns, PERIOD);
     view.progress++;
     ck_assert_uint_eq(look_after(PERIOD).wait_ns, PERIOD);
-    view.allocated += MIB / 2;
+    view.allocated += 3 * MIB / 2;
     ck_assert_uint_eq(look_after(PERIOD / 4).wait_ns, PERIOD / 4 * 3);
     ck_assert(look_after(PERIOD / 4 * 3).collect);
+}
+
+TEST(a_cycle_that_is_put_off_is_tried_ever_less_often_until_the_program_allocates_again)
+{
+    begin_with(100 * MIB);
+    for (uint64_t wait = PERIOD; wait <= 8 * PERIOD; wait *= 2)
+        ck_assert_uint_eq(idle_put_off(&idle).wait_ns, wait);
+    view.allocated += 2 * MIB;
+    look_after(PERIOD);
+    ck_assert_uint_eq(idle_put_off(&idle).wait_ns, PERIOD);
 }
 
 TEST(by_default_a_heap_begins_to_shrink_within_four_seconds_of_its_last_allocation)

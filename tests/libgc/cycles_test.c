@@ -162,7 +162,7 @@ FEATURE(without_automatic_collection_only_a_request_collects)
 }
 
 /* A program with one thread reads its links with no lock, and expects its sleeps to be whole. */
-OUR_DEFAULT(a_cycle_ends_only_inside_one_of_the_programs_calls)
+OUR_DEFAULT(a_cycle_ends_only_inside_a_call_unless_the_program_idles)
 {
     make_garbage();
     if (!GC_is_incremental_mode())

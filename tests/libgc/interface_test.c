@@ -41,8 +41,8 @@ TEST(we_export_only_libgcs_names_and_the_manual_has_each_of_them)
         listed));
 }
 
-static const char *const files[] = {"allocation", "freeing", "roots",  "kinds",
-                                    "finalizers", "threads", "cycles", "process"};
+static const char *const files[] = {"allocation", "freeing", "roots",   "kinds",      "finalizers",
+                                    "threads",    "cycles",  "process", "promptness", "tuning"};
 
 TEST_LOOP(the_tests_of_the_features_pass_on_libgc_too, COUNT_OF(files))
 {

@@ -13,12 +13,15 @@ TEST(a_layer_includes_only_itself_and_earlier_ones)
 {
     ck_assert_int_eq(check_with("gc/trace/a.c", "gc/space/b.h").status, 0);
     ck_assert_int_eq(check_with("gc/heap.c", "gc/inspect/b.h").status, 0);
+    ck_assert_int_eq(check_with("gc/libgc/a.c", "gc/include/host.h").status, 0);
     static const char *const wrong[][3] = {
         {"gc/space/a.c", "gc/trace/b.h", "gc/space may not include gc/trace/b.h"},
         {"gc/collect/a.h", "gc/fork.h", "gc/collect may not include gc/fork.h"},
         {"gc/os/a.c", "gc/os/../space/b.h", "may not include"},
         {"bridge/a.c", "gc/os/b.h", "bridge may not include"},
         {"gc/heap.c", "tools/b.h", "gc may not include"},
+        {"gc/libgc/a.c", "gc/space/b.h", "gc/libgc may not include gc/space/b.h"},
+        {"gc/libgc/a.c", "gc/fork.h", "gc/libgc may not include gc/fork.h"},
         {"gc/new/a.c", "gc/os/b.h", "gc/new is not among the layers"},
     };
     for (int index = 0; index < COUNT_OF(wrong); index++) {

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Usage: layers.sh ROOT. Fails if a file includes a later layer, or a folder of gc/ is in none.
+# A host may include only gc/include of the layers of gc/.
 set -euo pipefail
 
 # gc stands for the files of that folder itself.
@@ -26,7 +27,8 @@ find sched bridge gc -name '*.[ch]' -print0 | xargs -0 awk -v layers="${layers[*
     /^ *# *include *"/ && own in rank {
         split($0, quoted, "\"")
         other = layer_of(quoted[2])
-        if (!(other in rank) || rank[other] > rank[own] || quoted[2] ~ /\.\./)
+        reaches_in = own == "gc/libgc" && other != own && other in rank && rank[other] > rank["gc/include"]
+        if (!(other in rank) || rank[other] > rank[own] || reaches_in || quoted[2] ~ /\.\./)
             complain(own " may not include " quoted[2])
     }
     END { exit failed }'

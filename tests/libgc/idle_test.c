@@ -1,0 +1,181 @@
+/* A program that goes to sleep is collected there, and does not notice. */
+#include "tests/libgc/threading.h"
+#include "tests/support/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define BURST (96 * MIB)
+
+static int ends[2];
+static pthread_t collected_on;
+
+static void note_thread(void)
+{
+    collected_on = pthread_self();
+}
+
+NOINLINE static void burst(void)
+{
+    void *volatile *table = GC_malloc(BURST / KIB);
+    for (size_t slot = 0; slot < BURST / KIB / sizeof *table; slot++)
+        table[slot] = memset(GC_malloc_atomic(8 * KIB - 1), 1, 8 * KIB - 1);
+    for (size_t slot = 0; slot < BURST / KIB / sizeof *table; slot++)
+        table[slot] = NULL;
+}
+
+static size_t resident_bytes_of(pid_t process)
+{
+    char path[64];
+    char text[128] = "";
+    snprintf(path, sizeof path, "/proc/%d/statm", process);
+    int file = open(path, O_RDONLY);
+    REQUIRE(file >= 0 && read(file, text, sizeof text - 1) > 0 && close(file) == 0);
+    return strtoul(strchr(text, ' '), NULL, 10) * (size_t)getpagesize();
+}
+
+/* A child, since a thread would keep the program from being asleep. */
+static void wake_once_it_has_shrunk(void)
+{
+    pid_t sleeper = getpid();
+    REQUIRE(pipe(ends) == 0 && resident_bytes_of(sleeper) > BURST);
+    if (fork())
+        return;
+    while (getppid() == sleeper && resident_bytes_of(sleeper) > BURST / 4)
+        usleep(10000);
+    _Exit(write(ends[1], "!", 1) != 1);
+}
+
+static bool in_read(void)
+{
+    char byte;
+    return read(ends[0], &byte, 1) == 1;
+}
+
+static bool in_poll(void)
+{
+    return poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, 100000) == 1;
+}
+
+static bool in_select(void)
+{
+    fd_set readable;
+    FD_ZERO(&readable);
+    FD_SET(ends[0], &readable);
+    return select(ends[0] + 1, &readable, NULL, NULL, &(struct timeval){.tv_sec = 100}) == 1;
+}
+
+static bool in_epoll(void)
+{
+    int set = epoll_create1(0);
+    struct epoll_event event = {.events = EPOLLIN};
+    return epoll_ctl(set, EPOLL_CTL_ADD, ends[0], &event) == 0 &&
+           epoll_wait(set, &event, 1, -1) == 1;
+}
+
+static int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static bool in_whole_sleeps(void)
+{
+    while (poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, 0) == 0) {
+        int64_t start = now_ms();
+        if (usleep(300000) != 0 || now_ms() - start < 300)
+            return false;
+    }
+    return true;
+}
+
+static void *poll_for_blocking(void *unused)
+{
+    (void)unused;
+    return in_poll() ? ends : NULL;
+}
+
+static bool in_do_blocking(void)
+{
+    return GC_do_blocking(poll_for_blocking, NULL);
+}
+
+static bool beside_another_sleeper(void)
+{
+    pthread_t other = start(poll_for_blocking, NULL);
+    return in_select() && join(other);
+}
+
+static bool (*const ways_to_sleep[])(void) = {
+    in_read, in_poll, in_select, in_epoll, in_whole_sleeps, in_do_blocking, beside_another_sleeper};
+
+TEST_LOOP(memory_goes_back_while_it_sleeps_on, 2 * COUNT_OF(ways_to_sleep))
+{
+    NEEDS_OWN_PROCESS();
+    if (access("/proc/self/syscall", R_OK) != 0)
+        SKIP("this kernel does not say which system call a thread is in");
+    setenv("RAMPGC_OPTIONS", _i % 2 ? "idle=200,dirty=off" : "idle=200", true);
+    void *slots[SAMPLES];
+    samples_fill(slots);
+    burst();
+    GC_set_start_callback(note_thread);
+    wake_once_it_has_shrunk();
+    ck_assert_msg(ways_to_sleep[_i / 2](), "it woke with %s", strerror(errno));
+    ck_assert(pthread_equal(collected_on, pthread_self()));
+    make_garbage();
+    samples_check(slots);
+}
+
+static void on_own_signal(int signal)
+{
+    (void)signal;
+    STORE(over, true);
+}
+
+enum reason {
+    DISABLED,
+    TURNED_OFF,
+    SIGNAL_IS_TAKEN,
+    SIGNAL_IS_BLOCKED,
+    RUNNING,
+    REASONS
+};
+
+TEST_LOOP(it_is_left_alone_where_it_might_notice, REASONS)
+{
+    NEEDS_OWN_PROCESS();
+    setenv("RAMPGC_OPTIONS", _i == TURNED_OFF ? "idle=off" : "idle=50", true);
+    burst();
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, GC_get_suspend_signal());
+    if (_i == DISABLED)
+        GC_disable();
+    if (_i == SIGNAL_IS_TAKEN)
+        signal(GC_get_suspend_signal(), on_own_signal);
+    if (_i == SIGNAL_IS_BLOCKED)
+        sigprocmask(SIG_BLOCK, &signals, NULL);
+    GC_word before = GC_get_gc_no();
+    for (int64_t start = now_ms(); now_ms() - start < 500;)
+        REQUIRE(_i == RUNNING || usleep(100000) == 0);
+    ck_assert_uint_eq(GC_get_gc_no(), before);
+    ck_assert(!LOAD(over) && sigpending(&signals) == 0 && sigisemptyset(&signals));
+}
+
+TEST(a_signal_of_its_own_still_ends_a_sleep_that_was_resumed)
+{
+    NEEDS_OWN_PROCESS();
+    setenv("RAMPGC_OPTIONS", "idle=50", true);
+    burst();
+    signal(SIGALRM, on_own_signal);
+    alarm(1);
+    struct timespec left;
+    ck_assert(nanosleep(&(struct timespec){.tv_sec = 100}, &left) == -1 && errno == EINTR);
+    ck_assert(LOAD(over) && left.tv_sec > 50 && left.tv_sec < 100);
+}
