@@ -109,8 +109,9 @@ void rousing_answer(struct thread *thread, const struct rousing *rousing, uconte
         return;
     /* A signal stack may have no room for a pause. */
     if (rousing->is_roused && !(context->uc_stack.ss_flags & SS_ONSTACK) && !layer_is_locked() &&
-        (thread->blocking || !stopping_is_parked(thread)))
+        !local.is_forking && (thread->blocking || !stopping_is_parked(thread)))
         collect_in_handler();
     STORE(sleeper->nesting, rousing->sleep.call == SYS_restart_syscall ? sleeper->nesting + 1 : 0);
-    sleep_go_on(&rousing->sleep, context);
+    sleep_go_on(&rousing->sleep, context,
+                (struct sleep_terms){rousing->is_roused, sleeper->nesting <= MOST_NESTED_SLEEPS});
 }

@@ -3,6 +3,7 @@
 #include "sched/sysfile.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -16,12 +17,31 @@
 #define STACK_POINTER(context) (context)->uc_mcontext.gregs[REG_RSP]
 #define RESULT(context) (context)->uc_mcontext.gregs[REG_RAX]
 #define OVERWRITTEN_BY_RESULT(sleep) (sleep)->call
+
+static bool has_same_registers(const struct sleep *sleep, const ucontext_t *context)
+{
+    static const int places[] = {REG_RDI, REG_RSI, REG_RDX, REG_R10, REG_R8, REG_R9};
+    for (size_t index = 0; index < SYSTEM_CALL_ARGUMENTS; index++)
+        if ((uintptr_t)context->uc_mcontext.gregs[places[index]] != sleep->arguments[index])
+            return false;
+    return true;
+}
 #else
 #define CALL_INSTRUCTION_SIZE 4
 #define PROGRAM_COUNTER(context) (context)->uc_mcontext.pc
 #define STACK_POINTER(context) (context)->uc_mcontext.sp
 #define RESULT(context) (context)->uc_mcontext.regs[0]
 #define OVERWRITTEN_BY_RESULT(sleep) (sleep)->arguments[0]
+#define CALL_REGISTER 8
+
+static bool has_same_registers(const struct sleep *sleep, const ucontext_t *context)
+{
+    for (size_t index = 1; index < SYSTEM_CALL_ARGUMENTS; index++)
+        if (context->uc_mcontext.regs[index] != sleep->arguments[index])
+            return false;
+    return sleep->call == SYS_restart_syscall ||
+           (long)context->uc_mcontext.regs[CALL_REGISTER] == sleep->call;
+}
 #endif
 
 enum resumption {
@@ -64,7 +84,6 @@ static enum resumption resumption_of(const struct sleep *sleep)
 #endif
     case SYS_pselect6:
     case SYS_ppoll:
-    case SYS_rt_sigsuspend:
     case SYS_read:
     case SYS_readv:
     case SYS_accept:
@@ -134,25 +153,67 @@ bool sleep_was_broken(const struct sleep *sleep, const ucontext_t *context)
     bool restarts =
         (uintptr_t)PROGRAM_COUNTER(context) == sleep->return_address - CALL_INSTRUCTION_SIZE;
     return (uintptr_t)STACK_POINTER(context) == sleep->stack_pointer &&
-           (restarts || has_failed(sleep, context));
+           has_same_registers(sleep, context) && (restarts || has_failed(sleep, context));
 }
 
-/* A signal of the program's that came meanwhile is entitled to the interruption. The C library's
- * own count too, so it is left out of this. */
-void sleep_go_on(const struct sleep *sleep, ucontext_t *context)
+/* One that unblocks signals may have been interrupted for one of those, which was handled just
+ * before ours. Its caller expects that. */
+static bool unblocks_signals(const struct sleep *sleep)
+{
+    const uintptr_t *arguments = sleep->arguments;
+    switch (sleep->call) {
+    case SYS_ppoll:
+        return arguments[3];
+    case SYS_pselect6:
+        return arguments[5] && *(const uintptr_t *)arguments[5];
+#ifdef SYS_epoll_pwait2
+    case SYS_epoll_pwait2:
+#endif
+    case SYS_epoll_pwait:
+        return arguments[4];
+    default:
+        return false;
+    }
+}
+
+/* Whether a signal came meanwhile whose handler would have made the call fail. The C library won't
+ * say for its own, such as that for cancelling. */
+static bool is_interrupted_by_another(uint64_t blocked, bool is_restartable)
 {
     uint64_t pending = 0;
+    syscall(SYS_rt_sigpending, &pending, sizeof pending);
+    for (pending &= ~blocked; pending; pending &= pending - 1) {
+        struct sigaction action;
+        if (sigaction(__builtin_ctzll(pending) + 1, NULL, &action) != 0)
+            return !is_restartable;
+        if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN &&
+            !(is_restartable && (action.sa_flags & SA_RESTART)))
+            return true;
+    }
+    return false;
+}
+
+static void set_result(ucontext_t *context, long result)
+{
+    RESULT(context) = (__typeof__(RESULT(context)))result;
+}
+
+void sleep_go_on(const struct sleep *sleep, ucontext_t *context, struct sleep_terms terms)
+{
     uint64_t blocked;
     memcpy(&blocked, &context->uc_sigmask, sizeof blocked);
-    syscall(SYS_rt_sigpending, &pending, sizeof pending);
-    if (!has_failed(sleep, context) || (pending & ~blocked))
+    bool restarts = !has_failed(sleep, context);
+    if (is_interrupted_by_another(blocked, restarts)) {
+        PROGRAM_COUNTER(context) += restarts ? CALL_INSTRUCTION_SIZE : 0;
+        set_result(context, -EINTR);
+    } else if (restarts || unblocks_signals(sleep)) {
         return;
-    if (resumption_of(sleep) == CALL_AGAIN) {
-        RESULT(context) = (__typeof__(RESULT(context)))OVERWRITTEN_BY_RESULT(sleep);
+    } else if (resumption_of(sleep) == CALL_AGAIN && terms.was_just_seen) {
+        set_result(context, (long)OVERWRITTEN_BY_RESULT(sleep));
         PROGRAM_COUNTER(context) -= CALL_INSTRUCTION_SIZE;
-    } else if (resumption_of(sleep) == RESTART) {
+    } else if (resumption_of(sleep) == RESTART && terms.may_nest) {
         syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
         long result = syscall(SYS_restart_syscall);
-        RESULT(context) = (__typeof__(RESULT(context)))(result < 0 ? -errno : result);
+        set_result(context, result < 0 ? -errno : result);
     }
 }

@@ -26,8 +26,13 @@ bool sleep_find(pid_t thread, struct sleep *sleep);
 /* Whether that signal would reach the thread now, and cut no transfer short. */
 bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal);
 
-/* The rest are for the signal's handler. The second may sleep on in there. */
+struct sleep_terms {
+    bool was_just_seen; /* so the register that the result has overwritten is known */
+    bool may_nest;      /* it may sleep on inside the handler */
+};
+
+/* The rest are for the signal's handler. */
 bool sleep_was_broken(const struct sleep *sleep, const ucontext_t *context);
-void sleep_go_on(const struct sleep *sleep, ucontext_t *context);
+void sleep_go_on(const struct sleep *sleep, ucontext_t *context, struct sleep_terms terms);
 
 #endif

@@ -31,6 +31,7 @@ static FAST_TLS ucontext_t *registers_at_fork;
 static void before_fork(void)
 {
     struct thread *thread = local.thread;
+    local.is_forking = true;
     if (!thread || thread->blocking)
         return;
     registers_at_fork = malloc(sizeof *registers_at_fork);
@@ -43,6 +44,7 @@ static void before_fork(void)
 static void in_parent(void)
 {
     layer_unlock();
+    local.is_forking = false;
     if (!registers_at_fork)
         return;
     stopping_unpark(local.thread);

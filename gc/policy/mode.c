@@ -57,8 +57,11 @@ void mode_note_minor(struct mode_policy *policy, const struct young_outcome *out
     }
     size_t cost = cost_of_tracking(outcome);
     /* What is promoted meanwhile is scanned, and outlasts the cycle whether it lives or not. */
-    if (terms.is_marking)
-        policy->cost_while_marking += cost + excess(outcome->fresh_bytes, outcome->freed_bytes);
+    if (terms.is_marking) {
+        size_t promoted = excess(outcome->fresh_bytes, outcome->freed_bytes);
+        policy->cost_while_marking += cost + promoted;
+        policy->promoted_while_marking += promoted;
+    }
     if (policy->rests) {
         policy->rest_left =
             excess(policy->rest_left, max_size(outcome->fresh_bytes, terms.finalizer_cost));
@@ -87,8 +90,13 @@ void mode_note_minor(struct mode_policy *policy, const struct young_outcome *out
         policy->failures = (unsigned)min_size(policy->failures + 1, MOST_FAILURES);
 }
 
-void mode_note_concurrent_major(struct mode_policy *policy, size_t major_cost)
+/* What a growing heap promotes has to be marked in any mode. */
+void mode_note_concurrent_major(struct mode_policy *policy, size_t major_cost, bool is_growing)
 {
+    if (is_growing)
+        policy->cost_while_marking =
+            excess(policy->cost_while_marking, policy->promoted_while_marking);
+    policy->promoted_while_marking = 0;
     policy->concurrency_is_dear = policy->cost_while_marking > major_cost / DEAR_SHARE_OF_MARKING;
     policy->cost_of_concurrency = policy->cost_while_marking;
     policy->cost_while_marking = 0;

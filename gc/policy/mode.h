@@ -26,6 +26,7 @@ struct mode_policy {
     unsigned failures; /* tries in a row that never paid */
 
     size_t cost_while_marking;
+    size_t promoted_while_marking;
     /* Of the last concurrent major. */
     size_t cost_of_concurrency;
     bool concurrency_is_dear;
@@ -43,6 +44,6 @@ struct mode_terms {
 enum collection_mode mode_chosen(const struct mode_policy *policy, size_t major_cost);
 void mode_note_minor(struct mode_policy *policy, const struct young_outcome *outcome,
                      struct mode_terms terms);
-void mode_note_concurrent_major(struct mode_policy *policy, size_t major_cost);
+void mode_note_concurrent_major(struct mode_policy *policy, size_t major_cost, bool is_growing);
 
 #endif

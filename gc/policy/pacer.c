@@ -312,8 +312,11 @@ bool pacer_admits(const struct pacer *pacer, size_t bytes, bool in_major)
 
 bool pacer_is_lapped(const struct pacer *pacer)
 {
-    return pacer->planned && !pacer->plan.awaits_sweep && !pacer_minors_trace(pacer) &&
-           would_reach_start(pacer, pacer->young_bytes);
+    if (!pacer->planned || pacer->plan.is_marking)
+        return false;
+    return weak_records_want_major(pacer, pacer->young_bytes) ||
+           (!pacer->plan.awaits_sweep && !pacer_minors_trace(pacer) &&
+            would_reach_start(pacer, pacer->young_bytes));
 }
 
 bool pacer_external_is_due(const struct pacer *pacer)
@@ -590,7 +593,7 @@ bool pacer_note_major(struct pacer *pacer, const struct major_outcome *outcome)
     pacer->heap_of_libgc = max_size(scaled(pacer->heap_of_libgc, LIBGC_HEAP_DECAY),
                                     outcome->marked_bytes + growth_of_libgc(pacer));
     if (outcome->was_concurrent)
-        mode_note_concurrent_major(&pacer->modes, pacer_major_cost(pacer));
+        mode_note_concurrent_major(&pacer->modes, pacer_major_cost(pacer), is_growing(pacer));
     pacer->live_external = excess(pacer->old_external, plan->promoted_external);
 
     size_t live_peers = excess(pacer->peers, plan->added_peers);

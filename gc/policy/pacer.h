@@ -119,7 +119,7 @@ struct pacer_thresholds pacer_thresholds(const struct pacer *pacer);
 
 /* Whether `bytes` more may be allocated before the young generation is collected. */
 bool pacer_admits(const struct pacer *pacer, size_t bytes, bool in_major);
-/* Whether the next major is due, while the last has swept and only has to end. */
+/* Whether the next major is due, while the last has marked and only has to end. */
 bool pacer_is_lapped(const struct pacer *pacer);
 bool pacer_external_is_due(const struct pacer *pacer);
 bool pacer_old_external_is_due(const struct pacer *pacer);

@@ -63,11 +63,11 @@ TEST(the_world_is_stopped_only_where_that_is_short_or_concurrency_has_proved_dea
     count_tracked(&policy, &faulting, 2);
     ck_assert_int_eq(mode_chosen(&policy, MIB), MODE_PAUSED);
     note(&policy, &fruitful, true);
-    mode_note_concurrent_major(&policy, MAJOR_COST);
+    mode_note_concurrent_major(&policy, MAJOR_COST, false);
     ck_assert_int_eq(mode_chosen(&policy, MAJOR_COST), MODE_CONCURRENT);
     note(&policy, &faulting, true);
     note(&policy, &faulting, true);
-    mode_note_concurrent_major(&policy, MAJOR_COST);
+    mode_note_concurrent_major(&policy, MAJOR_COST, false);
     ck_assert_int_eq(mode_chosen(&policy, MAJOR_COST), MODE_PAUSED);
     ck_assert_int_eq(mode_chosen(&policy, MAJOR_COST + 1), MODE_CONCURRENT);
 }

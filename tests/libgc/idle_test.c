@@ -12,6 +12,11 @@
 
 #define BURST (96 * MIB)
 
+#define NEEDS_SLEEPS_SEEN()                      \
+    NEEDS_OWN_PROCESS();                         \
+    if (access("/proc/self/syscall", R_OK) != 0) \
+    SKIP("this kernel does not say which system call a thread is in")
+
 static int ends[2];
 static pthread_t collected_on;
 
@@ -117,9 +122,7 @@ static bool (*const ways_to_sleep[])(void) = {
 
 TEST_LOOP(memory_goes_back_while_it_sleeps_on, 2 * COUNT_OF(ways_to_sleep))
 {
-    NEEDS_OWN_PROCESS();
-    if (access("/proc/self/syscall", R_OK) != 0)
-        SKIP("this kernel does not say which system call a thread is in");
+    NEEDS_SLEEPS_SEEN();
     setenv("RAMPGC_OPTIONS", _i % 2 ? "idle=200,dirty=off" : "idle=200", true);
     void *slots[SAMPLES];
     samples_fill(slots);
@@ -178,4 +181,65 @@ TEST(a_signal_of_its_own_still_ends_a_sleep_that_was_resumed)
     struct timespec left;
     ck_assert(nanosleep(&(struct timespec){.tv_sec = 100}, &left) == -1 && errno == EINTR);
     ck_assert(LOAD(over) && left.tv_sec > 50 && left.tv_sec < 100);
+}
+
+static int raised_in_pause;
+
+static void raise_in_pause(void)
+{
+    raise(raised_in_pause);
+}
+
+static void burst_and_expect(int signal)
+{
+    setenv("RAMPGC_OPTIONS", "idle=50", true);
+    burst();
+    raised_in_pause = signal;
+    GC_set_start_callback(raise_in_pause);
+}
+
+TEST(a_signal_that_comes_during_the_pause_interrupts_a_read)
+{
+    NEEDS_SLEEPS_SEEN();
+    REQUIRE(pipe(ends) == 0);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_own_signal}, NULL);
+    burst_and_expect(SIGUSR1);
+    ck_assert(!in_read() && errno == EINTR && LOAD(over));
+}
+
+TEST(an_ignored_signal_that_comes_during_the_pause_interrupts_nothing)
+{
+    NEEDS_SLEEPS_SEEN();
+    burst_and_expect(SIGCHLD);
+    wake_once_it_has_shrunk();
+    ck_assert(in_poll());
+}
+
+static void *poll_patiently(void *unused)
+{
+    while (!in_poll())
+        REQUIRE(errno == EINTR);
+    return unused;
+}
+
+/* Each resumed sleep lies inside the last, and the stack has room for some fifty. */
+TEST(a_thread_that_sleeps_through_many_idle_cycles_keeps_within_a_small_stack)
+{
+    NEEDS_SLEEPS_SEEN();
+    setenv("RAMPGC_OPTIONS", "idle=10,dirty=off", true);
+    REQUIRE(GC_expand_hp(64 * MIB) && pipe(ends) == 0);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 192 * KIB);
+    pthread_t other;
+    REQUIRE(GC_pthread_create(&other, &attributes, poll_patiently, NULL) == 0);
+    for (int cycle = 0; cycle < 80; cycle++) {
+        GC_word before = GC_get_gc_no();
+        for (int piece = 0; piece < 6; piece++)
+            make_garbage();
+        while (GC_get_gc_no() == before)
+            usleep(20000);
+    }
+    REQUIRE(write(ends[1], "!", 1) == 1);
+    join(other);
 }
