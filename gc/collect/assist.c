@@ -94,7 +94,6 @@ bool assist_major(struct ramp_mutator *mutator, size_t bytes)
     bool is_lapped = collector->world->host && pacer_is_lapped(&collector->pacer);
     uint64_t ticket = major->begun;
     lock_release(&collector->lock);
-    /* The thread that has to end it may have lost its core to those that are allocating. */
     if (is_lapped) {
         ramp_collect_wait(mutator, ticket);
         return false;

@@ -60,7 +60,7 @@ void mode_note_minor(struct mode_policy *policy, const struct young_outcome *out
     if (terms.is_marking) {
         size_t promoted = excess(outcome->fresh_bytes, outcome->freed_bytes);
         policy->cost_while_marking += cost + promoted;
-        policy->promoted_while_marking += promoted;
+        policy->cost_of_promoting += promoted + min_size(outcome->work, promoted);
     }
     if (policy->rests) {
         policy->rest_left =
@@ -94,9 +94,8 @@ void mode_note_minor(struct mode_policy *policy, const struct young_outcome *out
 void mode_note_concurrent_major(struct mode_policy *policy, size_t major_cost, bool is_growing)
 {
     if (is_growing)
-        policy->cost_while_marking =
-            excess(policy->cost_while_marking, policy->promoted_while_marking);
-    policy->promoted_while_marking = 0;
+        policy->cost_while_marking = excess(policy->cost_while_marking, policy->cost_of_promoting);
+    policy->cost_of_promoting = 0;
     policy->concurrency_is_dear = policy->cost_while_marking > major_cost / DEAR_SHARE_OF_MARKING;
     policy->cost_of_concurrency = policy->cost_while_marking;
     policy->cost_while_marking = 0;

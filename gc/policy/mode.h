@@ -26,7 +26,7 @@ struct mode_policy {
     unsigned failures; /* tries in a row that never paid */
 
     size_t cost_while_marking;
-    size_t promoted_while_marking;
+    size_t cost_of_promoting; /* the part of that which went to survivors */
     /* Of the last concurrent major. */
     size_t cost_of_concurrency;
     bool concurrency_is_dear;

@@ -39,9 +39,9 @@
 /* Concurrent majors come sooner, and mark more, than those that stop the world. */
 #define SURCHARGE_ON_PROMOTION 0.25
 #define LIBGC_HEAP_DECAY 0.998
+/* So that a heap which the program has sized takes a finalizer for each 256 bytes of its room. */
+#define COST_OF_ROOM_ASKED_FOR 32
 #define LEAST_HOST_INTERVAL (128 * KIB)
-/* How far a host's finalizers may get past the point at which a major was due. */
-#define WEAK_RUNWAY 0.5
 #define SMALLEST_CREDIT (16 * KIB)
 #define LARGEST_CREDIT (128 * KIB)
 #define QUICK_MAJOR_WORK (512 * KIB)
@@ -216,8 +216,10 @@ static struct weak_terms weak_terms(const struct pacer *pacer, size_t young)
     interval = clamp_size(excess(pacer->heap_of_libgc, live), interval, 3 * interval);
     return (struct weak_terms){
         .interval = max_size(as_asked_for(pacer, live, interval), LEAST_HOST_INTERVAL),
-        .major_cost = pacer_major_cost(pacer) + excess(pacer->least_heap, live),
+        .major_cost =
+            pacer_major_cost(pacer) + excess(pacer->least_heap, live) * COST_OF_ROOM_ASKED_FOR,
         .young_bytes = young,
+        .is_one_pause = pacer_mode(pacer) == MODE_PAUSED || pacer_expects_quick_major(pacer),
         .minors_judge = pacer->minors_judge && pacer_minors_trace(pacer),
     };
 }
@@ -294,14 +296,17 @@ static size_t taken_from_nursery(const struct pacer *pacer)
 bool pacer_admits(const struct pacer *pacer, size_t bytes, bool in_major)
 {
     size_t young = pacer->young_bytes + bytes;
-    if (!pacer->young_bytes || young <= SMALLEST_NURSERY)
+    if (!pacer->young_bytes)
         return true;
-    if (!in_major && (would_reach_start(pacer, young) || weak_records_want_major(pacer, young)))
+    if ((!in_major && weak_records_want_major(pacer, young)) ||
+        (pacer->is_hosted && weak_pace_wants_minor(&pacer->weak, weak_terms(pacer, young))))
+        return false;
+    if (young <= SMALLEST_NURSERY)
+        return true;
+    if (!in_major && would_reach_start(pacer, young))
         return false;
     if (!pacer_minors_trace(pacer))
         return young <= (pacer->nursery ? pacer_nursery(pacer) : UNTRACKED_NURSERY);
-    if (pacer->is_hosted && weak_pace_wants_minor(&pacer->weak, weak_terms(pacer, young)))
-        return false;
     size_t most_cards =
         (nursery_probes(&pacer->minors, young) ? MOST_PROBED_CARDS : MOST_YOUNG_CARDS) +
         pacer->minors.rescanned_bytes / RESCANNED_BYTES_A_CARD;
@@ -312,8 +317,10 @@ bool pacer_admits(const struct pacer *pacer, size_t bytes, bool in_major)
 
 bool pacer_is_lapped(const struct pacer *pacer)
 {
-    if (!pacer->planned || pacer->plan.is_marking)
+    if (!pacer->planned)
         return false;
+    if (pacer->plan.is_marking)
+        return weak_pace_has_overrun(&pacer->weak, weak_terms(pacer, 0));
     return weak_records_want_major(pacer, pacer->young_bytes) ||
            (!pacer->plan.awaits_sweep && !pacer_minors_trace(pacer) &&
             would_reach_start(pacer, pacer->young_bytes));
@@ -413,8 +420,8 @@ size_t pacer_debt(const struct pacer *pacer, size_t work, size_t allocated)
     double external_progress = progress_due(plan->promoted_external, plan->external_runway);
     progress = progress > external_progress ? progress : external_progress;
     if (pacer->is_hosted && plan->is_marking) {
-        double urgency = weak_pace_urgency(&pacer->weak, weak_terms(pacer, pacer->young_bytes));
-        double weak_progress = (urgency - plan->weak_urgency) / WEAK_RUNWAY;
+        double weak_progress =
+            weak_pace_progress(&pacer->weak, weak_terms(pacer, pacer->young_bytes));
         progress = progress > weak_progress ? progress : weak_progress;
     }
     if (progress >= 1)
@@ -549,7 +556,6 @@ void pacer_note_roots(struct pacer *pacer)
         .is_marking = true,
     };
     weak_pace_note_roots(&pacer->weak);
-    pacer->plan.weak_urgency = weak_pace_urgency(&pacer->weak, weak_terms(pacer, 0));
 }
 
 void pacer_note_remark(struct pacer *pacer)

@@ -21,7 +21,6 @@ struct pacer_plan {
     size_t promoted;
     size_t promoted_external;
     size_t promoted_while_marking;
-    double weak_urgency;
     bool is_marking;
     bool awaits_sweep; /* from `remark` to the end of `sweep` */
     size_t added_peers;
@@ -119,7 +118,8 @@ struct pacer_thresholds pacer_thresholds(const struct pacer *pacer);
 
 /* Whether `bytes` more may be allocated before the young generation is collected. */
 bool pacer_admits(const struct pacer *pacer, size_t bytes, bool in_major);
-/* Whether the next major is due, while the last has marked and only has to end. */
+/* For a host: whether the next major is due already, so that allocation has to wait for this one.
+ */
 bool pacer_is_lapped(const struct pacer *pacer);
 bool pacer_external_is_due(const struct pacer *pacer);
 bool pacer_old_external_is_due(const struct pacer *pacer);

@@ -14,6 +14,8 @@
 /* Each may hold a buffer or a descriptor, and is worth this much marking to be rid of. */
 #define MARKING_A_FINALIZER (8 * KIB)
 #define LEAST_FINALIZERS_A_MAJOR 2048
+/* A major of one pause leaves none for the next, so it can wait for as many as libgc's does. */
+#define LEAST_FINALIZERS_A_PAUSE 5120
 #define LEAST_FINALIZERS_A_MINOR 1024
 #define MARKING_A_LINK 64
 #define LEAST_LINKS_A_MAJOR 32768
@@ -21,6 +23,7 @@
 #define FINALIZERS_A_SURVIVOR 8
 /* As libgc has it. */
 #define DENSE_BYTES_A_FINALIZER 10000
+#define PERIOD_A_RUNWAY 2
 #define BRISK_FINALIZERS 64
 
 size_t weak_pace_period(const struct weak_pace *pace, struct weak_terms terms)
@@ -36,7 +39,7 @@ size_t weak_pace_period(const struct weak_pace *pace, struct weak_terms terms)
 size_t weak_pace_quota(const struct weak_pace *pace, struct weak_terms terms)
 {
     return max_size(max_size(terms.major_cost / MARKING_A_FINALIZER, pace->at_major.finalizers / 2),
-                    LEAST_FINALIZERS_A_MAJOR);
+                    terms.is_one_pause ? LEAST_FINALIZERS_A_PAUSE : LEAST_FINALIZERS_A_MAJOR);
 }
 
 static size_t link_quota(const struct weak_pace *pace, struct weak_terms terms)
@@ -58,6 +61,21 @@ double weak_pace_urgency(const struct weak_pace *pace, struct weak_terms terms)
         larger(share(excess(left->finalizers, pace->at_major.finalizers),
                      weak_pace_quota(pace, terms)),
                share(excess(left->links, pace->at_major.links), link_quota(pace, terms))));
+}
+
+/* What is made meanwhile can't be judged by it. */
+double weak_pace_progress(const struct weak_pace *pace, struct weak_terms terms)
+{
+    return larger(
+        share(pace->allocated + terms.young_bytes, weak_pace_period(pace, terms) / PERIOD_A_RUNWAY),
+        larger(share(excess(pace->now.finalizers, pace->at_roots.finalizers),
+                     weak_pace_quota(pace, terms)),
+               share(excess(pace->now.links, pace->at_roots.links), link_quota(pace, terms))));
+}
+
+bool weak_pace_has_overrun(const struct weak_pace *pace, struct weak_terms terms)
+{
+    return excess(pace->now.finalizers, pace->at_roots.finalizers) >= weak_pace_quota(pace, terms);
 }
 
 bool weak_pace_wants_minor(const struct weak_pace *pace, struct weak_terms terms)
@@ -86,6 +104,7 @@ void weak_pace_note_roots(struct weak_pace *pace)
 {
     pace->allocated_before = pace->allocated;
     pace->allocated = 0;
+    pace->at_roots = pace->now;
 }
 
 void weak_pace_note_major(struct weak_pace *pace, size_t finalizers_queued)

@@ -16,6 +16,7 @@ struct weak_counts {
 struct weak_pace {
     struct weak_counts now;
     struct weak_counts at_minor; /* after the last */
+    struct weak_counts at_roots;
     struct weak_counts at_major;
     size_t survivors;        /* finalizers that the last minor left */
     size_t allocated;        /* up to the last minor, since the last major began */
@@ -29,6 +30,7 @@ struct weak_terms {
     size_t major_cost;
     size_t young_bytes;
     bool minors_judge;
+    bool is_one_pause; /* the next major, as far as is known */
 };
 
 /* The bytes after which a major is due, whatever minors free. */
@@ -38,6 +40,10 @@ size_t weak_pace_quota(const struct weak_pace *pace, struct weak_terms terms);
 
 /* 1 or more when a major is due. */
 double weak_pace_urgency(const struct weak_pace *pace, struct weak_terms terms);
+/* While one is marking: how much of that should be done by now. */
+double weak_pace_progress(const struct weak_pace *pace, struct weak_terms terms);
+/* Whether so many finalizers have come meanwhile that the program should wait for its end. */
+bool weak_pace_has_overrun(const struct weak_pace *pace, struct weak_terms terms);
 bool weak_pace_wants_minor(const struct weak_pace *pace, struct weak_terms terms);
 
 /* Whether they come so fast that it should be asked often. */

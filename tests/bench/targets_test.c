@@ -9,7 +9,7 @@ enum {
     MOST_CASES = 4
 };
 
-static const struct peer peers[] = {{.name = RAMPGC}, {.name = LIBGC}};
+static struct peer peers[] = {{.name = RAMPGC}, {.name = LIBGC}};
 static struct row rows[MOST_CASES][COUNT_OF(peers)];
 static struct outcome outcomes[MOST_CASES];
 static struct results results = {.outcomes = outcomes};
@@ -82,4 +82,16 @@ TEST(two_threads_are_compared_with_one)
     ck_assert_uint_eq(verdict_count(), 0);
     add_case("serve:1", WALL_MS, 1000, 1);
     assert_verdict("serve 2: time / serve 1's", 0.625, 0.55);
+}
+
+TEST_LOOP(the_replacement_has_bounds_of_its_own_and_shorter_gaps_where_it_tracks, 2)
+{
+    peers[0].name = _i ? DROP_IN_UNTRACKED : DROP_IN;
+    add_case("tiny", CPU_MS, 120, 100);
+    add_case("churn:256", MAX_GAP_MS, 30, 100);
+    add_case("churn:1024", MAX_GAP_MS, 40, 100);
+    assert_verdict(", tiny 100: CPU", 1.1, 1.2);
+    assert_verdict(", churn 256: longest gap", 1, 0.3);
+    assert_verdict(", churn 1024: longest gap", _i ? 1 : 0.1, 0.4);
+    ck_assert_uint_eq(verdict_count(), _i ? 3 : 4);
 }

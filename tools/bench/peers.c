@@ -47,6 +47,11 @@ const struct peer built_in_peers[] = {
      .limit = "",
      .our_options = "",
      .runs_cold = true},
+    {.name = DROP_IN_UNTRACKED,
+     .command = "LD_LIBRARY_PATH=" BUILT("lib/rampgc") " " BUILT("bench/workload-libgc"),
+     .needs = "lib/rampgc/libgc.so.1",
+     .limit = "",
+     .our_options = "dirty=off"},
     {0},
 };
 

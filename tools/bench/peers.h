@@ -12,6 +12,7 @@
 #define LIBGC "libgc"
 #define RAMPGC "rampgc"
 #define DROP_IN "rampgc-libgc"
+#define DROP_IN_UNTRACKED DROP_IN "-off"
 
 struct peer {
     const char *name;

@@ -109,7 +109,7 @@ void sample_timed(const struct trial *trial)
         series_add(&row->of[RSS_MIB], reading.rss_mib);
         series_add(&row->of[MAX_GAP_MS], reading.max_gap_ms);
         /* The libgc program takes every cycle for a stop of the world, whichever library it has. */
-        if (row->peer->our_options && strcmp(row->peer->name, DROP_IN) != 0)
+        if (row->peer->our_options && strncmp(row->peer->name, DROP_IN, strlen(DROP_IN)) != 0)
             series_add(&row->of[STW_FULL], reading.stw_full);
         add_steps(row, steps.file);
     }

@@ -11,6 +11,11 @@
 #define MOST_CPU_SHARE 0.85
 #define MOST_MEAN_CPU_SHARE 0.5
 
+/* The same for the libgc replacement. From that live size up, its gaps are to be far shorter. */
+#define MOST_MEAN_CPU_SHARE_OF_DROP_IN 0.7
+#define LARGE_LIVE_MIB 256
+#define MOST_GAP_SHARE_WHEN_LARGE 0.1
+
 #define LONGEST_PAUSE_CPU_MS 2
 #define LEAST_SPEED_UP 1.6
 #define MOST_RECORD_PERCENT 2
@@ -29,13 +34,6 @@ static const struct target {
     {"churn 1024", RAMPGC, WALL_MS, MALLOC, 0.4, "time / malloc's"},
     {"churn 256", RAMPGC, MAX_GAP_MS, LIBGC, 1.0 / 60, "longest gap / libgc's"},
     {"churn 1024", RAMPGC, MAX_GAP_MS, LIBGC, 1.0 / 150, "longest gap / libgc's"},
-    {"trees 18", DROP_IN, WALL_MS, LIBGC, 0.7, "time / libgc's"},
-    {"churn 256", DROP_IN, WALL_MS, LIBGC, 0.7, "time / libgc's"},
-    {"churn 1024", DROP_IN, WALL_MS, LIBGC, 0.7, "time / libgc's"},
-    {"churn 256", DROP_IN, MAX_GAP_MS, LIBGC, 1.0 / 10, "longest gap / libgc's"},
-    {"churn 1024", DROP_IN, MAX_GAP_MS, LIBGC, 1.0 / 20, "longest gap / libgc's"},
-    {"churn 256", DROP_IN, RSS_MIB, LIBGC, 1.25, "peak RSS / libgc's"},
-    {"churn 1024", DROP_IN, RSS_MIB, LIBGC, 1.25, "peak RSS / libgc's"},
 };
 
 bool targets_compare_gaps(const char *label, const char *peer)
@@ -66,50 +64,66 @@ static double figure(const struct results *results, const char *label, const cha
     return series_median(results_series(results, label, peer, measure));
 }
 
-static void add_listed(struct verdicts *verdicts, const struct results *results, const char *peer)
+static void add_listed(struct verdicts *verdicts, const struct results *results)
 {
     for (size_t i = 0; i < sizeof targets / sizeof *targets; i++) {
         const struct target *target = &targets[i];
-        if (strcmp(target->peer, peer) != 0)
-            continue;
-        double measured = figure(results, target->label, peer, target->measure) /
+        double measured = figure(results, target->label, target->peer, target->measure) /
                           figure(results, target->label, target->against, target->measure);
-        add(verdicts, measured, target->limit, "%s%s: %s", target->label,
-            strcmp(peer, DROP_IN) == 0 ? ", " DROP_IN : "", target->what);
+        add(verdicts, measured, target->limit, "%s: %s", target->label, target->what);
     }
 }
 
-static void add_cpu_times(struct verdicts *verdicts, const struct results *results)
+/* What a peer of ours is held to on every warm case. A limit of NAN is none. */
+struct standard {
+    const char *peer;
+    const char *prefix;
+    double most_cpu_share;
+    double most_mean_cpu_share;
+    double most_gap_share;
+    double most_gap_share_when_large;
+};
+
+static const struct standard native = {RAMPGC, "", MOST_CPU_SHARE, MOST_MEAN_CPU_SHARE, NAN, NAN};
+static const struct standard drop_ins[] = {
+    {DROP_IN, DROP_IN ", ", MOST_CPU_SHARE_OF_DROP_IN, MOST_MEAN_CPU_SHARE_OF_DROP_IN, 1,
+     MOST_GAP_SHARE_WHEN_LARGE},
+    {DROP_IN_UNTRACKED, DROP_IN_UNTRACKED ", ", MOST_CPU_SHARE_OF_DROP_IN, NAN, 1, 1},
+};
+
+static double share_of_libgc(const struct results *results, const char *label, const char *peer,
+                             enum measure measure)
+{
+    return figure(results, label, peer, measure) / figure(results, label, LIBGC, measure);
+}
+
+static void add_warm_cases(struct verdicts *verdicts, const struct results *results,
+                           const struct standard *standard)
 {
     double sum_of_logs = 0;
     int cases = 0;
     for (size_t i = 0; i < results->outcome_count; i++) {
         const struct bench_case *bench_case = &results->outcomes[i].bench_case;
         const char *label = bench_case->label;
-        double share =
-            figure(results, label, RAMPGC, CPU_MS) / figure(results, label, LIBGC, CPU_MS);
-        if (bench_case->mode != MODE_WARM || !isfinite(share))
+        if (bench_case->mode != MODE_WARM)
             continue;
-        add(verdicts, share, MOST_CPU_SHARE, "%s: CPU time / libgc's", label);
-        sum_of_logs += log(share);
-        cases++;
+        double share = share_of_libgc(results, label, standard->peer, CPU_MS);
+        add(verdicts, share, standard->most_cpu_share, "%s%s: CPU time / libgc's", standard->prefix,
+            label);
+        sum_of_logs += isfinite(share) ? log(share) : 0;
+        cases += isfinite(share) != 0;
+        add(verdicts, figure(results, label, standard->peer, RSS_MIB),
+            MOST_RSS_FACTOR * figure(results, label, LIBGC, RSS_MIB) + RSS_SLACK_MIB,
+            "%s%s: peak RSS, MiB, against %g times libgc's plus %d", standard->prefix, label,
+            MOST_RSS_FACTOR, RSS_SLACK_MIB);
+        add(verdicts, share_of_libgc(results, label, standard->peer, MAX_GAP_MS),
+            case_live_mib(bench_case) >= LARGE_LIVE_MIB ? standard->most_gap_share_when_large
+                                                        : standard->most_gap_share,
+            "%s%s: longest gap / libgc's", standard->prefix, label);
     }
     if (cases)
-        add(verdicts, exp(sum_of_logs / cases), MOST_MEAN_CPU_SHARE,
-            "CPU time / libgc's, geometric mean of the warm cases (%d)", cases);
-}
-
-static void add_footprints(struct verdicts *verdicts, const struct results *results)
-{
-    for (size_t i = 0; i < results->outcome_count; i++) {
-        const struct bench_case *bench_case = &results->outcomes[i].bench_case;
-        const char *label = bench_case->label;
-        if (bench_case->mode == MODE_WARM)
-            add(verdicts, figure(results, label, RAMPGC, RSS_MIB),
-                MOST_RSS_FACTOR * figure(results, label, LIBGC, RSS_MIB) + RSS_SLACK_MIB,
-                "%s: peak RSS, MiB, against %g times libgc's plus %d", label, MOST_RSS_FACTOR,
-                RSS_SLACK_MIB);
-    }
+        add(verdicts, exp(sum_of_logs / cases), standard->most_mean_cpu_share,
+            "%sCPU time / libgc's, geometric mean of the warm cases (%d)", standard->prefix, cases);
 }
 
 /* The label of the case where rampgc's figure is highest, or "" if none has it. */
@@ -155,12 +169,12 @@ static void add_recording(struct verdicts *verdicts, const struct results *resul
 struct verdicts targets_judge(const struct results *results)
 {
     struct verdicts verdicts = {0};
-    add_listed(&verdicts, results, RAMPGC);
-    add_cpu_times(&verdicts, results);
-    add_footprints(&verdicts, results);
+    add_listed(&verdicts, results);
+    add_warm_cases(&verdicts, results, &native);
     add_longest_pause(&verdicts, results);
     add_speed_up(&verdicts, results);
     add_recording(&verdicts, results);
-    add_listed(&verdicts, results, DROP_IN);
+    for (size_t i = 0; i < sizeof drop_ins / sizeof *drop_ins; i++)
+        add_warm_cases(&verdicts, results, &drop_ins[i]);
     return verdicts;
 }

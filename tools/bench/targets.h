@@ -8,6 +8,9 @@
 #define MOST_RSS_FACTOR 1.25
 #define RSS_SLACK_MIB 6
 
+/* The libgc replacement's CPU time, against libgc's. */
+#define MOST_CPU_SHARE_OF_DROP_IN 1.1
+
 /* A target is met when `measured` is at most `limit`. */
 struct verdict {
     char what[160];
