@@ -109,6 +109,8 @@ unsigned mark_threads_call_to_pause(struct collector *collector)
     if (wanted == MARK_THREADS_AUTO)
         wanted =
             max_size(min_size(min_size(worth, world->cores - 1), MOST_CHOSEN_THREADS), at_hand);
+    else if (collector->options->mark_threads != MARK_THREADS_AUTO)
+        wanted = max_size(wanted, at_hand);
     if (wanted <= at_hand || !worth || !bridge_is_running(collector->bridge))
         return (unsigned)min_size(wanted, at_hand);
     STORE(collector->mark_threads.called, (unsigned)(wanted - at_hand));

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-#define MOST_CPU_FACTOR 1.1
-
 const char *const job_arm_names[] = {"libgc", "ours", "ours, `dirty=off`"};
 
 static void add_cell(struct table *table, const struct series *series, const struct series *libgcs,
@@ -27,7 +25,7 @@ static void add_row(struct table *table, const struct job_figures *job, enum job
     const struct arm_figures *libgcs = &job->arms[ON_LIBGC];
     table_cell(table, "%s", arm == ON_LIBGC ? job->name : "");
     table_cell(table, "%s", job_arm_names[arm]);
-    add_cell(table, &own->cpu_s, &libgcs->cpu_s, MOST_CPU_FACTOR * series_median(&libgcs->cpu_s));
+    add_cell(table, &own->cpu_s, &libgcs->cpu_s, MOST_CPU_SHARE_OF_DROP_IN * series_median(&libgcs->cpu_s));
     add_cell(table, &own->wall_s, &libgcs->wall_s, INFINITY);
     add_cell(table, &own->rss_mib, &libgcs->rss_mib,
              MOST_RSS_FACTOR * series_median(&libgcs->rss_mib) + RSS_SLACK_MIB);
@@ -45,5 +43,5 @@ void job_figures_print(FILE *out, const struct job_figures *jobs, size_t count)
     fprintf(out,
             "Ratios to libgc are in brackets. Bold misses a bound: CPU time over %g times\n"
             "libgc's, or peak RSS over %g times libgc's plus %d MiB.\n",
-            MOST_CPU_FACTOR, MOST_RSS_FACTOR, RSS_SLACK_MIB);
+            MOST_CPU_SHARE_OF_DROP_IN, MOST_RSS_FACTOR, RSS_SLACK_MIB);
 }
