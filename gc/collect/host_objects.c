@@ -49,6 +49,12 @@ struct host_object host_find(struct ramp_heap *heap, const void *address)
     return find_in_shared_class(space, offset);
 }
 
+void host_spare_zeroing(struct ramp_heap *heap, ramp_sized_layout layout)
+{
+    struct layouts *layouts = &collector_of(heap)->space->layouts;
+    layouts->each[layouts->ids[layout.id].layout].may_hold_garbage = true;
+}
+
 size_t host_free_large(struct ramp_mutator *mutator, void *base)
 {
     struct collector *collector = mutator->collector;

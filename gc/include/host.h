@@ -131,6 +131,10 @@ bool host_contains(struct ramp_heap *heap, const void *address);
  * in a block that is open, and else NULL. It takes no lock, and is no safepoint. */
 void *host_alloc_at_hand(struct ramp_mutator *mutator, ramp_sized_layout layout, size_t size);
 
+/* For a layout without references that is never unregistered: its larger objects need not come
+ * zeroed. */
+void host_spare_zeroing(struct ramp_heap *heap, ramp_sized_layout layout);
+
 /* Frees an object of the large class that nothing will use again. An old one is left for the cycles
  * if one has begun to mark, since it may be in that cycle's hands. Returns by how much that lowered
  * the young bytes. */

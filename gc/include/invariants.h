@@ -13,7 +13,8 @@
  *             promoted while it is on is marked, and is grey if it refers to anything unmarked. So
  *             are marked objects that were written. `remark` succeeds only if nothing is grey.
  * THE_DEAD    A dead old object's references dangle. Only objects with a start, and after `remark`
- *             with a mark, are ever scanned. Memory is zeroed before it is handed out.
+ *             with a mark, are ever scanned. What can hold references is zeroed before it is
+ *             handed out.
  * UNDECIDED   From `remark` to the verdict, unmarked objects are not moved, written or swept, and
  *             no mutator can get hold of one.
  * PAUSES      Nobody is inside the world during a pause, and nothing in one calls malloc or takes

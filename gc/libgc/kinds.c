@@ -41,6 +41,7 @@ void kinds_init(void)
     const struct kind plain = {0};
     const struct kind retraced = {.retraced = true};
     add_kind("atomic", RAMP_LEAF, NULL, plain);
+    host_spare_zeroing(the_heap, kinds[KIND_ATOMIC].layout);
     add_kind("normal", RAMP_CONSERVATIVE, NULL, plain);
     add_kind("uncollectable", RAMP_CONSERVATIVE, NULL, plain);
     add_kind("atomic uncollectable", RAMP_LEAF, NULL, plain);

@@ -148,7 +148,9 @@ static void *try_medium(struct ramp_mutator *mutator, const struct order *order,
     spend_credit(mutator, size);
     char *object = space_address(&space->map, cell);
     unpoison(object, size);
-    return give_layout(space, memset(object, 0, size), order->layout);
+    if (!space->layouts.each[order->layout].may_hold_garbage)
+        memset(object, 0, size);
+    return give_layout(space, object, order->layout);
 }
 
 struct extent {
@@ -162,8 +164,8 @@ static void *zero_extent(void *argument)
     return memset(extent->start, 0, extent->size);
 }
 
-/* The blocks come back zeroed and still untagged, so a pause meanwhile passes them over. */
-static block_index take_zeroed_blocks(struct ramp_mutator *mutator, size_t size)
+/* The blocks come back still untagged, so a pause meanwhile passes them over. */
+static block_index take_blocks(struct ramp_mutator *mutator, size_t size, bool zeroed)
 {
     struct space *space = mutator->space;
     size_t count = blocks_for(size);
@@ -172,7 +174,7 @@ static block_index take_zeroed_blocks(struct ramp_mutator *mutator, size_t size)
     if (!first && quarantine_make_way(space, count))
         first = space_take_blocks(space, count);
     size_t dirty_end = first;
-    for (size_t block = first; first && block < first + count;) {
+    for (size_t block = first; zeroed && first && block < first + count;) {
         block = bitmap_find(space->touched, block, first + count, true);
         if (block < first + count)
             dirty_end = block = bitmap_find(space->touched, block, first + count, false);
@@ -199,7 +201,8 @@ static void *try_large(struct ramp_mutator *mutator, const struct order *order, 
     size_t size = round_up(order->size, WORD_SIZE);
     size_t cost = round_up(size, BLOCK_SIZE);
     make_sure_of_credit(mutator, cost);
-    block_index first = take_zeroed_blocks(mutator, size);
+    block_index first =
+        take_blocks(mutator, size, !space->layouts.each[order->layout].may_hold_garbage);
     if (!first)
         return NULL;
     if (mutator->credit < cost)

@@ -33,6 +33,7 @@ struct layout {
     uint16_t first_shared;
     uint8_t state;
     bool never_moves;
+    bool may_hold_garbage; /* its medium and large objects, when they are new */
     void (*released)(void *data);
     char name[32];
 };

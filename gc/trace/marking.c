@@ -22,7 +22,7 @@ static size_t visit_edge(struct ramp_visitor *visitor, const void *slot, size_t 
     return shade_edge(visitor, slot, target);
 }
 
-static void visit_ambiguous(struct ramp_visitor *visitor, size_t offset)
+ALWAYS_INLINE void shade_ambiguous(struct ramp_visitor *visitor, size_t offset)
 {
     struct marking *marking = (struct marking *)visitor;
     /* Acquire, as in cells_find. */
@@ -32,6 +32,11 @@ static void visit_ambiguous(struct ramp_visitor *visitor, size_t offset)
     const struct bits *bits = bits_at(&visitor->map, object);
     if (LOAD(bits->starts) & ~LOAD(bits->marks) & bit_at(object))
         shade_later(marking, object);
+}
+
+static void visit_ambiguous(struct ramp_visitor *visitor, size_t offset)
+{
+    shade_ambiguous(visitor, offset);
 }
 
 static void scan_ephemeron(struct ramp_visitor *visitor, size_t object)
@@ -109,7 +114,7 @@ ALWAYS_INLINE void scan(struct marking *marking, const struct piece *piece)
                !shape->outside_slots) {
         scan_long_callback(marking, piece);
     } else {
-        tracer_scan(&marking->tracer, shade_edge, visit_ambiguous, piece);
+        tracer_scan(&marking->tracer, shade_edge, shade_ambiguous, piece);
     }
 }
 
@@ -125,7 +130,7 @@ ALWAYS_INLINE void shade_far(struct marking *marking, uintptr_t word, bool conse
     if (LIKELY(!word || target >= marking->tracer.visitor.map.size))
         return;
     if (conservative)
-        visit_ambiguous(&marking->tracer.visitor, target);
+        shade_ambiguous(&marking->tracer.visitor, target);
     else
         shade_later(marking, target);
 }

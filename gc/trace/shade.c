@@ -118,6 +118,8 @@ void shade_enqueue(struct marking *marking, size_t target)
         return;
     }
     __builtin_prefetch(space_address(map, target));
+    /* Most cells lie across two lines. */
+    __builtin_prefetch(space_address(map, target + min_size(class->size, 2 * CACHE_LINE_SIZE) - 1));
     if (class->shape.kind == CELL_MIXED)
         __builtin_prefetch(layout_number_at(marking->tracer.visitor.space, class, target));
     marking->far[marking->far_end++ % PREFETCH_DEPTH] = target;

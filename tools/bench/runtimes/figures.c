@@ -25,7 +25,8 @@ static void add_row(struct table *table, const struct job_figures *job, enum job
     const struct arm_figures *libgcs = &job->arms[ON_LIBGC];
     table_cell(table, "%s", arm == ON_LIBGC ? job->name : "");
     table_cell(table, "%s", job_arm_names[arm]);
-    add_cell(table, &own->cpu_s, &libgcs->cpu_s, MOST_CPU_SHARE_OF_DROP_IN * series_median(&libgcs->cpu_s));
+    add_cell(table, &own->cpu_s, &libgcs->cpu_s,
+             MOST_CPU_SHARE_OF_DROP_IN * series_median(&libgcs->cpu_s));
     add_cell(table, &own->wall_s, &libgcs->wall_s, INFINITY);
     add_cell(table, &own->rss_mib, &libgcs->rss_mib,
              MOST_RSS_FACTOR * series_median(&libgcs->rss_mib) + RSS_SLACK_MIB);
