@@ -9,6 +9,7 @@
 #include "sched/span.h"
 
 #define LEAST_CREDIT (16 * KIB)
+#define CREDIT_AMID_FINALIZERS (4 * KIB)
 #define STRESS_SLICE (128 * KIB)
 #define STRESS_MINORS_A_MAJOR 64
 
@@ -118,7 +119,7 @@ static void grant_credit(struct ramp_mutator *mutator, size_t least)
     mutator->dirtied_cards = mutator->cursors.written_groups = 0;
     if (collector->world->host) {
         pacer->weak.now = hosting_weak_counts(collector);
-        usual = weak_pace_is_brisk(&pacer->weak) ? LEAST_CREDIT : usual;
+        usual = weak_pace_is_brisk(&pacer->weak) ? CREDIT_AMID_FINALIZERS : usual;
     }
     /* Other threads refill the nursery at once, so a large object waits for only one minor. */
     for (bool waited = false;; waited = true) {

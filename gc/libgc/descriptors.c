@@ -9,6 +9,7 @@
 
 #define TAG_MASK (((GC_word)1 << DESCRIPTOR_TAG_BITS) - 1)
 #define WORD_BITS (8 * WORD_SIZE)
+#define FIRST_BITMAP_BIT (~(~(GC_word)0 >> 1))
 #define MOST_PROCEDURES (1U << PROCEDURE_INDEX_BITS)
 #define ARGUMENT_SHIFT (DESCRIPTOR_TAG_BITS + PROCEDURE_INDEX_BITS)
 /* The indexes below this one are set aside for compilers. Its argument is a struct long_bitmap. */
@@ -183,7 +184,7 @@ GC_word GC_make_descriptor(const GC_word *bitmap, size_t bits)
         return make_long_descriptor(bitmap, bits);
     GC_word descriptor = DESCRIPTOR_BITMAP;
     for (size_t bit = 0; bit < bits; bit++)
-        descriptor |= (GC_word)bit_is_set(bitmap, bit) << (WORD_BITS - 1 - bit);
+        descriptor |= bit_is_set(bitmap, bit) ? FIRST_BITMAP_BIT >> bit : 0;
     return descriptor;
 }
 

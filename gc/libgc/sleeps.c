@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -132,10 +133,23 @@ static struct thread_status status_of(pid_t thread)
         field(text, "\nSeccomp_filters:", 10, field(text, "\nSeccomp:", 10, 0))};
 }
 
+/* Nobody knows what is left of it, and the call would begin it anew. */
+static bool has_socket_timeout(const struct sleep *sleep)
+{
+    static const long calls[] = {SYS_read,    SYS_readv,  SYS_recvfrom,
+                                 SYS_recvmsg, SYS_accept, SYS_accept4};
+    struct timeval timeout = {0};
+    for (size_t index = 0; index < sizeof calls / sizeof *calls; index++)
+        if (sleep->call == calls[index])
+            getsockopt((int)sleep->arguments[0], SOL_SOCKET, SO_RCVTIMEO, &timeout,
+                       &(socklen_t){sizeof timeout});
+    return timeout.tv_sec || timeout.tv_usec;
+}
+
 /* A filter that the caller does not have was made without the handler's calls in mind. */
 bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal)
 {
-    if (resumption_of(sleep) == NOT_TO_BE_BROKEN)
+    if (resumption_of(sleep) == NOT_TO_BE_BROKEN || has_socket_timeout(sleep))
         return false;
     struct thread_status status = status_of(thread);
     return !(status.blocked_signals >> (signal - 1) & 1) &&

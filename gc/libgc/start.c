@@ -132,7 +132,7 @@ static const char *options_for_limit(const char *limit)
 {
     static char text[64];
     size_t size;
-    if (!limit)
+    if (!limit || !*limit)
         return NULL;
     if (!host_parse_size(limit, &size) || size < MIB)
         refuse_to_start("GC_MAXIMUM_HEAP_SIZE must be a size from 1M to 16384G", EXIT_BAD_INPUT);

@@ -9,7 +9,7 @@
 #define MOST_MARKERS 16
 
 GC_word GC_free_space_divisor = USUAL_DIVISOR;
-/* The markers beside the first, where their number was chosen. */
+/* The markers beside the first, where the program chose their number. */
 int GC_parallel;
 
 /* Under the allocation lock. */
@@ -34,7 +34,7 @@ static void change(size_t *setting, size_t value)
     layer_unlock();
 }
 
-/* As in libgc, a bad value draws a warning and changes nothing. */
+/* libgc runs with a bad value too. */
 static void read_number(const char *name, size_t least, size_t *number, const char *warning)
 {
     const char *text = secure_getenv(name);

@@ -40,8 +40,8 @@
 #define SURCHARGE_ON_PROMOTION 0.25
 #define LIBGC_HEAP_DECAY 0.998
 /* So that a heap which the program has sized takes a finalizer for each 256 bytes of its room. */
-#define COST_OF_ROOM_ASKED_FOR 32
-#define LEAST_HOST_INTERVAL (128 * KIB)
+#define COST_OF_ROOM_ASKED_FOR 64
+#define LEAST_HOST_INTERVAL (64 * KIB)
 #define SMALLEST_CREDIT (16 * KIB)
 #define LARGEST_CREDIT (128 * KIB)
 #define QUICK_MAJOR_WORK (512 * KIB)
@@ -182,15 +182,17 @@ static size_t headroom_in(const struct pacer *pacer, enum collection_mode mode, 
 {
     size_t costly = scaled(live, pacer->costly_share);
     size_t under_peak = excess(pacer->peak_bytes, live);
-    size_t wanted;
-    if (mode == MODE_PAUSED)
-        wanted = max_size(untracked_headroom(pacer, live),
-                          min_size(under_peak, UNTRACKED_HEADROOM_UNDER_PEAK * costly));
-    else
-        wanted = max_size(generational_headroom(pacer, live),
-                          min_size(under_peak / 3 * 2, scaled(costly, HEADROOM_UNDER_PEAK)));
-    return within_limits(pacer, live,
-                         max_size(as_asked_for(pacer, live, wanted), SMALLEST_NURSERY));
+    bool is_paused = mode == MODE_PAUSED;
+    size_t wanted = as_asked_for(pacer, live,
+                                 is_paused ? untracked_headroom(pacer, live)
+                                           : generational_headroom(pacer, live));
+    size_t at_hand = is_paused ? min_size(under_peak, UNTRACKED_HEADROOM_UNDER_PEAK * costly)
+                               : min_size(under_peak / 3 * 2, scaled(costly, HEADROOM_UNDER_PEAK));
+    /* A program that asks for less memory means that too. One that asks for more would otherwise
+     * raise the peak with each major. */
+    if (pacer->headroom_factor < 1)
+        at_hand = scaled(at_hand, pacer->headroom_factor);
+    return within_limits(pacer, live, max_size(max_size(wanted, at_hand), SMALLEST_NURSERY));
 }
 
 static size_t headroom(const struct pacer *pacer, size_t live)
@@ -203,9 +205,10 @@ static size_t headroom(const struct pacer *pacer, size_t live)
 static size_t growth_of_libgc(const struct pacer *pacer)
 {
     size_t costly = scaled(pacer->live_bytes, pacer->costly_share);
-    size_t growth = (2 * costly + (pacer->live_bytes - costly) / 4 + pacer->root_bytes) / 3;
-    return pacer->weak.is_dense ? max_size(growth / 2, min_size(growth, CHEAP_HEADROOM / 2))
-                                : growth;
+    size_t growth = (2 * costly + (pacer->live_bytes - costly) / 4) / 3;
+    if (pacer->weak.is_dense)
+        return max_size(growth / 2, min_size(growth, CHEAP_HEADROOM / 2));
+    return growth + pacer->root_bytes / 3;
 }
 
 /* And it fills the heap that it has before it collects. */
@@ -213,7 +216,8 @@ static struct weak_terms weak_terms(const struct pacer *pacer, size_t young)
 {
     size_t live = pacer->live_bytes;
     size_t interval = growth_of_libgc(pacer);
-    interval = clamp_size(excess(pacer->heap_of_libgc, live), interval, 3 * interval);
+    if (!pacer->weak.is_dense || interval > LEAST_HOST_INTERVAL)
+        interval = clamp_size(excess(pacer->heap_of_libgc, live), interval, 3 * interval);
     return (struct weak_terms){
         .interval = max_size(as_asked_for(pacer, live, interval), LEAST_HOST_INTERVAL),
         .major_cost =

@@ -12,11 +12,12 @@
 #define LEAST_PERIOD_FOR_COUNTERS (64 * MIB)
 
 /* Each may hold a buffer or a descriptor, and is worth this much marking to be rid of. */
-#define MARKING_A_FINALIZER (8 * KIB)
+#define MARKING_A_FINALIZER (16 * KIB)
 #define LEAST_FINALIZERS_A_MAJOR 2048
 /* A major of one pause leaves none for the next, so it can wait for as many as libgc's does. */
 #define LEAST_FINALIZERS_A_PAUSE 5120
-#define LEAST_FINALIZERS_A_MINOR 1024
+/* A process has about a thousand descriptors. */
+#define LEAST_FINALIZERS_A_MINOR 512
 #define MARKING_A_LINK 64
 #define LEAST_LINKS_A_MAJOR 32768
 /* So that few are still in use, which only a major would find dead later. */
@@ -24,7 +25,8 @@
 /* As libgc has it. */
 #define DENSE_BYTES_A_FINALIZER 10000
 #define PERIOD_A_RUNWAY 2
-#define BRISK_FINALIZERS 64
+#define BRISK_FINALIZERS 16
+#define BRISK_BYTES_A_FINALIZER KIB
 
 size_t weak_pace_period(const struct weak_pace *pace, struct weak_terms terms)
 {
@@ -90,7 +92,8 @@ bool weak_pace_wants_minor(const struct weak_pace *pace, struct weak_terms terms
 
 bool weak_pace_is_brisk(const struct weak_pace *pace)
 {
-    return pace->now.added - pace->at_major.added >= BRISK_FINALIZERS;
+    size_t added = pace->now.added - pace->at_major.added;
+    return added >= BRISK_FINALIZERS && added * BRISK_BYTES_A_FINALIZER >= pace->allocated;
 }
 
 void weak_pace_note_minor(struct weak_pace *pace, size_t fresh_bytes)

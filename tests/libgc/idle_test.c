@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -146,6 +147,7 @@ enum reason {
     TURNED_OFF,
     SIGNAL_IS_TAKEN,
     SIGNAL_IS_BLOCKED,
+    SOCKET_HAS_TIMEOUT,
     RUNNING,
     REASONS
 };
@@ -165,7 +167,13 @@ TEST_LOOP(it_is_left_alone_where_it_might_notice, REASONS)
     if (_i == SIGNAL_IS_BLOCKED)
         sigprocmask(SIG_BLOCK, &signals, NULL);
     GC_word before = GC_get_gc_no();
-    for (int64_t start = now_ms(); now_ms() - start < 500;)
+    if (_i == SOCKET_HAS_TIMEOUT) {
+        struct timeval timeout = {.tv_usec = 500000};
+        REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 &&
+                setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0);
+        REQUIRE(!in_read() && errno == EAGAIN);
+    }
+    for (int64_t start = now_ms(); _i != SOCKET_HAS_TIMEOUT && now_ms() - start < 500;)
         REQUIRE(_i == RUNNING || usleep(100000) == 0);
     ck_assert_uint_eq(GC_get_gc_no(), before);
     ck_assert(!LOAD(over) && sigpending(&signals) == 0 && sigisemptyset(&signals));

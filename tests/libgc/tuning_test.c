@@ -75,3 +75,12 @@ TEST_LOOP(the_number_of_markers_is_the_one_asked_for, 2)
     GC_start_mark_threads();
     ck_assert_int_eq(GC_get_parallel(), _i ? 3 : 1);
 }
+
+TEST(a_smaller_divisor_costs_memory_in_proportion)
+{
+    NEEDS_OWN_PROCESS();
+    setenv("RAMPGC_OPTIONS", "dirty=off", true);
+    GC_set_free_space_divisor(2);
+    collections_in(400);
+    ck_assert_uint_lt(process_figure("VmHWM:"), 32 * KIB);
+}
