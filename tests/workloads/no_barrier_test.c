@@ -54,13 +54,14 @@ TEST_LOOP(results_are_right_under_stress, COUNT_OF(runs))
         ck_assert_int_eq(line.copied_objects > 0, !strstr(runs[_i].options, "moving=0"));
 }
 
-/* A short run may end before its first major does. These promote so much that they wait for one. */
+/* A short run may end before its first major does. These promote so much that they wait for one.
+ * Setting the nursery keeps their small heaps from turning to stopping the world. */
 TEST_LOOP(majors_are_concurrent, 2)
 {
     if (!TEST_PLAIN_BUILD || !kernel_tracks())
         SKIP("these sizes run in the plain build, where the kernel tracks writes");
     struct workload_line line =
-        run_program(PROGRAM, "dirty=kernel,allowance=0", _i ? "queue 4" : "churn 48");
+        run_program(PROGRAM, "dirty=kernel,nursery=512k", _i ? "queue 4" : "churn 48");
     ck_assert_int_eq(line.result, _i ? sum_below(30 * 4 * 32768) : 48 * (512 * 4 + 256) * 127);
     ck_assert_int_gt(line.major, 0);
     ck_assert_int_eq(line.stw_full, 0);
