@@ -73,6 +73,8 @@ void mode_note_minor(struct mode_policy *policy, const struct young_outcome *out
     ptrdiff_t saving = (ptrdiff_t)((double)major_cost * terms.majors_spared) +
                        (ptrdiff_t)(outcome->freed_bytes / FREED_BYTES_A_SAVING);
     size_t tolerance = max_size(terms.major_cost / TOLERANCES_A_MAJOR, LEAST_TOLERANCE);
+    /* The nursery grows with the roots only once a minor has met them. */
+    tolerance = max_size(tolerance, outcome->rescanned_bytes);
     ptrdiff_t most_saved = (ptrdiff_t)(MOST_TOLERANCES_SAVED * tolerance);
     policy->balance += saving - (ptrdiff_t)cost;
     if (policy->balance >= most_saved) {

@@ -357,6 +357,8 @@ void pacer_note_young(struct pacer *pacer, const struct young_outcome *outcome)
     if (young_outcome_is_sample(outcome) &&
         share(outcome->small_survivors, outcome->small_bytes) < BACK_OFF_SURVIVAL)
         pacer->futile_marking = 0;
+    if (outcome->traced && pacer->modes.adapts)
+        pacer->root_bytes = outcome->rescanned_bytes;
     weak_pace_note_minor(&pacer->weak, outcome->fresh_bytes);
     if (!pacer->cannot_track)
         mode_note_minor(&pacer->modes, outcome, terms_for_mode(pacer, outcome));

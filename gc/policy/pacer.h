@@ -51,7 +51,7 @@ struct pacer {
     size_t young_slack;   /* the room that they are expected to leave in their blocks */
     size_t old_bytes;
     size_t live_bytes;
-    size_t root_bytes; /* that the last major scanned in its first pause */
+    size_t root_bytes; /* that a pause lately scanned */
     size_t peak_bytes; /* of the old generation, fading with each major */
     size_t young_external;
     size_t old_external;

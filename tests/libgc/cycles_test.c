@@ -104,11 +104,11 @@ OUR_FEATURE(no_callback_runs_once_another_thread_has_disabled_collection)
     samples_check(slots);
 }
 
-OUR_DEFAULT(large_roots_are_scanned_seldom)
+static void check_roots_are_scanned_seldom(size_t size)
 {
     unsetenv("RAMPGC_OPTIONS");
-    char *roots = mmap(NULL, 4 * MIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    GC_add_roots(roots, roots + 4 * MIB);
+    char *roots = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    GC_add_roots(roots, roots + size);
     make_garbage();
     if (!GC_is_incremental_mode())
         SKIP("the kernel does not track writes here");
@@ -119,6 +119,17 @@ OUR_DEFAULT(large_roots_are_scanned_seldom)
         make_garbage();
     ck_assert_uint_eq(GC_get_gc_no(), majors);
     ck_assert_uint_le(steps / COUNT_OF(collection), 4);
+}
+
+OUR_DEFAULT(large_roots_are_scanned_seldom)
+{
+    check_roots_are_scanned_seldom(4 * MIB);
+}
+
+/* The first minor comes before the nursery is fitted to them, and so costs more than it saves. */
+OUR_DEFAULT(huge_roots_do_not_turn_minors_off)
+{
+    check_roots_are_scanned_seldom(32 * MIB);
 }
 
 /* More than a minor could trace, so that the first one after it has to cope. */
