@@ -11,9 +11,11 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -78,6 +80,12 @@ static const struct probe {
     {CALL_MSYNC, SYS_msync, {0, 0, MS_ASYNC}},
     {CALL_SIGALTSTACK, SYS_sigaltstack, {0}},
     {CALL_SYSINFO, SYS_sysinfo, {0}},
+    {CALL_ROUSE_THREAD, SYS_tgkill, {0}},
+    {CALL_ROUSE_THREAD, SYS_rt_sigpending, {0}},
+    {CALL_ROUSE_THREAD, SYS_getrusage, {RUSAGE_THREAD}},
+    {CALL_ASK_FOR_READ_TERMS, SYS_getsockopt, {UINT_MAX, SOL_SOCKET, SO_RCVTIMEO}},
+    {CALL_ASK_FOR_READ_TERMS, SYS_getsockopt, {UINT_MAX, SOL_SOCKET, SO_RCVLOWAT}},
+    {CALL_ASK_FOR_READ_TERMS, SYS_ioctl, {UINT_MAX, TCGETS}},
 };
 
 #define PROBES (sizeof probes / sizeof *probes)

@@ -32,6 +32,8 @@ enum optional_call {
     CALL_MSYNC,
     CALL_SIGALTSTACK,
     CALL_SYSINFO,
+    CALL_ROUSE_THREAD,
+    CALL_ASK_FOR_READ_TERMS,
 };
 
 /* Looks for filters of the calling thread that have not been probed yet, and probes them. Call it

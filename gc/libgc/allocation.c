@@ -234,15 +234,11 @@ void *GC_generic_or_special_malloc(size_t size, int kind) SAME_AS(GC_generic_mal
 void GC_generic_malloc_many(size_t size, int kind, void **list)
 {
     void **first = try_to_allocate(size, kind);
-    if (!first) {
-        first = out_of_memory(size);
+    struct thread *thread = first ? threads_self_if_ready() : NULL;
+    first = first ? first : out_of_memory(size);
+    if (!thread || size > HOST_LARGEST_AT_HAND || is_uncollectable(kind)) {
         if (first)
             *first = NULL;
-        *list = first;
-        return;
-    }
-    struct thread *thread = threads_self_if_ready();
-    if (!thread || size > HOST_LARGEST_AT_HAND || is_uncollectable(kind)) {
         *list = first;
         return;
     }
@@ -261,6 +257,7 @@ void GC_generic_malloc_many(size_t size, int kind, void **list)
             break;
         last = *last = cell;
     }
+    *last = NULL;
     *list = first;
     note_lasting(last, kind);
     stopping_allow(NULL);

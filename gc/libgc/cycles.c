@@ -15,7 +15,6 @@ GC_word GC_gc_no;
 int cycles_only_on_request;
 unsigned cycles_requests;
 
-static FAST_TLS bool in_pause;
 static notice_fn *on_start;
 static event_fn *on_event;
 
@@ -98,7 +97,7 @@ static void announce_heap_size(void)
 
 static void run_as_collection(const struct pause *pause)
 {
-    in_pause = true;
+    local.is_in_pause = true;
     tuning_apply();
     announce(GC_EVENT_START);
     notice_fn *notify = LOAD(on_start);
@@ -111,7 +110,7 @@ static void run_as_collection(const struct pause *pause)
     announce(GC_EVENT_RECLAIM_END);
     announce(GC_EVENT_END);
     announce_heap_size();
-    in_pause = false;
+    local.is_in_pause = false;
 }
 
 static bool run_pause(const struct pause *pause)
@@ -178,11 +177,6 @@ const struct host cycles_host = {
 void cycles_forked(void)
 {
     cycles_requests = 0;
-}
-
-bool cycles_is_in_pause(void)
-{
-    return in_pause;
 }
 
 void cycles_note_young_freed(size_t bytes)

@@ -2,7 +2,7 @@
 #ifndef RAMPGC_GC_LIBGC_CYCLES_H
 #define RAMPGC_GC_LIBGC_CYCLES_H
 
-#include "gc/libgc/layer.h"
+#include "gc/libgc/threads.h"
 
 INTERNAL const struct host cycles_host;
 
@@ -13,7 +13,10 @@ void cycles_forked(void);
 void cycles_collect(void);
 
 /* Whether the calling thread is running a pause. */
-bool cycles_is_in_pause(void);
+static inline bool cycles_is_in_pause(void)
+{
+    return local.is_in_pause;
+}
 
 INTERNAL int cycles_only_on_request;
 INTERNAL unsigned cycles_requests; /* threads that are in GC_gcollect */

@@ -111,8 +111,11 @@ void GC_free(void *address)
         GC_register_finalizer(GC_base(address), NULL, NULL, NULL, NULL);
     freeing_count(FREED, object.size);
     uint32_t step = allocation_step_for(object.size);
-    if (UNLIKELY(step == HOST_LARGE_CLASS) && !layer_is_locked() &&
-        (threads_self_if_ready() || cycles_are_held())) {
+    if (UNLIKELY(cycles_is_in_pause())) {
+        /* The pause may hand the cell out too. */
+        allocation_release(object);
+    } else if (UNLIKELY(step == HOST_LARGE_CLASS) && !layer_is_locked() &&
+               (threads_self_if_ready() || cycles_are_held())) {
         threads_call_in_heap(free_blocks, address);
     } else if (UNLIKELY(cycles_are_held()) && step != HOST_LARGE_CLASS) {
         share_with_others(object);

@@ -32,17 +32,19 @@ static void leave_note(struct thread *thread, const struct sleep *sleep)
 }
 
 /* With the allocation lock. The others are going to be stopped, so they get their notes too. */
-static struct thread *choose_sleeper(bool leaves_notes)
+static struct thread *choose_sleeper(bool leaves_notes, struct sleep *chosen_sleep)
 {
     struct thread *chosen = NULL;
     for (struct thread *thread = all_threads; thread; thread = thread->next) {
-        struct sleep sleep;
+        struct sleep sleep = {0};
         bool is_blocking = LOAD(thread->blocking);
         if (!sleep_find(thread->id, &sleep) || (!is_blocking && stopping_is_parked(thread)))
             return NULL;
-        if ((!chosen || LOAD(chosen->blocking)) && can_be_roused(thread, &sleep))
+        if ((!chosen || LOAD(chosen->blocking)) && can_be_roused(thread, &sleep)) {
             chosen = thread;
-        if (leaves_notes && (!is_blocking || chosen == thread))
+            *chosen_sleep = sleep;
+        }
+        if (leaves_notes && !is_blocking)
             leave_note(thread, &sleep);
     }
     return chosen;
@@ -51,11 +53,13 @@ static struct thread *choose_sleeper(bool leaves_notes)
 static bool rouse(bool in_earnest)
 {
     sandbox_survey();
-    if (cycles_are_held() || sandbox_is_unknown() || !stopping_has_its_handler() ||
+    if (cycles_are_held() || !sandbox_permits(CALL_ROUSE_THREAD) || !stopping_has_its_handler() ||
         !layer_try_lock())
         return false;
-    struct thread *thread = choose_sleeper(in_earnest);
-    if (thread && in_earnest) {
+    struct sleep sleep;
+    struct thread *thread = choose_sleeper(in_earnest, &sleep);
+    if (thread && in_earnest && sleep_still_lasts(thread->id, &sleep)) {
+        leave_note(thread, &sleep);
         STORE_RELEASE(thread->sleeper.is_roused, true);
         tgkill(getpid(), thread->id, GC_get_suspend_signal());
     }
@@ -99,7 +103,13 @@ struct rousing rousing_read(struct thread *thread, const ucontext_t *context)
         return rousing;
     rousing.sleep = sleeper->sleep;
     rousing.was_asleep = sleep_was_broken(&rousing.sleep, context);
+    rousing.is_the_same = rousing.is_roused && sleep_is_surely_the_same(&rousing.sleep);
     return rousing;
+}
+
+static bool is_on_signal_stack(const ucontext_t *context)
+{
+    return (uintptr_t)context - (uintptr_t)context->uc_stack.ss_sp < context->uc_stack.ss_size;
 }
 
 void rousing_answer(struct thread *thread, const struct rousing *rousing, ucontext_t *context)
@@ -108,10 +118,10 @@ void rousing_answer(struct thread *thread, const struct rousing *rousing, uconte
     if (LIKELY(!rousing->was_asleep))
         return;
     /* A signal stack may have no room for a pause. */
-    if (rousing->is_roused && !(context->uc_stack.ss_flags & SS_ONSTACK) && !layer_is_locked() &&
+    if (rousing->is_roused && !is_on_signal_stack(context) && !layer_is_locked() &&
         !local.is_forking && (thread->blocking || !stopping_is_parked(thread)))
         collect_in_handler();
     STORE(sleeper->nesting, rousing->sleep.call == SYS_restart_syscall ? sleeper->nesting + 1 : 0);
     sleep_go_on(&rousing->sleep, context,
-                (struct sleep_terms){rousing->is_roused, sleeper->nesting <= MOST_NESTED_SLEEPS});
+                (struct sleep_terms){rousing->is_the_same, sleeper->nesting <= MOST_NESTED_SLEEPS});
 }

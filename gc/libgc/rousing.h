@@ -14,6 +14,7 @@ void rousing_send(void);
 
 struct rousing {
     bool is_roused;
+    bool is_the_same;
     bool was_asleep; /* in `sleep`, until this signal */
     struct sleep sleep;
 };

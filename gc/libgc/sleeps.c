@@ -1,14 +1,18 @@
 #include "gc/libgc/sleeps.h"
 
+#include "sched/sandbox.h"
 #include "sched/sysfile.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <termios.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -27,6 +31,13 @@ static bool has_same_registers(const struct sleep *sleep, const ucontext_t *cont
             return false;
     return true;
 }
+
+/* The result took the place of the call's number, which goes with the instruction. */
+bool sleep_is_surely_the_same(const struct sleep *sleep)
+{
+    (void)sleep;
+    return true;
+}
 #else
 #define CALL_INSTRUCTION_SIZE 4
 #define PROGRAM_COUNTER(context) (context)->uc_mcontext.pc
@@ -42,6 +53,13 @@ static bool has_same_registers(const struct sleep *sleep, const ucontext_t *cont
             return false;
     return sleep->call == SYS_restart_syscall ||
            (long)context->uc_mcontext.regs[CALL_REGISTER] == sleep->call;
+}
+
+/* The result took the place of the first argument, in which a later call may have differed. */
+bool sleep_is_surely_the_same(const struct sleep *sleep)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_THREAD, &usage) == 0 && (uint64_t)usage.ru_nvcsw == sleep->number;
 }
 #endif
 
@@ -61,9 +79,14 @@ static enum resumption resumption_of(const struct sleep *sleep)
     case SYS_poll:
 #endif
     case SYS_nanosleep:
-    case SYS_futex:
     case SYS_restart_syscall:
         return RESTART;
+    /* The C library takes any other failure to lock a priority-inheriting mutex for success. */
+    case SYS_futex:
+        return ((int)arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT ||
+                       ((int)arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET
+                   ? RESTART
+                   : NOT_TO_BE_BROKEN;
     case SYS_clock_nanosleep:
         return arguments[1] & TIMER_ABSTIME ? CALL_AGAIN : RESTART;
 #ifdef SYS_epoll_wait
@@ -116,6 +139,7 @@ bool sleep_find(pid_t thread, struct sleep *sleep)
 struct thread_status {
     uint64_t blocked_signals;
     uint64_t filters;
+    uint64_t sleeps;
 };
 
 static uint64_t field(const char *text, const char *name, int base, uint64_t fallback)
@@ -130,30 +154,51 @@ static struct thread_status status_of(pid_t thread)
     sysfile_text(text, sizeof text, "", "/proc/self/task/%d/status", thread);
     return (struct thread_status){
         field(text, "\nSigBlk:", 16, UINT64_MAX),
-        field(text, "\nSeccomp_filters:", 10, field(text, "\nSeccomp:", 10, 0))};
+        field(text, "\nSeccomp_filters:", 10, field(text, "\nSeccomp:", 10, 0)),
+        field(text, "\nvoluntary_ctxt_switches:", 10, 0)};
 }
 
-/* Nobody knows what is left of it, and the call would begin it anew. */
-static bool has_socket_timeout(const struct sleep *sleep)
+static bool is_reading(const struct sleep *sleep)
 {
     static const long calls[] = {SYS_read,    SYS_readv,  SYS_recvfrom,
                                  SYS_recvmsg, SYS_accept, SYS_accept4};
-    struct timeval timeout = {0};
     for (size_t index = 0; index < sizeof calls / sizeof *calls; index++)
         if (sleep->call == calls[index])
-            getsockopt((int)sleep->arguments[0], SOL_SOCKET, SO_RCVTIMEO, &timeout,
-                       &(socklen_t){sizeof timeout});
-    return timeout.tv_sec || timeout.tv_usec;
+            return true;
+    return false;
+}
+
+/* A signal would begin a timeout anew, and end a read that waits for more than it has. */
+static bool reads_plainly(int descriptor)
+{
+    struct termios modes;
+    struct timeval timeout = {0};
+    int least = 1;
+    if (!sandbox_permits(CALL_ASK_FOR_READ_TERMS))
+        return false;
+    if (tcgetattr(descriptor, &modes) == 0)
+        return (modes.c_lflag & ICANON) || (modes.c_cc[VMIN] <= 1 && !modes.c_cc[VTIME]);
+    getsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &timeout, &(socklen_t){sizeof timeout});
+    getsockopt(descriptor, SOL_SOCKET, SO_RCVLOWAT, &least, &(socklen_t){sizeof least});
+    return !timeout.tv_sec && !timeout.tv_usec && least <= 1;
 }
 
 /* A filter that the caller does not have was made without the handler's calls in mind. */
 bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal)
 {
-    if (resumption_of(sleep) == NOT_TO_BE_BROKEN || has_socket_timeout(sleep))
+    if (resumption_of(sleep) == NOT_TO_BE_BROKEN ||
+        (is_reading(sleep) && !reads_plainly((int)sleep->arguments[0])))
         return false;
     struct thread_status status = status_of(thread);
     return !(status.blocked_signals >> (signal - 1) & 1) &&
            status.filters == status_of(gettid()).filters;
+}
+
+bool sleep_still_lasts(pid_t thread, struct sleep *sleep)
+{
+    sleep->number = status_of(thread).sleeps;
+    struct sleep now = *sleep;
+    return sleep_find(thread, &now) && memcmp(&now, sleep, sizeof now) == 0;
 }
 
 static bool has_failed(const struct sleep *sleep, const ucontext_t *context)
@@ -212,8 +257,12 @@ static void set_result(ucontext_t *context, long result)
     RESULT(context) = (__typeof__(RESULT(context)))result;
 }
 
+/* A handler that ran just before ours, and kept ours waiting, can't be seen. To the program that is
+ * as if its signal had come just before the call. */
 void sleep_go_on(const struct sleep *sleep, ucontext_t *context, struct sleep_terms terms)
 {
+    if (resumption_of(sleep) == NOT_TO_BE_BROKEN)
+        return;
     uint64_t blocked;
     memcpy(&blocked, &context->uc_sigmask, sizeof blocked);
     bool restarts = !has_failed(sleep, context);
@@ -222,7 +271,7 @@ void sleep_go_on(const struct sleep *sleep, ucontext_t *context, struct sleep_te
         set_result(context, -EINTR);
     } else if (restarts || unblocks_signals(sleep)) {
         return;
-    } else if (resumption_of(sleep) == CALL_AGAIN && terms.was_just_seen) {
+    } else if (resumption_of(sleep) == CALL_AGAIN && terms.is_the_same) {
         set_result(context, (long)OVERWRITTEN_BY_RESULT(sleep));
         PROGRAM_COUNTER(context) -= CALL_INSTRUCTION_SIZE;
     } else if (resumption_of(sleep) == RESTART && terms.may_nest) {

@@ -18,6 +18,7 @@ struct sleep {
     uintptr_t arguments[SYSTEM_CALL_ARGUMENTS];
     uintptr_t stack_pointer;
     uintptr_t return_address;
+    uint64_t number; /* of the thread's sleeps so far */
 };
 
 /* False if the thread is not blocked in a system call, or the kernel won't say. */
@@ -26,13 +27,18 @@ bool sleep_find(pid_t thread, struct sleep *sleep);
 /* Whether that signal would reach the thread now, and cut no transfer short. */
 bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal);
 
+/* The last look before the signal is sent. It sets `number`. */
+bool sleep_still_lasts(pid_t thread, struct sleep *sleep);
+
 struct sleep_terms {
-    bool was_just_seen; /* so the register that the result has overwritten is known */
-    bool may_nest;      /* it may sleep on inside the handler */
+    bool is_the_same; /* so the register that the result has overwritten is known */
+    bool may_nest;    /* it may sleep on inside the handler */
 };
 
 /* The rest are for the signal's handler. */
 bool sleep_was_broken(const struct sleep *sleep, const ucontext_t *context);
+/* Before the handler has slept, for a sleep that was seen to last. */
+bool sleep_is_surely_the_same(const struct sleep *sleep);
 void sleep_go_on(const struct sleep *sleep, ucontext_t *context, struct sleep_terms terms);
 
 #endif

@@ -39,6 +39,7 @@ struct thread_local_state {
     volatile bool unstoppable;
     volatile bool owes_stop;
     bool exiting;
+    bool is_in_pause;
     volatile bool is_forking; /* and so may hold the heap's locks */
     struct thread *thread;
     struct thread *ready; /* the same, while it may use its bump pointers */

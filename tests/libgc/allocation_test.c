@@ -145,6 +145,9 @@ FEATURE(free_lists_are_popped_across_collections)
     samples_check(slots);
     list = GC_malloc_many(100 * KIB);
     ck_assert(GC_size(list) > 100 * KIB && !*list);
+    GC_free(memset(GC_malloc_atomic(100 * KIB), 0xee, 100 * KIB));
+    GC_generic_malloc_many(100 * KIB, KIND_ATOMIC, (void **)&list);
+    ck_assert_ptr_null(*list);
 }
 
 static size_t refused_size;

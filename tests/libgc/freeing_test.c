@@ -189,3 +189,34 @@ FEATURE(freeing_during_a_cycle_harms_no_other_object)
     }
     samples_check(slots);
 }
+
+static uintptr_t hidden_object;
+static void (*former_push)(void);
+
+static void free_while_pushing(void)
+{
+    if (former_push)
+        former_push();
+    if (hidden_object)
+        GC_free((void *)~hidden_object);
+    hidden_object = 0;
+}
+
+NOINLINE static void hide_an_object(void)
+{
+    hidden_object = ~(uintptr_t)GC_malloc(1000);
+}
+
+TEST(what_a_callback_frees_in_a_pause_is_handed_out_once)
+{
+    GC_init();
+    former_push = GC_get_push_other_roots();
+    GC_set_push_other_roots(free_while_pushing);
+    hide_an_object();
+    GC_gcollect();
+    static size_t *objects[500];
+    for (int each = 0; each < COUNT_OF(objects); each++)
+        *(objects[each] = GC_malloc(1000)) = (size_t)each;
+    for (int each = 0; each < COUNT_OF(objects); each++)
+        ck_assert_uint_eq(*objects[each], each);
+}

@@ -3,10 +3,13 @@
 #include "tests/support/process.h"
 
 #include <fcntl.h>
+#include <linux/seccomp.h>
 #include <poll.h>
+#include <pty.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -148,9 +151,75 @@ enum reason {
     SIGNAL_IS_TAKEN,
     SIGNAL_IS_BLOCKED,
     SOCKET_HAS_TIMEOUT,
+    SOCKET_WAITS_FOR_MORE,
+    TERMINAL_HAS_TIMEOUT,
+    TERMINAL_WAITS_FOR_MORE,
+    ON_SIGNAL_STACK,
     RUNNING,
     REASONS
 };
+
+static void open_raw_terminal(cc_t least, cc_t tenths)
+{
+    struct termios modes;
+    REQUIRE(openpty(&ends[1], &ends[0], NULL, NULL, NULL) == 0 && tcgetattr(ends[0], &modes) == 0);
+    cfmakeraw(&modes);
+    modes.c_cc[VMIN] = least;
+    modes.c_cc[VTIME] = tenths;
+    REQUIRE(tcsetattr(ends[0], TCSANOW, &modes) == 0);
+}
+
+static void open_socket(int option, const void *value, socklen_t size)
+{
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 &&
+            setsockopt(ends[0], SOL_SOCKET, option, value, size) == 0);
+}
+
+static void read_two_bytes_that_come_apart(void)
+{
+    char bytes[2];
+    if (!fork())
+        _Exit(write(ends[1], "1", 1) != 1 || usleep(500000) || write(ends[1], "2", 1) != 1);
+    ck_assert_int_eq(read(ends[0], bytes, 2), 2);
+}
+
+static void pass_half_a_second(int sleeps)
+{
+    for (int64_t start = now_ms(); now_ms() - start < 500;)
+        REQUIRE(!sleeps || usleep(100000) == 0);
+}
+
+static void wait_for_a_while(enum reason reason)
+{
+    static char signal_stack[256 * KIB];
+    switch (reason) {
+    case SOCKET_HAS_TIMEOUT:
+        open_socket(SO_RCVTIMEO, &(struct timeval){.tv_usec = 500000}, sizeof(struct timeval));
+        REQUIRE(!in_read() && errno == EAGAIN);
+        return;
+    case SOCKET_WAITS_FOR_MORE:
+        open_socket(SO_RCVLOWAT, &(int){2}, sizeof(int));
+        read_two_bytes_that_come_apart();
+        return;
+    case TERMINAL_HAS_TIMEOUT:
+        open_raw_terminal(0, 5);
+        REQUIRE(!in_read());
+        return;
+    case TERMINAL_WAITS_FOR_MORE:
+        open_raw_terminal(2, 0);
+        read_two_bytes_that_come_apart();
+        return;
+    case ON_SIGNAL_STACK:
+        sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
+        sigaction(SIGUSR1,
+                  &(struct sigaction){.sa_handler = pass_half_a_second, .sa_flags = SA_ONSTACK},
+                  NULL);
+        raise(SIGUSR1);
+        return;
+    default:
+        pass_half_a_second(reason != RUNNING);
+    }
+}
 
 TEST_LOOP(it_is_left_alone_where_it_might_notice, REASONS)
 {
@@ -167,14 +236,7 @@ TEST_LOOP(it_is_left_alone_where_it_might_notice, REASONS)
     if (_i == SIGNAL_IS_BLOCKED)
         sigprocmask(SIG_BLOCK, &signals, NULL);
     GC_word before = GC_get_gc_no();
-    if (_i == SOCKET_HAS_TIMEOUT) {
-        struct timeval timeout = {.tv_usec = 500000};
-        REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 &&
-                setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0);
-        REQUIRE(!in_read() && errno == EAGAIN);
-    }
-    for (int64_t start = now_ms(); _i != SOCKET_HAS_TIMEOUT && now_ms() - start < 500;)
-        REQUIRE(_i == RUNNING || usleep(100000) == 0);
+    wait_for_a_while((enum reason)_i);
     ck_assert_uint_eq(GC_get_gc_no(), before);
     ck_assert(!LOAD(over) && sigpending(&signals) == 0 && sigisemptyset(&signals));
 }
@@ -221,6 +283,63 @@ TEST(an_ignored_signal_that_comes_during_the_pause_interrupts_nothing)
     burst_and_expect(SIGCHLD);
     wake_once_it_has_shrunk();
     ck_assert(in_poll());
+}
+
+static pthread_mutex_t inheriting_mutex;
+static pthread_t locker;
+static bool is_unlocked;
+
+static void *lock_inheriting_mutex(void *unused)
+{
+    REQUIRE(pthread_mutex_lock(&inheriting_mutex) == 0 && LOAD(is_unlocked));
+    return unused;
+}
+
+static void signal_locker_once_stopped(GC_EventType event)
+{
+    if (event == GC_EVENT_POST_STOP_WORLD)
+        pthread_kill(locker, SIGUSR1);
+}
+
+TEST(a_signal_that_comes_during_the_pause_ends_no_wait_for_a_mutex)
+{
+    NEEDS_SLEEPS_SEEN();
+    setenv("RAMPGC_OPTIONS", "idle=50", true);
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+    pthread_mutex_init(&inheriting_mutex, &attributes);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_own_signal}, NULL);
+    burst();
+    pthread_mutex_lock(&inheriting_mutex);
+    locker = start(lock_inheriting_mutex, NULL);
+    GC_set_on_collection_event(signal_locker_once_stopped);
+    while (!LOAD(over))
+        usleep(300000);
+    GC_set_on_collection_event(NULL);
+    STORE(is_unlocked, true);
+    pthread_mutex_unlock(&inheriting_mutex);
+    join(locker);
+}
+
+static void idle_without(int call)
+{
+    process_forbid_call(call, SECCOMP_RET_KILL_PROCESS);
+    setenv("RAMPGC_OPTIONS", "idle=50", true);
+    burst();
+    REQUIRE(pipe(ends) == 0);
+    if (!fork())
+        _Exit(usleep(500000) || write(ends[1], "!", 1) != 1);
+    REQUIRE(in_read());
+}
+
+static const int calls_for_rousing[] = {SYS_getsockopt, SYS_ioctl, SYS_rt_sigpending, SYS_tgkill,
+                                        SYS_getrusage};
+
+TEST_LOOP(no_call_for_rousing_is_fatal_under_a_filter, COUNT_OF(calls_for_rousing))
+{
+    NEEDS_SLEEPS_SEEN();
+    ck_assert_int_eq(process_status_of(idle_without, calls_for_rousing[_i]), 0);
 }
 
 static void *poll_patiently(void *unused)
