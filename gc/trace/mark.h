@@ -12,6 +12,7 @@
 
 #define PREFETCH_DEPTH 16
 #define LEAF_GROUPS 16
+#define CANDIDATE_BATCH 64
 
 struct marker {
     struct space *space;
@@ -80,6 +81,8 @@ struct marking {
     unsigned far_end;
     struct leaf_group leaves[LEAF_GROUPS];
     uint32_t used_leaf_groups; /* a bit for each */
+    size_t candidate_count;
+    size_t candidates[2 * CANDIDATE_BATCH];
 };
 
 bool marker_create(struct marker *marker, struct space *space, struct world *world);

@@ -22,21 +22,9 @@ static size_t visit_edge(struct ramp_visitor *visitor, const void *slot, size_t 
     return shade_edge(visitor, slot, target);
 }
 
-ALWAYS_INLINE void shade_ambiguous(struct ramp_visitor *visitor, size_t offset)
-{
-    struct marking *marking = (struct marking *)visitor;
-    /* Acquire, as in cells_find. */
-    uint32_t tag = __atomic_load_n(&visitor->map.tags[block_at(offset)], __ATOMIC_ACQUIRE);
-    size_t object = tag & TAG_SPAN ? cells_find(visitor->space, offset)
-                                   : cell_candidate(marking->tracer.classes, tag, offset);
-    const struct bits *bits = bits_at(&visitor->map, object);
-    if (LOAD(bits->starts) & ~LOAD(bits->marks) & bit_at(object))
-        shade_later(marking, object);
-}
-
 static void visit_ambiguous(struct ramp_visitor *visitor, size_t offset)
 {
-    shade_ambiguous(visitor, offset);
+    shade_ambiguous_later((struct marking *)visitor, offset);
 }
 
 static void scan_ephemeron(struct ramp_visitor *visitor, size_t object)
@@ -103,6 +91,15 @@ NEVER_INLINE static void scan_long_callback(struct marking *marking, const struc
     marking->scan = NULL;
 }
 
+static void scan_conservatively(struct marking *marking, const struct piece *piece)
+{
+    const char *object = space_address(&marking->tracer.visitor.map, piece->object);
+    marking->tracer.work += piece->to - piece->from;
+    for (size_t at = piece->from; at < piece->to; at += CANDIDATE_BATCH * WORD_SIZE)
+        shade_words_later(marking, (const ramp_word *)(object + at),
+                          min_size((piece->to - at) / WORD_SIZE, CANDIDATE_BATCH));
+}
+
 ALWAYS_INLINE void scan(struct marking *marking, const struct piece *piece)
 {
     const struct shape *shape = piece->shape;
@@ -113,8 +110,10 @@ ALWAYS_INLINE void scan(struct marking *marking, const struct piece *piece)
     } else if (UNLIKELY(piece->to > LARGEST_RETRACED_OBJECT) && shape->kind == CELL_TRACED &&
                !shape->outside_slots) {
         scan_long_callback(marking, piece);
+    } else if (shape->kind == CELL_CONSERVATIVE && !shape->outside_slots) {
+        scan_conservatively(marking, piece);
     } else {
-        tracer_scan(&marking->tracer, shade_edge, shade_ambiguous, piece);
+        tracer_scan(&marking->tracer, shade_edge, visit_ambiguous, piece);
     }
 }
 
@@ -130,7 +129,7 @@ ALWAYS_INLINE void shade_far(struct marking *marking, uintptr_t word, bool conse
     if (LIKELY(!word || target >= marking->tracer.visitor.map.size))
         return;
     if (conservative)
-        shade_ambiguous(&marking->tracer.visitor, target);
+        shade_ambiguous_later(marking, target);
     else
         shade_later(marking, target);
 }
@@ -149,6 +148,13 @@ ALWAYS_INLINE void prefetch_walks(const struct marking *marking, size_t object, 
         __builtin_prefetch(space_address(map, object + line * step));
     for (size_t line = 0; line < lines; line++)
         __builtin_prefetch(space_address(map, next + line * step), 0, 2);
+}
+
+ALWAYS_INLINE void note_walk(struct marking *marking, const struct cell_class *class, size_t bytes)
+{
+    marking->usual_walk = (3 * marking->usual_walk + bytes) / 4;
+    if (marking->usual_walk < SHORTEST_USEFUL_WALK * class->size)
+        marking->walks_to_skip = WALKS_SKIPPED;
 }
 
 /* Objects mostly refer to their neighbours, which share a class and lie in the order of some walk.
@@ -191,9 +197,14 @@ ALWAYS_INLINE void walk_block(struct marking *marking, const struct cell_class *
             if (!(open & bit_at(target)))
                 continue;
             open &= ~bit_at(target);
-            if (next)
-                *top++ = (uint16_t)(next - block);
-            next = conservative ? block + target : word;
+            uintptr_t reached = conservative ? block + target : word;
+            if (next) {
+                /* No copier has put these in order, so the nearer one comes first. */
+                bool stays = conservative && (ptrdiff_t)((reached - next) ^ (size_t)ahead) >= 0;
+                *top++ = (uint16_t)((stays ? reached : next) - block);
+                reached = stays ? next : reached;
+            }
+            next = reached;
         } while ((left &= left - 1));
         if (next)
             continue;
@@ -206,9 +217,7 @@ ALWAYS_INLINE void walk_block(struct marking *marking, const struct cell_class *
         found[word] ^= unmarked[word];
     size_t work_before = marking->tracer.work;
     shade_scanned_cells(marking, class, base, found);
-    marking->usual_walk = (3 * marking->usual_walk + marking->tracer.work - work_before) / 4;
-    if (marking->usual_walk < SHORTEST_USEFUL_WALK * class->size)
-        marking->walks_to_skip = WALKS_SKIPPED;
+    note_walk(marking, class, marking->tracer.work - work_before);
 }
 
 NEVER_INLINE static void walk_precise_block(struct marking *marking, const struct cell_class *class,
@@ -224,7 +233,8 @@ NEVER_INLINE static void walk_conservative_block(struct marking *marking,
     walk_block(marking, class, object, ahead, true);
 }
 
-ALWAYS_INLINE void scan_cell(struct marking *marking, const struct cell_class *class, size_t object,
+/* Returns whether it went on to walk its block. */
+ALWAYS_INLINE bool scan_cell(struct marking *marking, const struct cell_class *class, size_t object,
                              bool conservative)
 {
     const struct space_map *map = &marking->tracer.visitor.map;
@@ -247,8 +257,23 @@ ALWAYS_INLINE void scan_cell(struct marking *marking, const struct cell_class *c
             }
             (conservative ? walk_conservative_block : walk_precise_block)(
                 marking, class, object, word > (uintptr_t)words ? NEAR_LOOKAHEAD : -NEAR_LOOKAHEAD);
-            return;
+            return true;
         }
+    }
+    return false;
+}
+
+/* A cell that leads to no walk counts as a short one. */
+ALWAYS_INLINE void scan_conservative_cell(struct marking *marking, const struct cell_class *class,
+                                          size_t object)
+{
+    if (marking->walks_to_skip) {
+        marking->walks_to_skip--;
+        marking->tracer.work += class->size;
+        shade_words_later(marking, (ramp_word *)space_address(&marking->tracer.visitor.map, object),
+                          class->size / WORD_SIZE);
+    } else if (!scan_cell(marking, class, object, true)) {
+        note_walk(marking, class, class->size);
     }
 }
 
@@ -261,7 +286,7 @@ ALWAYS_INLINE bool scan_if_simple(struct marking *marking, const struct cell_cla
     if (LIKELY(class->shape.kind == CELL_REFERENCES))
         scan_cell(marking, class, object, false);
     else if (is_small_conservative(class))
-        scan_cell(marking, class, object, true);
+        scan_conservative_cell(marking, class, object);
     else
         return false;
     return true;
@@ -363,7 +388,7 @@ void marking_begin(struct marking *marking, struct marker *marker, enum marking_
     marking->place = place;
     marking->late = marker->late;
     marking->alone = false;
-    marking->marked_bytes = marking->atomics = marking->walks_to_skip = 0;
+    marking->marked_bytes = marking->atomics = marking->walks_to_skip = marking->candidate_count = 0;
     marking->usual_walk = NEAR_LOOKAHEAD / 4;
     marking->far_first = marking->far_end = marking->used_leaf_groups = 0;
     memset(marking->leaves, 0, sizeof marking->leaves);

@@ -107,6 +107,14 @@ NEVER_INLINE static void shade_first_in_queue(struct marking *marking)
     shade(marking, marking->far[marking->far_first++ % PREFETCH_DEPTH]);
 }
 
+/* Most cells lie across two lines. */
+ALWAYS_INLINE void prefetch_cell(const struct space_map *map, const struct cell_class *class,
+                                 size_t cell)
+{
+    __builtin_prefetch(space_address(map, cell));
+    __builtin_prefetch(space_address(map, cell + min_size(class->size, 2 * CACHE_LINE_SIZE) - 1));
+}
+
 void shade_enqueue(struct marking *marking, size_t target)
 {
     const struct space_map *map = &marking->tracer.visitor.map;
@@ -117,14 +125,94 @@ void shade_enqueue(struct marking *marking, size_t target)
         start_leaf_group(marking, class, target);
         return;
     }
-    __builtin_prefetch(space_address(map, target));
-    /* Most cells lie across two lines. */
-    __builtin_prefetch(space_address(map, target + min_size(class->size, 2 * CACHE_LINE_SIZE) - 1));
+    prefetch_cell(map, class, target);
     if (class->shape.kind == CELL_MIXED)
         __builtin_prefetch(layout_number_at(marking->tracer.visitor.space, class, target));
     marking->far[marking->far_end++ % PREFETCH_DEPTH] = target;
     if (marking->far_end - marking->far_first == PREFETCH_DEPTH)
         shade_first_in_queue(marking);
+}
+
+/* Leaves in place of the candidates the objects that they point into, if those have no mark. */
+ALWAYS_INLINE size_t sift_candidates(struct marking *marking, const struct space_map map)
+{
+    const struct cell_class *classes = marking->tracer.classes;
+    const size_t count = marking->candidate_count;
+    size_t *each = marking->candidates;
+    size_t kept = 0;
+    for (size_t index = 0; index < count; index++) {
+        size_t offset = each[index];
+        /* Acquire, as in cells_find. */
+        uint32_t tag = LOAD_ACQUIRE(map.tags[block_at(offset)]);
+        size_t object = UNLIKELY(tag & TAG_SPAN) ? cells_find(marking->tracer.visitor.space, offset)
+                                                 : cell_candidate(classes, tag, offset);
+        const struct bits *bits = bits_at(&map, object);
+        each[kept] = object;
+        kept += (LOAD(bits->starts) & ~LOAD(bits->marks)) >> object / GRANULE % 64 & 1;
+    }
+    marking->candidate_count = 0;
+    return kept;
+}
+
+/* As `shade`, for a tracer that has room for them all. */
+ALWAYS_INLINE void shade_sifted(struct marking *marking, const struct space_map map, size_t count,
+                                bool alone)
+{
+    struct tracer *tracer = &marking->tracer;
+    const struct cell_class *classes = tracer->classes;
+    work_entry *top = tracer->top;
+    size_t marked = 0;
+    size_t scanned = 0;
+    for (size_t index = 0; index < count; index++) {
+        size_t object = marking->candidates[index];
+        uint64_t *marks = &bits_at(&map, object)->marks;
+        uint64_t bit = bit_at(object);
+        size_t is_new;
+        if (alone) {
+            is_new = !(LOAD(*marks) & bit);
+            STORE_RELEASE(*marks, LOAD(*marks) | bit);
+        } else {
+            is_new = !(__atomic_fetch_or(marks, bit, __ATOMIC_SEQ_CST) & bit);
+        }
+        uint32_t tag = __atomic_load_n(&map.tags[block_at(object)], __ATOMIC_SEQ_CST);
+        const struct cell_class *class = &classes[tag & TAG_CLASS];
+        size_t size = cell_size_of(tracer->visitor.space, class, object) & -is_new;
+        size_t is_grey = is_new & (class->shape.kind != CELL_LEAF);
+        if (UNLIKELY(tag & TAG_AWAITED) && is_new)
+            ephemerons_wake(marking->marker, object);
+        marked += size;
+        scanned += size & (is_grey - 1);
+        *top = work_entry_of(object, tag);
+        top += is_grey;
+    }
+    for (const work_entry *entry = top; entry-- != tracer->top;)
+        prefetch_cell(&map, &classes[work_class(*entry)], work_offset(*entry));
+    tracer->top = top;
+    tracer->work += scanned;
+    marking->marked_bytes += marked;
+    marking->atomics += alone ? 0 : count;
+}
+
+/* Such as an array's that were made in order. They have words of marks in common. */
+static bool lie_together(const size_t *objects, size_t count)
+{
+    return count >= CANDIDATE_BATCH / 2 &&
+           objects[count - 1] - objects[0] + BLOCK_SIZE < 2 * BLOCK_SIZE;
+}
+
+void shade_candidates(struct marking *marking)
+{
+    struct tracer *tracer = &marking->tracer;
+    size_t count = sift_candidates(marking, tracer->visitor.map);
+    if (tracer->top + count > tracer->entries + LOCAL_ENTRIES)
+        tracer_spill(tracer);
+    if (UNLIKELY(marking->late) || lie_together(marking->candidates, count))
+        for (size_t index = 0; index < count; index++)
+            shade_later(marking, marking->candidates[index]);
+    else if (marking->alone)
+        shade_sifted(marking, tracer->visitor.map, count, true);
+    else
+        shade_sifted(marking, tracer->visitor.map, count, false);
 }
 
 NEVER_INLINE static void shade_all_leaves(struct marking *marking)
@@ -140,6 +228,12 @@ NEVER_INLINE static void shade_all_leaves(struct marking *marking)
 bool shade_oldest(struct tracer *tracer)
 {
     struct marking *marking = (struct marking *)tracer;
+    if (marking->candidate_count) {
+        /* It may be the next link of a list, with nothing else to do while that is fetched. */
+        __builtin_prefetch(space_address(&tracer->visitor.map, marking->candidates[0]));
+        shade_candidates(marking);
+        return true;
+    }
     if (marking->far_first == marking->far_end) {
         shade_all_leaves(marking);
         return false;

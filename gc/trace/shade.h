@@ -16,6 +16,35 @@ ALWAYS_INLINE void shade_later(struct marking *marking, size_t target)
         shade_enqueue(marking, target);
 }
 
+/* Ambiguous words wait in a batch. Whether one is a pointer, and to what, follows no pattern, so
+ * each question is put to the whole batch in a loop that does not branch on the answer. */
+void shade_candidates(struct marking *marking);
+
+ALWAYS_INLINE void shade_ambiguous_later(struct marking *marking, size_t offset)
+{
+    marking->candidates[marking->candidate_count++] = offset;
+    if (marking->candidate_count >= CANDIDATE_BATCH)
+        shade_candidates(marking);
+}
+
+/* `count` is at most CANDIDATE_BATCH. */
+ALWAYS_INLINE void shade_words_later(struct marking *marking, const ramp_word *words, size_t count)
+{
+    const struct ramp_visitor *visitor = &marking->tracer.visitor;
+    const uintptr_t mask = visitor->values.address_mask;
+    const uintptr_t start = visitor->map.start;
+    const size_t size = visitor->map.size;
+    size_t waiting = marking->candidate_count;
+    for (size_t word = 0; word < count; word++) {
+        size_t offset = (LOAD(words[word]) & mask) - start;
+        marking->candidates[waiting] = offset;
+        waiting += offset < size;
+    }
+    marking->candidate_count = waiting;
+    if (waiting >= CANDIDATE_BATCH)
+        shade_candidates(marking);
+}
+
 /* Returns false once nothing waits. */
 bool shade_oldest(struct tracer *tracer);
 
