@@ -388,8 +388,8 @@ void marking_begin(struct marking *marking, struct marker *marker, enum marking_
     marking->place = place;
     marking->late = marker->late;
     marking->alone = false;
-    marking->marked_bytes = marking->atomics = marking->walks_to_skip = marking->candidate_count =
-        0;
+    marking->marked_bytes = marking->atomics = 0;
+    marking->walks_to_skip = marking->candidate_count = 0;
     marking->usual_walk = NEAR_LOOKAHEAD / 4;
     marking->far_first = marking->far_end = marking->used_leaf_groups = 0;
     memset(marking->leaves, 0, sizeof marking->leaves);

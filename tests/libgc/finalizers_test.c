@@ -52,6 +52,29 @@ NOINLINE static void drop_pairs(registrar *first, registrar *second, enum shape 
     explicit_bzero(heads, SAMPLES * sizeof(void *));
 }
 
+NOINLINE static void drop_singles(void)
+{
+    for (size_t number = 0; number < SAMPLES; number++)
+        node_new(GC_register_finalizer, number, 0, NULL);
+}
+
+/* So much is young by then that the collection marks it without a minor first. */
+FEATURE(what_died_while_collection_was_disabled_is_finalized_by_the_next)
+{
+    GC_init();
+    GC_disable();
+    drop_singles();
+    void *kept[SAMPLES];
+    samples_fill(kept);
+    for (size_t bytes = 0; bytes < 80 * MIB; bytes += 256)
+        GC_malloc(248);
+    GC_enable();
+    GC_gcollect();
+    ck_assert_uint_gt(finalized[0], MOST);
+    collect_and_reuse();
+    samples_check(kept);
+}
+
 static void check_first_then_second(void)
 {
     GC_gcollect();
