@@ -85,6 +85,7 @@ static const struct probe {
     {CALL_ROUSE_THREAD, SYS_getrusage, {RUSAGE_THREAD}},
     {CALL_ASK_FOR_READ_TERMS, SYS_getsockopt, {UINT_MAX, SOL_SOCKET, SO_RCVTIMEO}},
     {CALL_ASK_FOR_READ_TERMS, SYS_getsockopt, {UINT_MAX, SOL_SOCKET, SO_RCVLOWAT}},
+    {CALL_ASK_FOR_READ_TERMS, SYS_readlinkat, {0}},
     {CALL_ASK_FOR_READ_TERMS, SYS_ioctl, {UINT_MAX, TCGETS}},
 };
 

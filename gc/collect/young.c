@@ -22,14 +22,14 @@ static bool must_trace(const struct collector *collector, const struct cycle *cy
 {
     if (!collector_can_track(collector))
         return false;
-    /* What piled up while collection was disabled is about to be marked anyway. */
-    if (cycle->identity.kind == RAMP_STW_FULL && collector->world->host &&
+    bool has_new_finalizers = collector->refs->tables[RECORD_FINALIZER].first_in[SEGMENTS_WRITTEN];
+    /* An outsize nursery, as after collection was disabled, is about to be marked anyway. */
+    if (cycle->identity.kind == RAMP_STW_FULL && collector->world->host && !has_new_finalizers &&
         collector->pacer.young_bytes > 2 * pacer_nursery(&collector->pacer))
         return false;
     if (!pacer_minors_trace(&collector->pacer))
         return is_thorough(cycle) && cycle->identity.kind == RAMP_MINOR;
-    return is_thorough(cycle) || !pacer_skips_tracing(&collector->pacer) ||
-           collector->refs->tables[RECORD_FINALIZER].first_in[SEGMENTS_WRITTEN];
+    return is_thorough(cycle) || !pacer_skips_tracing(&collector->pacer) || has_new_finalizers;
 }
 
 static struct scavenge_plan make_plan(struct collector *collector, const struct cycle *cycle)

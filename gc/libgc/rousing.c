@@ -18,7 +18,8 @@ static bool can_be_roused(const struct thread *thread, const struct sleep *sleep
     return LOAD(thread->mutator) &&
            (sleep->call != SYS_restart_syscall ||
             LOAD(thread->sleeper.nesting) < MOST_NESTED_SLEEPS) &&
-           sleep_may_be_broken(thread->id, sleep, GC_get_suspend_signal());
+           sleep_may_be_broken(thread->id, sleep, GC_get_suspend_signal(),
+                               stacks_is_own(&thread->stack, sleep->stack_pointer));
 }
 
 /* Release, for the handler. One that is reading the last note just now finds that it fits no more,
@@ -117,11 +118,14 @@ void rousing_answer(struct thread *thread, const struct rousing *rousing, uconte
     struct sleeper *sleeper = &thread->sleeper;
     if (LIKELY(!rousing->was_asleep))
         return;
-    /* A signal stack may have no room for a pause. */
-    if (rousing->is_roused && !is_on_signal_stack(context) && !layer_is_locked() &&
-        !local.is_forking && (thread->blocking || !stopping_is_parked(thread)))
+    /* A signal stack may have no room for a pause, nor for another sleep within this one. */
+    bool has_room = !is_on_signal_stack(context);
+    if (rousing->is_roused && has_room && !layer_is_locked() && !local.is_forking &&
+        (thread->blocking || !stopping_is_parked(thread)))
         collect_in_handler();
-    STORE(sleeper->nesting, rousing->sleep.call == SYS_restart_syscall ? sleeper->nesting + 1 : 0);
+    unsigned at_first = has_room ? 0 : MOST_NESTED_SLEEPS;
+    STORE(sleeper->nesting,
+          rousing->sleep.call == SYS_restart_syscall ? sleeper->nesting + 1 : at_first);
     sleep_go_on(&rousing->sleep, context,
                 (struct sleep_terms){rousing->is_the_same, sleeper->nesting <= MOST_NESTED_SLEEPS});
 }

@@ -4,8 +4,10 @@
 #include "sched/sysfile.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -168,6 +170,15 @@ static bool is_reading(const struct sleep *sleep)
     return false;
 }
 
+/* To ask any other file for a terminal's modes could mean waiting for its file system. */
+static bool is_device(int descriptor)
+{
+    char link[32];
+    char start[sizeof "/dev/"] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    return readlinkat(AT_FDCWD, link, start, sizeof start - 1) > 0 && strcmp(start, "/dev/") == 0;
+}
+
 /* A signal would begin a timeout anew, and end a read that waits for more than it has. */
 static bool reads_plainly(int descriptor)
 {
@@ -176,21 +187,35 @@ static bool reads_plainly(int descriptor)
     int least = 1;
     if (!sandbox_permits(CALL_ASK_FOR_READ_TERMS))
         return false;
-    if (tcgetattr(descriptor, &modes) == 0)
+    if (is_device(descriptor) && tcgetattr(descriptor, &modes) == 0)
         return (modes.c_lflag & ICANON) || (modes.c_cc[VMIN] <= 1 && !modes.c_cc[VTIME]);
     getsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &timeout, &(socklen_t){sizeof timeout});
     getsockopt(descriptor, SOL_SOCKET, SO_RCVLOWAT, &least, &(socklen_t){sizeof least});
     return !timeout.tv_sec && !timeout.tv_usec && least <= 1;
 }
 
+/* Such a stack may have no room for one more signal. While a handler runs its own signal is
+ * blocked, unless it asked otherwise. */
+static bool may_be_on_signal_stack(uint64_t blocked, bool is_on_own_stack)
+{
+    for (int signal = 1; signal < NSIG; signal++) {
+        struct sigaction action;
+        if (sigaction(signal, NULL, &action) == 0 && (action.sa_flags & SA_ONSTACK) &&
+            ((blocked >> (signal - 1) & 1) || (!is_on_own_stack && (action.sa_flags & SA_NODEFER))))
+            return true;
+    }
+    return false;
+}
+
 /* A filter that the caller does not have was made without the handler's calls in mind. */
-bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal)
+bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal, bool is_on_own_stack)
 {
     if (resumption_of(sleep) == NOT_TO_BE_BROKEN ||
         (is_reading(sleep) && !reads_plainly((int)sleep->arguments[0])))
         return false;
     struct thread_status status = status_of(thread);
-    return !(status.blocked_signals >> (signal - 1) & 1) &&
+    return status.sleeps && !(status.blocked_signals >> (signal - 1) & 1) &&
+           !may_be_on_signal_stack(status.blocked_signals, is_on_own_stack) &&
            status.filters == status_of(gettid()).filters;
 }
 

@@ -24,8 +24,9 @@ struct sleep {
 /* False if the thread is not blocked in a system call, or the kernel won't say. */
 bool sleep_find(pid_t thread, struct sleep *sleep);
 
-/* Whether that signal would reach the thread now, and cut no transfer short. */
-bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal);
+/* Whether that signal would reach the thread now, find room on its stack, and cut no transfer
+ * short. */
+bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal, bool is_on_own_stack);
 
 /* The last look before the signal is sent. It sets `number`. */
 bool sleep_still_lasts(pid_t thread, struct sleep *sleep);

@@ -33,9 +33,10 @@ static bool is_mapped(uintptr_t from, uintptr_t to)
     return host_is_mapped(page_of(from), to - page_of(from));
 }
 
-static bool is_own(const struct thread_stack *stack, uintptr_t address)
+bool stacks_is_own(const struct thread_stack *stack, uintptr_t address)
 {
-    return address - stack->low <= stack->high - stack->low;
+    uintptr_t low = LOAD(stack->low);
+    return address - low <= stack->high - low;
 }
 
 static uintptr_t given_bottom(const struct thread_stack *stack)
@@ -45,7 +46,7 @@ static uintptr_t given_bottom(const struct thread_stack *stack)
 
 static bool is_under_given(const struct thread_stack *stack, uintptr_t top, uintptr_t bottom)
 {
-    return bottom > top && !is_own(stack, bottom);
+    return bottom > top && !stacks_is_own(stack, bottom);
 }
 
 void stacks_fix_bottom(struct thread_stack *stack)
@@ -57,7 +58,7 @@ void stacks_publish(struct thread_stack *stack, uintptr_t top)
 {
     stack->top = top;
     stack->alternate_high = 0;
-    if (LIKELY(is_own(stack, top)))
+    if (LIKELY(stacks_is_own(stack, top)))
         return;
     int error = errno;
     stack_t alternate;
@@ -69,7 +70,7 @@ void stacks_publish(struct thread_stack *stack, uintptr_t top)
         stack->alternate_high = (uintptr_t)alternate.ss_sp + alternate.ss_size;
     /* The first thread's stack goes further than it did, if its limit is large. */
     else if (top < stack->low && stack->grows && !is_explained && is_mapped(top, stack->high))
-        stack->low = page_of(top);
+        STORE(stack->low, page_of(top));
     errno = error;
 }
 
@@ -93,7 +94,7 @@ void stacks_visit(const struct thread_stack *stack, struct ramp_visitor *visitor
 {
     if (stack->registers)
         ranges_scan(visitor, (uintptr_t)stack->registers, (uintptr_t)(stack->registers + 1));
-    if (is_own(stack, stack->top) && !stack->alternate_high) {
+    if (stacks_is_own(stack, stack->top) && !stack->alternate_high) {
         ranges_scan(visitor, stack->top, stack->high);
         return;
     }

@@ -24,6 +24,9 @@ struct thread_stack {
 /* For the calling thread. Returns 0 or an errno. */
 int stacks_init(struct thread_stack *stack);
 
+/* Whether that is in the stack that the thread was started on. */
+bool stacks_is_own(const struct thread_stack *stack, uintptr_t address);
+
 /* By the thread itself, in a signal handler or not. */
 void stacks_publish(struct thread_stack *stack, uintptr_t top);
 

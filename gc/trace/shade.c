@@ -185,8 +185,8 @@ ALWAYS_INLINE void shade_sifted(struct marking *marking, const struct space_map 
         *top = work_entry_of(object, tag);
         top += is_grey;
     }
-    for (const work_entry *entry = top; entry-- != tracer->top;)
-        prefetch_cell(&map, &classes[work_class(*entry)], work_offset(*entry));
+    for (const work_entry *end = top; end != tracer->top; end--)
+        prefetch_cell(&map, &classes[work_class(end[-1])], work_offset(end[-1]));
     tracer->top = top;
     tracer->work += scanned;
     marking->marked_bytes += marked;
@@ -204,7 +204,7 @@ void shade_candidates(struct marking *marking)
 {
     struct tracer *tracer = &marking->tracer;
     size_t count = sift_candidates(marking, tracer->visitor.map);
-    if (tracer->top + count > tracer->entries + LOCAL_ENTRIES)
+    if ((size_t)(tracer->top - tracer->entries) + count > LOCAL_ENTRIES)
         tracer_spill(tracer);
     if (UNLIKELY(marking->late) || lie_together(marking->candidates, count))
         for (size_t index = 0; index < count; index++)

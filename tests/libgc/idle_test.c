@@ -3,6 +3,7 @@
 #include "tests/support/process.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <pty.h>
@@ -155,6 +156,8 @@ enum reason {
     TERMINAL_HAS_TIMEOUT,
     TERMINAL_WAITS_FOR_MORE,
     ON_SIGNAL_STACK,
+    ON_DISARMED_SIGNAL_STACK,
+    ON_SIGNAL_STACK_WITH_NOTHING_BLOCKED,
     RUNNING,
     REASONS
 };
@@ -189,9 +192,39 @@ static void pass_half_a_second(int sleeps)
         REQUIRE(!sleeps || usleep(100000) == 0);
 }
 
+static void sleep_for_half_a_second(int signal)
+{
+    REQUIRE(usleep(signal ? 500000 : 0) == 0);
+}
+
+static size_t depth_of_handler(int stack_flags, int handler_flags, void (*handler)(int))
+{
+    static char stack[256 * KIB];
+    memset(stack, 'x', sizeof stack);
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack, .ss_flags = stack_flags}, NULL);
+    sigaction(SIGUSR1,
+              &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK | handler_flags},
+              NULL);
+    raise(SIGUSR1);
+    size_t unused = 0;
+    while (stack[unused] == 'x')
+        unused++;
+    return sizeof stack - unused;
+}
+
+/* The stack may have no room for a second signal. */
+static void sleep_on_signal_stack(int stack_flags, int handler_flags)
+{
+    sleep_for_half_a_second(0);
+    size_t one_signal = depth_of_handler(stack_flags, handler_flags, on_own_signal);
+    STORE(over, false);
+    ck_assert_uint_lt(depth_of_handler(stack_flags, handler_flags, sleep_for_half_a_second),
+                      one_signal / 2 * 3);
+}
+
 static void wait_for_a_while(enum reason reason)
 {
-    static char signal_stack[256 * KIB];
+    const int disarm_in_handler = INT_MIN; /* SS_AUTODISARM, which glibc's headers lack */
     switch (reason) {
     case SOCKET_HAS_TIMEOUT:
         open_socket(SO_RCVTIMEO, &(struct timeval){.tv_usec = 500000}, sizeof(struct timeval));
@@ -210,11 +243,11 @@ static void wait_for_a_while(enum reason reason)
         read_two_bytes_that_come_apart();
         return;
     case ON_SIGNAL_STACK:
-        sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
-        sigaction(SIGUSR1,
-                  &(struct sigaction){.sa_handler = pass_half_a_second, .sa_flags = SA_ONSTACK},
-                  NULL);
-        raise(SIGUSR1);
+    case ON_DISARMED_SIGNAL_STACK:
+        sleep_on_signal_stack(reason == ON_SIGNAL_STACK ? 0 : disarm_in_handler, 0);
+        return;
+    case ON_SIGNAL_STACK_WITH_NOTHING_BLOCKED:
+        sleep_on_signal_stack(0, SA_NODEFER);
         return;
     default:
         pass_half_a_second(reason != RUNNING);
@@ -333,8 +366,8 @@ static void idle_without(int call)
     REQUIRE(in_read());
 }
 
-static const int calls_for_rousing[] = {SYS_getsockopt, SYS_ioctl, SYS_rt_sigpending, SYS_tgkill,
-                                        SYS_getrusage};
+static const int calls_for_rousing[] = {SYS_getsockopt,    SYS_ioctl,  SYS_readlinkat,
+                                        SYS_rt_sigpending, SYS_tgkill, SYS_getrusage};
 
 TEST_LOOP(no_call_for_rousing_is_fatal_under_a_filter, COUNT_OF(calls_for_rousing))
 {

@@ -60,6 +60,31 @@ WITH_AND_WITHOUT_TRACKING(a_server_that_leaves_closing_to_finalizers_has_descrip
     }
 }
 
+OUR_DEFAULT(finalizers_that_piled_up_while_collection_was_disabled_do_not_delay_later_ones)
+{
+    NEEDS_OWN_PROCESS();
+    unsetenv("RAMPGC_OPTIONS");
+    keep_megabytes(20);
+    GC_gcollect();
+    for (size_t bytes = 0; bytes < 50 * MIB; bytes += 256)
+        GC_malloc(248);
+    GC_gcollect();
+    if (!GC_is_incremental_mode())
+        SKIP("the kernel does not track writes here");
+    GC_disable();
+    while (outstanding < 400)
+        wrapper_new();
+    for (size_t bytes = 0; bytes < 40 * MIB; bytes += 256)
+        GC_malloc(248);
+    GC_enable();
+    GC_gcollect();
+    for (size_t step = 0; step < 10000; step++) {
+        wrapper_new();
+        GC_malloc_atomic(200);
+        REQUIRE(outstanding < 1000);
+    }
+}
+
 WITH_AND_WITHOUT_TRACKING(old_objects_are_finalized_before_as_much_is_allocated_as_is_live)
 {
     keep_megabytes(16);
