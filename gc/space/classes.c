@@ -55,7 +55,7 @@ uint32_t classes_first_shared(const struct classes *classes, const struct shape 
 static void set_least_room(const struct classes *classes, struct cell_class *class)
 {
     bool costly = classes->has_costly_holes && class->shape.kind != CELL_LEAF;
-    class->least_room = class->cells_end / 16 * (costly ? 3 : 1);
+    class->least_room = class->cells_end / 16 * (costly ? 4 : 1);
 }
 
 /* `overhead` is what each cell needs at the block's end. */
