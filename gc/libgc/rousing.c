@@ -45,7 +45,7 @@ static struct thread *choose_sleeper(bool leaves_notes, struct sleep *chosen_sle
             chosen = thread;
             *chosen_sleep = sleep;
         }
-        if (leaves_notes && !is_blocking)
+        if (leaves_notes && !is_blocking && sleep_still_lasts(thread->id, &sleep))
             leave_note(thread, &sleep);
     }
     return chosen;
@@ -104,7 +104,8 @@ struct rousing rousing_read(struct thread *thread, const ucontext_t *context)
         return rousing;
     rousing.sleep = sleeper->sleep;
     rousing.was_asleep = sleep_was_broken(&rousing.sleep, context);
-    rousing.is_the_same = rousing.is_roused && sleep_is_surely_the_same(&rousing.sleep);
+    rousing.is_the_same =
+        rousing.was_asleep && sleep_is_surely_the_same(&rousing.sleep, rousing.is_roused);
     return rousing;
 }
 

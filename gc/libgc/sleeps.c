@@ -24,6 +24,7 @@
 #define STACK_POINTER(context) (context)->uc_mcontext.gregs[REG_RSP]
 #define RESULT(context) (context)->uc_mcontext.gregs[REG_RAX]
 #define OVERWRITTEN_BY_RESULT(sleep) (sleep)->call
+#define KEEPS_ALL_ARGUMENTS true
 
 static bool has_same_registers(const struct sleep *sleep, const ucontext_t *context)
 {
@@ -33,19 +34,13 @@ static bool has_same_registers(const struct sleep *sleep, const ucontext_t *cont
             return false;
     return true;
 }
-
-/* The result took the place of the call's number, which goes with the instruction. */
-bool sleep_is_surely_the_same(const struct sleep *sleep)
-{
-    (void)sleep;
-    return true;
-}
 #else
 #define CALL_INSTRUCTION_SIZE 4
 #define PROGRAM_COUNTER(context) (context)->uc_mcontext.pc
 #define STACK_POINTER(context) (context)->uc_mcontext.sp
 #define RESULT(context) (context)->uc_mcontext.regs[0]
 #define OVERWRITTEN_BY_RESULT(sleep) (sleep)->arguments[0]
+#define KEEPS_ALL_ARGUMENTS false
 #define CALL_REGISTER 8
 
 static bool has_same_registers(const struct sleep *sleep, const ucontext_t *context)
@@ -55,13 +50,6 @@ static bool has_same_registers(const struct sleep *sleep, const ucontext_t *cont
             return false;
     return sleep->call == SYS_restart_syscall ||
            (long)context->uc_mcontext.regs[CALL_REGISTER] == sleep->call;
-}
-
-/* The result took the place of the first argument, in which a later call may have differed. */
-bool sleep_is_surely_the_same(const struct sleep *sleep)
-{
-    struct rusage usage;
-    return getrusage(RUSAGE_THREAD, &usage) == 0 && (uint64_t)usage.ru_nvcsw == sleep->number;
 }
 #endif
 
@@ -221,9 +209,19 @@ bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal, bo
 
 bool sleep_still_lasts(pid_t thread, struct sleep *sleep)
 {
-    sleep->number = status_of(thread).sleeps;
+    struct thread_status status = status_of(thread);
+    sleep->number = status.filters == status_of(gettid()).filters ? status.sleeps : 0;
     struct sleep now = *sleep;
     return sleep_find(thread, &now) && memcmp(&now, sleep, sizeof now) == 0;
+}
+
+/* The call's result took the place of a register, in which a later call may have differed. */
+bool sleep_is_surely_the_same(const struct sleep *sleep, bool was_just_seen)
+{
+    struct rusage usage;
+    return (KEEPS_ALL_ARGUMENTS && was_just_seen) ||
+           (sleep->number && getrusage(RUSAGE_THREAD, &usage) == 0 &&
+            (uint64_t)usage.ru_nvcsw == sleep->number);
 }
 
 static bool has_failed(const struct sleep *sleep, const ucontext_t *context)

@@ -39,7 +39,7 @@ struct sleep_terms {
 /* The rest are for the signal's handler. */
 bool sleep_was_broken(const struct sleep *sleep, const ucontext_t *context);
 /* Before the handler has slept, for a sleep that was seen to last. */
-bool sleep_is_surely_the_same(const struct sleep *sleep);
+bool sleep_is_surely_the_same(const struct sleep *sleep, bool was_just_seen);
 void sleep_go_on(const struct sleep *sleep, ucontext_t *context, struct sleep_terms terms);
 
 #endif

@@ -116,14 +116,21 @@ static bool in_do_blocking(void)
     return GC_do_blocking(poll_for_blocking, NULL);
 }
 
-static bool beside_another_sleeper(void)
+static void *select_on_thread(void *unused)
 {
-    pthread_t other = start(poll_for_blocking, NULL);
-    return in_select() && join(other);
+    (void)unused;
+    return in_select() ? ends : NULL;
+}
+
+static bool beside_other_sleepers(void)
+{
+    pthread_t polling = start(poll_for_blocking, NULL);
+    pthread_t selecting = start(select_on_thread, NULL);
+    return in_select() && join(polling) && join(selecting);
 }
 
 static bool (*const ways_to_sleep[])(void) = {
-    in_read, in_poll, in_select, in_epoll, in_whole_sleeps, in_do_blocking, beside_another_sleeper};
+    in_read, in_poll, in_select, in_epoll, in_whole_sleeps, in_do_blocking, beside_other_sleepers};
 
 TEST_LOOP(memory_goes_back_while_it_sleeps_on, 2 * COUNT_OF(ways_to_sleep))
 {
