@@ -127,6 +127,12 @@ void shrink_after_major(struct collector *collector, size_t keep)
     bridge_poke(collector->bridge);
 }
 
+/* Under the collector's lock. */
+static uint64_t allocated_so_far(const struct collector *collector)
+{
+    return collector->stats.allocated_bytes + collector->pacer.young_bytes;
+}
+
 static struct idle_view look(struct collector *collector)
 {
     struct shrinker *shrinker = &collector->shrinker;
@@ -141,7 +147,7 @@ static struct idle_view look(struct collector *collector)
     };
     view.may_collect = !host || (!view.notices && collector->options->idle_ms);
     lock_acquire(&collector->lock);
-    view.allocated = collector->stats.allocated_bytes + collector->pacer.young_bytes;
+    view.allocated = allocated_so_far(collector);
     view.progress = collector->major.finished + LOAD(collector->major.work);
     view.collecting =
         collector->major.finished < shrinker->ticket && major_is_pending(&collector->major);
@@ -197,6 +203,15 @@ static void prepare_for_growth(struct collector *collector, struct idle_decision
           min_size(untimed ? grown : SIZE_MAX, shrinker->eager_at_blocks));
 }
 
+/* A whole burst may come between the look and those preparations, and then wakes nobody. */
+static bool has_missed_growth(struct collector *collector, const struct idle_view *view)
+{
+    lock_acquire(&collector->lock);
+    uint64_t allocated = allocated_so_far(collector);
+    lock_release(&collector->lock);
+    return allocated >= view->allocated + GROWTH_THAT_WAKES * BLOCK_SIZE;
+}
+
 /* A host's program has to be asleep for its cycle. */
 static struct idle_decision decide(struct collector *collector, const struct idle_view *view)
 {
@@ -228,5 +243,8 @@ uint64_t shrink_chore(struct collector *collector)
     /* An idle program runs no slices, so these cycles are this thread's with either carrier. */
     if (collector->options->caller_carries && (decision.collect || view.collecting))
         bridge_request(collector->bridge, RAMP_BACKGROUND);
-    return decision.wait_ns;
+    uint64_t period_ns = shrinker->idle.period_ns;
+    return period_ns && decision.wait_ns > period_ns && has_missed_growth(collector, &view)
+               ? period_ns
+               : decision.wait_ns;
 }

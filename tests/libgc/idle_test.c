@@ -389,6 +389,17 @@ static void *poll_patiently(void *unused)
     return unused;
 }
 
+static void burst_after_each_idle_cycle(void)
+{
+    for (int cycle = 0; cycle < 80; cycle++) {
+        GC_word before = GC_get_gc_no();
+        for (int piece = 0; piece < 6; piece++)
+            make_garbage();
+        while (GC_get_gc_no() == before)
+            usleep(20000);
+    }
+}
+
 /* Each resumed sleep lies inside the last, and the stack has room for some fifty. */
 TEST(a_thread_that_sleeps_through_many_idle_cycles_keeps_within_a_small_stack)
 {
@@ -400,13 +411,24 @@ TEST(a_thread_that_sleeps_through_many_idle_cycles_keeps_within_a_small_stack)
     pthread_attr_setstacksize(&attributes, 192 * KIB);
     pthread_t other;
     REQUIRE(GC_pthread_create(&other, &attributes, poll_patiently, NULL) == 0);
-    for (int cycle = 0; cycle < 80; cycle++) {
-        GC_word before = GC_get_gc_no();
-        for (int piece = 0; piece < 6; piece++)
-            make_garbage();
-        while (GC_get_gc_no() == before)
-            usleep(20000);
-    }
+    burst_after_each_idle_cycle();
     REQUIRE(write(ends[1], "!", 1) == 1);
     join(other);
+}
+
+/* On crowded cores, a whole burst may come while the bridge thread is getting ready to sleep. */
+TEST(no_burst_is_missed_for_coming_just_after_an_idle_cycle)
+{
+    NEEDS_SLEEPS_SEEN();
+    setenv("RAMPGC_OPTIONS", "idle=10,dirty=off", true);
+    for (int child = 0; child < 6; child++) {
+        if (fork())
+            continue;
+        REQUIRE(GC_expand_hp(64 * MIB) && pipe(ends) == 0);
+        start(poll_patiently, NULL);
+        burst_after_each_idle_cycle();
+        _Exit(0);
+    }
+    for (int status; wait(&status) > 0;)
+        ck_assert_int_eq(status, 0);
 }
