@@ -39,13 +39,14 @@ static struct thread *choose_sleeper(bool leaves_notes, struct sleep *chosen_sle
     for (struct thread *thread = all_threads; thread; thread = thread->next) {
         struct sleep sleep = {0};
         bool is_blocking = LOAD(thread->blocking);
-        if (!sleep_find(thread->id, &sleep) || (!is_blocking && stopping_is_parked(thread)))
+        if (!sleep_find(thread->id, &sleep) ||
+            (!is_blocking && (stopping_is_parked(thread) || sleep_has_own_filter(thread->id))))
             return NULL;
         if ((!chosen || LOAD(chosen->blocking)) && can_be_roused(thread, &sleep)) {
             chosen = thread;
             *chosen_sleep = sleep;
         }
-        if (leaves_notes && !is_blocking && sleep_still_lasts(thread->id, &sleep))
+        if (leaves_notes && !is_blocking)
             leave_note(thread, &sleep);
     }
     return chosen;
@@ -104,8 +105,7 @@ struct rousing rousing_read(struct thread *thread, const ucontext_t *context)
         return rousing;
     rousing.sleep = sleeper->sleep;
     rousing.was_asleep = sleep_was_broken(&rousing.sleep, context);
-    rousing.is_the_same =
-        rousing.was_asleep && sleep_is_surely_the_same(&rousing.sleep, rousing.is_roused);
+    rousing.is_the_same = rousing.is_roused && sleep_is_surely_the_same(&rousing.sleep);
     return rousing;
 }
 

@@ -24,7 +24,6 @@
 #define STACK_POINTER(context) (context)->uc_mcontext.gregs[REG_RSP]
 #define RESULT(context) (context)->uc_mcontext.gregs[REG_RAX]
 #define OVERWRITTEN_BY_RESULT(sleep) (sleep)->call
-#define KEEPS_ALL_ARGUMENTS true
 
 static bool has_same_registers(const struct sleep *sleep, const ucontext_t *context)
 {
@@ -34,13 +33,19 @@ static bool has_same_registers(const struct sleep *sleep, const ucontext_t *cont
             return false;
     return true;
 }
+
+/* The result took the place of the call's number, which goes with the instruction. */
+bool sleep_is_surely_the_same(const struct sleep *sleep)
+{
+    (void)sleep;
+    return true;
+}
 #else
 #define CALL_INSTRUCTION_SIZE 4
 #define PROGRAM_COUNTER(context) (context)->uc_mcontext.pc
 #define STACK_POINTER(context) (context)->uc_mcontext.sp
 #define RESULT(context) (context)->uc_mcontext.regs[0]
 #define OVERWRITTEN_BY_RESULT(sleep) (sleep)->arguments[0]
-#define KEEPS_ALL_ARGUMENTS false
 #define CALL_REGISTER 8
 
 static bool has_same_registers(const struct sleep *sleep, const ucontext_t *context)
@@ -50,6 +55,13 @@ static bool has_same_registers(const struct sleep *sleep, const ucontext_t *cont
             return false;
     return sleep->call == SYS_restart_syscall ||
            (long)context->uc_mcontext.regs[CALL_REGISTER] == sleep->call;
+}
+
+/* The result took the place of the first argument, in which a later call may have differed. */
+bool sleep_is_surely_the_same(const struct sleep *sleep)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_THREAD, &usage) == 0 && (uint64_t)usage.ru_nvcsw == sleep->number;
 }
 #endif
 
@@ -159,12 +171,12 @@ static bool is_reading(const struct sleep *sleep)
 }
 
 /* To ask any other file for a terminal's modes could mean waiting for its file system. */
-static bool is_device(int descriptor)
+static bool may_be_device(int descriptor)
 {
-    char link[32];
+    char link[48];
     char start[sizeof "/dev/"] = "";
-    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
-    return readlinkat(AT_FDCWD, link, start, sizeof start - 1) > 0 && strcmp(start, "/dev/") == 0;
+    snprintf(link, sizeof link, "/proc/thread-self/fd/%d", descriptor);
+    return readlinkat(AT_FDCWD, link, start, sizeof start - 1) < 0 || strcmp(start, "/dev/") == 0;
 }
 
 /* A signal would begin a timeout anew, and end a read that waits for more than it has. */
@@ -175,7 +187,7 @@ static bool reads_plainly(int descriptor)
     int least = 1;
     if (!sandbox_permits(CALL_ASK_FOR_READ_TERMS))
         return false;
-    if (is_device(descriptor) && tcgetattr(descriptor, &modes) == 0)
+    if (may_be_device(descriptor) && tcgetattr(descriptor, &modes) == 0)
         return (modes.c_lflag & ICANON) || (modes.c_cc[VMIN] <= 1 && !modes.c_cc[VTIME]);
     getsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &timeout, &(socklen_t){sizeof timeout});
     getsockopt(descriptor, SOL_SOCKET, SO_RCVLOWAT, &least, &(socklen_t){sizeof least});
@@ -195,7 +207,11 @@ static bool may_be_on_signal_stack(uint64_t blocked, bool is_on_own_stack)
     return false;
 }
 
-/* A filter that the caller does not have was made without the handler's calls in mind. */
+bool sleep_has_own_filter(pid_t thread)
+{
+    return status_of(thread).filters != status_of(gettid()).filters;
+}
+
 bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal, bool is_on_own_stack)
 {
     if (resumption_of(sleep) == NOT_TO_BE_BROKEN ||
@@ -204,24 +220,14 @@ bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal, bo
     struct thread_status status = status_of(thread);
     return status.sleeps && !(status.blocked_signals >> (signal - 1) & 1) &&
            !may_be_on_signal_stack(status.blocked_signals, is_on_own_stack) &&
-           status.filters == status_of(gettid()).filters;
+           !sleep_has_own_filter(thread);
 }
 
 bool sleep_still_lasts(pid_t thread, struct sleep *sleep)
 {
-    struct thread_status status = status_of(thread);
-    sleep->number = status.filters == status_of(gettid()).filters ? status.sleeps : 0;
+    sleep->number = status_of(thread).sleeps;
     struct sleep now = *sleep;
     return sleep_find(thread, &now) && memcmp(&now, sleep, sizeof now) == 0;
-}
-
-/* The call's result took the place of a register, in which a later call may have differed. */
-bool sleep_is_surely_the_same(const struct sleep *sleep, bool was_just_seen)
-{
-    struct rusage usage;
-    return (KEEPS_ALL_ARGUMENTS && was_just_seen) ||
-           (sleep->number && getrusage(RUSAGE_THREAD, &usage) == 0 &&
-            (uint64_t)usage.ru_nvcsw == sleep->number);
 }
 
 static bool has_failed(const struct sleep *sleep, const ucontext_t *context)

@@ -24,6 +24,9 @@ struct sleep {
 /* False if the thread is not blocked in a system call, or the kernel won't say. */
 bool sleep_find(pid_t thread, struct sleep *sleep);
 
+/* A seccomp filter that the caller does not have was made without the handler's calls in mind. */
+bool sleep_has_own_filter(pid_t thread);
+
 /* Whether that signal would reach the thread now, find room on its stack, and cut no transfer
  * short. */
 bool sleep_may_be_broken(pid_t thread, const struct sleep *sleep, int signal, bool is_on_own_stack);
@@ -39,7 +42,7 @@ struct sleep_terms {
 /* The rest are for the signal's handler. */
 bool sleep_was_broken(const struct sleep *sleep, const ucontext_t *context);
 /* Before the handler has slept, for a sleep that was seen to last. */
-bool sleep_is_surely_the_same(const struct sleep *sleep, bool was_just_seen);
+bool sleep_is_surely_the_same(const struct sleep *sleep);
 void sleep_go_on(const struct sleep *sleep, ucontext_t *context, struct sleep_terms terms);
 
 #endif

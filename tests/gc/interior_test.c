@@ -35,10 +35,10 @@ struct graph {
 /* Small numbers, and pointers to the next objects, to any object, and to the last one again. */
 static void connect(struct graph *graph, size_t spread)
 {
+    REQUIRE(graph->count && spread && graph->count * graph->width == GRAPH_WORDS);
     unsigned seed = 1;
     size_t target = 0;
-    for (size_t word = 0; word < GRAPH_WORDS; word++) {
-        size_t owner = word / graph->width;
+    for (size_t word = 0, owner = 0; owner < graph->count; owner = ++word / graph->width) {
         size_t choice = (size_t)rand_r(&seed) % 8;
         if (choice < 5)
             target = (owner + 1 + (size_t)rand_r(&seed) % spread) % graph->count;

@@ -116,21 +116,26 @@ static bool in_do_blocking(void)
     return GC_do_blocking(poll_for_blocking, NULL);
 }
 
-static void *select_on_thread(void *unused)
+static void *poll_patiently(void *unused)
 {
-    (void)unused;
-    return in_select() ? ends : NULL;
+    while (!in_poll())
+        REQUIRE(errno == EINTR);
+    return unused;
 }
 
-static bool beside_other_sleepers(void)
+/* Where poll is made of ppoll, a thread that is only stopped gets EINTR, as on libgc. */
+static bool beside_another_sleeper(void)
 {
-    pthread_t polling = start(poll_for_blocking, NULL);
-    pthread_t selecting = start(select_on_thread, NULL);
-    return in_select() && join(polling) && join(selecting);
+#ifdef SYS_poll
+    pthread_t other = start(poll_for_blocking, NULL);
+#else
+    pthread_t other = start(poll_patiently, ends);
+#endif
+    return in_select() && join(other);
 }
 
 static bool (*const ways_to_sleep[])(void) = {
-    in_read, in_poll, in_select, in_epoll, in_whole_sleeps, in_do_blocking, beside_other_sleepers};
+    in_read, in_poll, in_select, in_epoll, in_whole_sleeps, in_do_blocking, beside_another_sleeper};
 
 TEST_LOOP(memory_goes_back_while_it_sleeps_on, 2 * COUNT_OF(ways_to_sleep))
 {
@@ -382,11 +387,50 @@ TEST_LOOP(no_call_for_rousing_is_fatal_under_a_filter, COUNT_OF(calls_for_rousin
     ck_assert_int_eq(process_status_of(idle_without, calls_for_rousing[_i]), 0);
 }
 
-static void *poll_patiently(void *unused)
+static void *read_under_own_filter(void *unused)
 {
-    while (!in_poll())
-        REQUIRE(errno == EINTR);
+    process_forbid_call(SYS_rt_sigpending, SECCOMP_RET_KILL_PROCESS);
+    STORE(over, true);
+    REQUIRE(in_read());
     return unused;
+}
+
+TEST(it_is_left_alone_while_any_thread_has_a_filter_of_its_own)
+{
+    NEEDS_SLEEPS_SEEN();
+    setenv("RAMPGC_OPTIONS", "idle=50", true);
+    GC_init();
+    REQUIRE(pipe(ends) == 0);
+    pthread_t other = start(read_under_own_filter, NULL);
+    while (!LOAD(over))
+        usleep(100);
+    burst();
+    REQUIRE(usleep(500000) == 0 && write(ends[1], "!", 1) == 1);
+    join(other);
+}
+
+static void *read_terminal_and_exit(void *unused)
+{
+    (void)unused;
+    burst();
+    open_raw_terminal(2, 0);
+    read_two_bytes_that_come_apart();
+    _Exit(0);
+}
+
+static void leave_terminal_to_a_thread(int unused)
+{
+    (void)unused;
+    GC_init();
+    start(read_terminal_and_exit, NULL);
+    pthread_exit(NULL);
+}
+
+TEST(a_terminal_is_known_for_one_after_the_first_thread_has_ended)
+{
+    NEEDS_SLEEPS_SEEN();
+    setenv("RAMPGC_OPTIONS", "idle=50", true);
+    ck_assert_int_eq(process_status_of(leave_terminal_to_a_thread, 0), 0);
 }
 
 static void burst_after_each_idle_cycle(void)
