@@ -1,5 +1,6 @@
 #include "gc/fork.h"
 
+#include "gc/collect/runtime.h"
 #include "gc/inspect/census.h"
 #include "gc/os/forks.h"
 #include "sched/daemon.h"
@@ -79,6 +80,8 @@ static void in_child(void)
         bridge_forked(collector->bridge);
         collector->bridge_is_missing = false;
         major_forked(collector);
+        if (collector->runtime)
+            runtime_blocks_forked(&collector->runtime->cells);
         if (collector->census)
             census_forked(collector->census);
     }

@@ -1,5 +1,6 @@
 /* Puts a heap's parts together, and takes them apart. */
 #include "gc/collect/peer_calls.h"
+#include "gc/collect/runtime.h"
 #include "gc/collect/triggers.h"
 #include "gc/fork.h"
 #include "gc/inspect/census.h"
@@ -105,12 +106,14 @@ static bool reserve_memory(struct ramp_heap *heap, const struct ramp_heap_config
     size_t limit = create_space(heap, values, error);
     if (!limit)
         return false;
+    struct ramp_runtime *runtime = heap->collector.runtime;
+    start_pacing(&heap->collector, limit);
     if (!marker_create(&heap->marker, &heap->space, &heap->world) ||
-        !scavenge_create(&heap->scavenge, &heap->space, &heap->world)) {
+        !(runtime ? runtime_create(runtime, &heap->collector)
+                  : scavenge_create(&heap->scavenge, &heap->space, &heap->world))) {
         errno = ENOMEM;
         return error_say(error, "there is no memory for the heap's tables");
     }
-    start_pacing(&heap->collector, limit);
     if ((heap->space.map.start + heap->space.capacity) & ~values.address_mask) {
         errno = EINVAL;
         return error_say(error, "value_strip_mask has bit 47, which addresses use on this system");
@@ -158,7 +161,11 @@ static void inspect(struct collector *collector, enum cycle_point point, const s
 {
     if (point == AT_CYCLE_END && collector->census)
         census_submit(collector->census, cycle);
-    else if (point != AT_CYCLE_END && collector->options->verify)
+    if (point == AT_CYCLE_END || !collector->options->verify)
+        return;
+    if (collector->runtime)
+        verify_runtime_at(collector->runtime, point);
+    else
         verify_at(collector, point, cycle);
 }
 
@@ -212,7 +219,8 @@ static void *free_heap(void *argument)
     return NULL;
 }
 
-static struct ramp_heap *create_heap(const struct ramp_heap_config *config, struct error_text text)
+static struct ramp_heap *create_heap(const struct ramp_heap_config *config,
+                                     struct ramp_runtime *runtime, struct error_text text)
 {
     struct ramp_heap_config ours;
     if (!read_sized_struct(&ours, sizeof ours, config)) {
@@ -226,7 +234,12 @@ static struct ramp_heap *create_heap(const struct ramp_heap_config *config, stru
         return NULL;
     }
     wire_parts(heap);
+    heap->collector.runtime = runtime;
+    if (runtime)
+        ours.abilities = RAMP_HAS_BARRIERS | (runtime->config.update ? RAMP_TOLERATES_MOVING : 0);
     bool understood = read_config(heap, &ours, text);
+    if (understood && runtime && heap->options.tracking != RAMP_TRACKING_BARRIER)
+        understood = error_say(text, "dirty must be barrier in a runtime's heap");
     if (understood && !heap->options.probe)
         sandbox_stop_probing();
     sandbox_survey();
@@ -244,7 +257,7 @@ struct ramp_heap *ramp_heap_create(const struct ramp_heap_config *config, char *
     struct error_text text = {.size = error_size};
     text.text = error;
     int state = cancellation_hold();
-    struct ramp_heap *heap = create_heap(config, text);
+    struct ramp_heap *heap = create_heap(config, NULL, text);
     cancellation_resume(state);
     return heap;
 }
@@ -269,6 +282,31 @@ int ramp_heap_destroy(struct ramp_heap *heap)
     return 0;
 }
 
+struct ramp_runtime *ramp_runtime_create(const struct ramp_heap_config *heap,
+                                         const struct ramp_runtime_config *config, char *error,
+                                         size_t error_size)
+{
+    struct error_text text = {.size = error_size};
+    text.text = error;
+    int state = cancellation_hold();
+    struct ramp_runtime *runtime = runtime_new(config, text);
+    if (runtime && !create_heap(heap, runtime, text)) {
+        runtime_free(runtime);
+        runtime = NULL;
+    }
+    cancellation_resume(state);
+    return runtime;
+}
+
+void ramp_runtime_destroy(struct ramp_runtime *runtime)
+{
+    if (!runtime)
+        return;
+    STORE(runtime->bridge_sweeps, false);
+    ramp_heap_destroy(ramp_runtime_heap(runtime));
+    runtime_free(runtime);
+}
+
 int ramp_heap_boost_status(struct ramp_heap *heap, struct ramp_boost_report *report)
 {
     return bridge_status(heap->collector.bridge, report);
@@ -281,7 +319,7 @@ bool ramp_heap_has_precise_roots(const struct ramp_heap *heap)
 
 struct ramp_mutator *ramp_attach_abi(struct ramp_heap *heap, unsigned abi_version)
 {
-    if (abi_version == RAMP_ABI_VERSION)
+    if (abi_version == RAMP_ABI_VERSION && !heap->collector.runtime)
         return mutator_attach(&heap->world, &heap->refs, &heap->collector);
     errno = ENOTSUP;
     return NULL;

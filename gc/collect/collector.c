@@ -2,6 +2,7 @@
 #include "gc/collect/collector.h"
 
 #include "gc/collect/residency.h"
+#include "gc/collect/runtime.h"
 #include "gc/space/placement.h"
 #include "sched/sandbox.h"
 
@@ -39,7 +40,10 @@ static void serve(void *context)
     struct collector *collector = context;
     if (collector->space->placement)
         placement_move_bridge(collector->space, collector->bridge);
-    major_serve(collector);
+    if (collector->runtime)
+        runtime_serve(collector->runtime);
+    else
+        major_serve(collector);
 }
 
 /* No user is left to give the heap work, or to take up a host's posted pause. */

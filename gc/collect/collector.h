@@ -43,7 +43,8 @@ struct collector {
     void (*on_limit)(struct ramp_mutator *mutator, size_t bytes, void *data);
     void *on_limit_data;
     void (*reached)(struct collector *collector, enum cycle_point point, const struct cycle *cycle);
-    struct census *census; /* only carried, for that; or NULL */
+    struct ramp_runtime *runtime; /* or NULL; if there is one, its cycles are the only ones */
+    struct census *census;        /* only carried, for that; or NULL */
 
     struct collector *next_in_process;
 

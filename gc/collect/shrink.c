@@ -145,7 +145,8 @@ static struct idle_view look(struct collector *collector)
         .may_compact = collector->options->moving,
         .held_bytes = LOAD(collector->space->held_blocks) * BLOCK_SIZE,
     };
-    view.may_collect = !host || (!view.notices && collector->options->idle_ms);
+    view.may_collect =
+        !collector->runtime && (!host || (!view.notices && collector->options->idle_ms));
     lock_acquire(&collector->lock);
     view.allocated = allocated_so_far(collector);
     view.progress = collector->major.finished + LOAD(collector->major.work);

@@ -5,5 +5,6 @@
 #include "gc/collect/collector.h"
 
 void verify_at(struct collector *collector, enum cycle_point point, const struct cycle *cycle);
+void verify_runtime_at(struct ramp_runtime *runtime, enum cycle_point point);
 
 #endif

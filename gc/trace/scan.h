@@ -11,6 +11,13 @@ typedef size_t edge_fn(struct ramp_visitor *visitor, const void *slot, size_t ta
 /* `offset` may lie in an object, which must then stay where it is. */
 typedef void ambiguous_fn(struct ramp_visitor *visitor, size_t offset);
 
+enum visitor_purpose {
+    VISITOR_FOLLOWS_SLOTS,
+    /* Only these two take references by value: see runtime_mark.h. */
+    VISITOR_MARKS_RUNTIME,
+    VISITOR_OBSERVES_RUNTIME,
+};
+
 struct ramp_visitor {
     struct space *space;
     struct space_map map;
@@ -24,7 +31,8 @@ struct ramp_visitor {
     size_t visited;
     size_t found;
     enum root_source source; /* of the roots that it is being given */
-    bool saw_young;          /* a minor sets it for a target that stays young */
+    uint8_t purpose;
+    bool saw_young; /* a minor sets it for a target that stays young */
 };
 
 /* It may be made outside the world, while a pause updates the map. */

@@ -58,6 +58,13 @@ void tracer_share_all(struct tracer *tracer)
     share(tracer, flush(tracer), 0);
 }
 
+void tracer_feed_hungry(struct tracer *tracer)
+{
+    size_t half = (size_t)(tracer->top - tracer->entries) / 2;
+    if (half && LOAD(tracer->pool->hungry) && pool_is_empty(tracer->pool))
+        share(tracer, half, 0);
+}
+
 void tracer_spill(struct tracer *tracer)
 {
     share(tracer, LOCAL_ENTRIES / 2, 0);
@@ -144,11 +151,8 @@ void tracer_finish(struct tracer *tracer)
 {
     struct work_pool *pool = tracer->pool;
     do {
-        while (tracer->rules->drain(tracer, SIZE_MAX, &pool->hungry) || find_work(tracer, true)) {
-            size_t half = (size_t)(tracer->top - tracer->entries) / 2;
-            if (half && LOAD(pool->hungry) && pool_is_empty(pool))
-                share(tracer, half, 0);
-        }
+        while (tracer->rules->drain(tracer, SIZE_MAX, &pool->hungry) || find_work(tracer, true))
+            tracer_feed_hungry(tracer);
     } while (await_work(tracer));
 }
 

@@ -50,6 +50,9 @@ void tracer_end(struct tracer *tracer);
 /* Gives the pool all that it holds. */
 void tracer_share_all(struct tracer *tracer);
 
+/* Gives the pool half of what it holds, if another thread waits for work. */
+void tracer_feed_hungry(struct tracer *tracer);
+
 /* Works until there is nothing to take, its work reaches `budget`, or `*stop`. */
 void tracer_run(struct tracer *tracer, bool takes_cards, size_t budget, const uint32_t *stop);
 

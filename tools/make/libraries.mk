@@ -3,7 +3,7 @@
 VERSION := 0.1.0
 SOVERSION := 1
 BRIDGE_SOURCES := $(wildcard sched/*.c bridge/*.c bridge/graph/*.c)
-GC_SOURCES := $(filter-out gc/libgc/%,$(wildcard gc/*.c gc/*/*.c))
+GC_SOURCES := $(filter-out gc/libgc/% gc/ruby/%,$(wildcard gc/*.c gc/*/*.c))
 BRIDGE_OBJECTS := $(call objects,$(BRIDGE_SOURCES))
 GC_OBJECTS := $(call objects,$(GC_SOURCES))
 LIBRARY_LIBS := $(if $(filter 1,$(URING)),-luring)

@@ -1,0 +1,83 @@
+/* Object ids, which are never given out twice. The VM's lock guards them. */
+#include "gc/ruby/objspace.h"
+
+static struct ramp_weak_table *ids;
+static uintptr_t next_id = CRUBY_ID_STEP;
+/* The other way, for ObjectSpace._id2ref. Few programs call that, so it is made when one does. */
+static st_table *addresses;
+
+void start_object_ids(void)
+{
+    if (!(ids = ramp_weak_table_new(objspace.runtime)))
+        give_up("there is no memory for the table of object ids");
+}
+
+VALUE known_object_id(VALUE object)
+{
+    uintptr_t id;
+    if (!ramp_weak_table_get(ids, (void *)object, &id))
+        rb_bug("rampgc: %p is flagged as having an id, and has none", (void *)object);
+    return id;
+}
+
+/* The table may grow, and a collection from that malloc would take entries out of it. */
+static void note_address(void *object, uintptr_t id, void *unused)
+{
+    (void)unused;
+    bool was_allowed = is_allowed(RAMP_ALLOW_CYCLES);
+    allow(RAMP_ALLOW_CYCLES, false);
+    st_insert(addresses, id, (st_data_t)object);
+    allow(RAMP_ALLOW_CYCLES, was_allowed);
+}
+
+VALUE rb_gc_impl_object_id(void *unused, VALUE object)
+{
+    (void)unused;
+    unsigned lock_level = rb_gc_vm_lock();
+    uintptr_t id;
+    bool has_id = ramp_weak_table_get(ids, (void *)object, &id);
+    if (!has_id && ramp_weak_table_put(ids, (void *)object, id = LONG2FIX((long)next_id)) == 0) {
+        has_id = true;
+        next_id += CRUBY_ID_STEP;
+        FL_SET_RAW(object, FL_SEEN_OBJ_ID);
+        if (addresses)
+            note_address((void *)object, id, NULL);
+    }
+    rb_gc_vm_unlock(lock_level);
+    if (!has_id)
+        rb_memerror();
+    return id;
+}
+
+void forget_object_id(VALUE object)
+{
+    st_data_t id;
+    if (addresses && ramp_weak_table_get(ids, (void *)object, &id))
+        st_delete(addresses, &id, NULL);
+}
+
+void forget_addresses_of_ids(void)
+{
+    if (addresses)
+        st_free_table(addresses);
+    addresses = NULL;
+}
+
+VALUE rb_gc_impl_object_id_to_ref(void *unused, VALUE id)
+{
+    (void)unused;
+    unsigned lock_level = rb_gc_vm_lock();
+    if (!addresses) {
+        addresses = st_init_numtable();
+        ramp_weak_table_each(ids, note_address, NULL);
+    }
+    st_data_t object;
+    bool is_live =
+        st_lookup(addresses, id, &object) && ramp_runtime_is_live(objspace.runtime, (void *)object);
+    bool was_given = FIXNUM_P(id) && (uintptr_t)FIX2LONG(id) < next_id;
+    rb_gc_vm_unlock(lock_level);
+    if (!is_live)
+        rb_raise(rb_eRangeError, "%+" PRIsVALUE " is %s", rb_obj_as_string(id),
+                 was_given ? "recycled object" : "not id value");
+    return object;
+}
