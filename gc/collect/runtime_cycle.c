@@ -13,6 +13,8 @@
 /* Helpers that did less found a list, or had no core. */
 #define LEAST_HELPED_SHARE 8
 #define SLICES_WITHOUT_HELP 6
+/* Its holder is traced at least twice, and mostly misses the cache for it. */
+#define WORK_PER_WEAK_SLOT 64
 #define REMARKS_AT_FIRST_BUDGET 3
 
 static bool is_major(const struct ramp_runtime *runtime)
@@ -81,7 +83,7 @@ static bool mark(struct ramp_runtime *runtime, bool is_first, size_t budget)
     if (!is_first && !runtime_mark_within(marker, budget))
         return false;
     size_t rescanned = runtime_mark_roots(marker);
-    runtime->rescan_work = is_first ? rescanned : runtime->rescan_work;
+    runtime->rescan_work = rescanned;
     cycle->remarks += !is_first;
     size_t doublings =
         clamp_size(cycle->remarks, REMARKS_AT_FIRST_BUDGET, 24) - REMARKS_AT_FIRST_BUDGET;
@@ -147,6 +149,8 @@ static void judge(struct ramp_runtime *runtime)
     struct weak_verdict verdict = runtime_clear_weak_slots(&runtime->marker);
     runtime->status.weak_slots = verdict.slots;
     runtime->status.weak_cleared = runtime->cycle.weak_cleared = verdict.cleared;
+    runtime->rescan_work += verdict.slots * WORK_PER_WEAK_SLOT;
+    runtime->pace.work += verdict.slots * WORK_PER_WEAK_SLOT;
     settle(runtime);
     runtime->status.state = RAMP_STATE_SWEEPING;
     runtime_tell(runtime, RAMP_EVENT_MARKED);

@@ -8,7 +8,8 @@
 /* Fewer are still in the cache when allocation comes to them, and best swept then. */
 #define BLOCKS_FOR_BRIDGE (8 * MIB / BLOCK_SIZE)
 #define TOLERATED_DEBT ((ptrdiff_t)(256 * KIB))
-#define BLOCKS_FOR_A_DEBT 32
+#define FEWEST_BLOCKS_FOR_A_DEBT 32
+#define MOST_BLOCKS_FOR_A_DEBT 256
 
 /* Lists a block's dead that are keys, or those that are not, and takes their bits. */
 static size_t take_dead(struct runtime_cells *cells, block_index block, bool keyed, void **objects)
@@ -146,7 +147,7 @@ void runtime_sweep_some(struct ramp_runtime *runtime)
     if (left && (least || runtime->sweep_debt > TOLERATED_DEBT)) {
         uint64_t start = runtime_note_work(runtime);
         size_t debt = runtime->sweep_debt > 0 ? (size_t)runtime->sweep_debt : 0;
-        size_t most = BLOCKS_FOR_A_DEBT + debt / BLOCK_SIZE;
+        size_t most = clamp_size(debt / BLOCK_SIZE, FEWEST_BLOCKS_FOR_A_DEBT, MOST_BLOCKS_FOR_A_DEBT);
         for (size_t swept = 0;
              (swept < least || (swept < most && runtime->sweep_debt > 0)) && sweep_next(runtime);)
             swept++;

@@ -34,6 +34,8 @@ static void keep_pace(struct ramp_runtime *runtime)
     struct runtime_pace *pace = &runtime->pace;
     forks_notice();
     runtime_take_in_external(runtime);
+    pace->puts_off_majors = !runtime_allows(runtime, RAMP_ALLOW_MAJORS);
+    runtime_pace_note_poll(pace, runtime->status.state == RAMP_STATE_MARKING);
     if (runtime->status.state == RAMP_STATE_SWEEPING)
         runtime_sweep_some(runtime);
     if (!runtime_allows(runtime, RAMP_ALLOW_CYCLES))
@@ -44,7 +46,7 @@ static void keep_pace(struct ramp_runtime *runtime)
     else if (runtime->status.state == RAMP_STATE_AT_REST && runtime_pace_fullness(pace) >= 1)
         begin_by_itself(
             runtime, escalated(runtime, runtime_pace_trigger(pace), runtime_pace_escalation(pace)),
-            runtime_pace_first_slice(pace));
+            SLICE_WORK);
 }
 
 void ramp_runtime_poll(struct ramp_runtime *runtime)

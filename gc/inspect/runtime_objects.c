@@ -13,7 +13,7 @@ bool ramp_runtime_is_live(const struct ramp_runtime *runtime, const void *word)
 
 size_t ramp_runtime_size(const struct ramp_runtime *runtime, const void *object)
 {
-    return class_of_block(runtime->cells.space, block_at(offset_of(runtime, object)))->size;
+    return runtime->cells.cell_sizes[block_at(offset_of(runtime, object))];
 }
 
 unsigned ramp_runtime_flags(const struct ramp_runtime *runtime, const void *object)

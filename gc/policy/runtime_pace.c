@@ -7,19 +7,18 @@
 #define NURSERY_PER_WORK 16
 /* Buffers cost nothing to trace and need no room in the cache, so they fill a nursery slowly. */
 #define EXTERNAL_PER_CELL_BYTE 4
-/* External bytes that take none of the headroom, among the young and again among the kept. */
-#define EXTERNAL_ALLOWANCE (8 * MIB)
+/* Of large buffers, this much takes no headroom, among the young and again among the kept. */
+#define EXTERNAL_ALLOWANCE (4 * MIB)
 
 #define LEAST_HEADROOM (2 * MIB)
-#define HEADROOM_FOR_CELLS 0.5
-#define HEADROOM_FOR_EXTERNAL 0.25
+#define HEADROOM_FOR_CELLS 0.38
+#define HEADROOM_FOR_EXTERNAL 0.2
 /* A program that builds and drops large structures is measured now with one and now without. */
 #define FADING_OF_PEAK 0.9
 #define MOST_HEADROOM_FROM_PEAK 4
 
-/* One or two milliseconds. */
-#define SLICE_WORK (4 * MIB)
-#define RUNWAYS_IN_HEADROOM 4
+#define RUNWAYS_IN_HEADROOM 6
+#define LEAST_RUNWAY (512 * KIB)
 #define LEAST_MARKING_RATE 8
 #define MOST_BLOCKS_AT_ONCE 64
 #define TENURINGS_IN_A_ROW 7
@@ -33,15 +32,22 @@ struct runtime_pace runtime_pace_new(size_t fixed_nursery, size_t soft_limit)
 {
     return (struct runtime_pace){.fixed_nursery = fixed_nursery,
                                  .soft_limit = soft_limit,
-                                 .headroom = 2 * LEAST_HEADROOM,
+                                 .headroom = LEAST_HEADROOM,
+ .runway = LEAST_RUNWAY,
                                  .least_rescan = SIZE_MAX};
+}
+
+/* Buffers count as large as far as they are out of proportion to the cells that came with them. */
+static struct footprint less_allowance(struct footprint added)
+{
+    size_t large = excess(added.external, EXTERNAL_PER_CELL_BYTE * added.cells);
+    return (struct footprint){added.cells, added.external - min_size(large, EXTERNAL_ALLOWANCE)};
 }
 
 static struct footprint growth_of(const struct runtime_pace *pace)
 {
-    return (struct footprint){
-        excess(pace->kept.cells, pace->live.cells),
-        excess(pace->kept.external, pace->live.external + EXTERNAL_ALLOWANCE)};
+    return less_allowance((struct footprint){excess(pace->kept.cells, pace->live.cells),
+                                             excess(pace->kept.external, pace->live.external)});
 }
 
 static size_t wanted_nursery(const struct runtime_pace *pace)
@@ -50,15 +56,28 @@ static size_t wanted_nursery(const struct runtime_pace *pace)
                                : max_size(NURSERY_PER_WORK * pace->minor_work, LEAST_NURSERY);
 }
 
+/* Part of the headroom is for what is allocated while a cycle marks. */
+static size_t usable_headroom(const struct runtime_pace *pace)
+{
+    return pace->headroom - pace->headroom / RUNWAYS_IN_HEADROOM;
+}
+
 static size_t room_left(const struct runtime_pace *pace)
 {
-    return excess(pace->headroom, total_of(growth_of(pace)));
+    return excess(usable_headroom(pace), total_of(growth_of(pace)));
+}
+
+/* In less room than this, minors are no longer worth it. */
+static size_t least_room(const struct runtime_pace *pace)
+{
+    return min_size(wanted_nursery(pace), usable_headroom(pace) / 4);
 }
 
 /* While majors are put off, the kept bytes outgrow the headroom, and minors must not crowd. */
 static size_t room_for_young(const struct runtime_pace *pace)
 {
-    size_t least = max_size(pace->headroom / 3, pace->kept.cells / 8);
+    size_t least = pace->puts_off_majors ? max_size(pace->headroom, pace->kept.cells / 4)
+                                         : least_room(pace) / 2;
     return pace->fixed_nursery ? pace->fixed_nursery : max_size(room_left(pace), least);
 }
 
@@ -73,26 +92,20 @@ size_t runtime_pace_young_external_limit(const struct runtime_pace *pace)
                     EXTERNAL_ALLOWANCE + excess(room_for_young(pace), pace->young.cells));
 }
 
-static size_t least_room(const struct runtime_pace *pace)
-{
-    return min_size(wanted_nursery(pace), pace->headroom / 3);
-}
-
 struct pacer_thresholds runtime_pace_thresholds(const struct runtime_pace *pace)
 {
-    size_t growth = pace->headroom - least_room(pace);
-    return (struct pacer_thresholds){
-        .start_bytes = pace->live.cells + growth,
-        .goal_bytes = pace->live.cells + pace->headroom + pace->headroom / RUNWAYS_IN_HEADROOM,
-        .external_start_bytes = pace->live.external + EXTERNAL_ALLOWANCE + growth};
+    size_t growth = usable_headroom(pace) - least_room(pace);
+    return (struct pacer_thresholds){.start_bytes = pace->live.cells + growth,
+                                     .goal_bytes = pace->live.cells + pace->headroom,
+                                     .external_start_bytes =
+                                         pace->live.external + EXTERNAL_ALLOWANCE + growth};
 }
 
 static double fullness_of(const struct runtime_pace *pace, struct footprint young)
 {
     double by_cost =
         share(young.cells + young.external / EXTERNAL_PER_CELL_BYTE, wanted_nursery(pace));
-    double by_room =
-        share(young.cells + excess(young.external, EXTERNAL_ALLOWANCE), room_for_young(pace));
+    double by_room = share(total_of(less_allowance(young)), room_for_young(pace));
     return by_cost > by_room ? by_cost : by_room;
 }
 
@@ -109,11 +122,12 @@ enum ramp_trigger runtime_pace_trigger(const struct runtime_pace *pace)
                : RAMP_TRIGGER_NURSERY;
 }
 
-/* Dead unprotected objects are traced in every minor, until a major finds them dead. */
+/* A minor that would leave no room for another is wasted. And dead unprotected objects are traced
+ * in every minor, until a major finds them dead. */
 enum ramp_escalation runtime_pace_escalation(const struct runtime_pace *pace)
 {
     struct footprint growth = growth_of(pace);
-    if (room_left(pace) < least_room(pace))
+    if (room_left(pace) < least_room(pace) + scaled(pace->young.cells, pace->retention))
         return growth.external > growth.cells ? RAMP_ESCALATION_EXTERNAL
                                               : RAMP_ESCALATION_OLD_GROWTH;
     return pace->excess_rescans > max_size(2 * pace->major_work, 2 * SLICE_WORK)
@@ -121,32 +135,36 @@ enum ramp_escalation runtime_pace_escalation(const struct runtime_pace *pace)
                : RAMP_ESCALATION_NONE;
 }
 
-/* One allocation can be any size, so past the end of a runway each slice is longer. */
-static size_t lengthened(size_t usual, double runways)
+/* A program may poll once for each of many huge buffers, and slices then have to grow. One such
+ * step alone says nothing of the next, so it counts for no more than a runway. */
+void runtime_pace_note_poll(struct runtime_pace *pace, bool is_marking)
 {
-    return runways < 16 ? usual << 2 * (size_t)runways : SIZE_MAX / 4;
+    size_t step = excess(total_of(pace->young), pace->young_at_poll);
+    if (is_marking || runtime_pace_fullness(pace) >= 1)
+        pace->lateness += share(min_size(step, max_size(pace->last_step, pace->runway)), pace->runway);
+    pace->young_at_poll = total_of(pace->young);
+    pace->last_step = step;
 }
 
-size_t runtime_pace_first_slice(const struct runtime_pace *pace)
+static size_t lengthened(const struct runtime_pace *pace, size_t usual)
 {
-    double fullness = runtime_pace_fullness(pace);
-    return lengthened(SLICE_WORK, fullness > 1 ? fullness - 1 : 0);
+    return pace->lateness < 16 ? usual << 2 * (size_t)pace->lateness : SIZE_MAX / 4;
 }
 
 size_t runtime_pace_slice(const struct runtime_pace *pace)
 {
     size_t added = excess(pace->young.cells, pace->young_at_start.cells) +
                    excess(pace->young.external, pace->young_at_start.external);
-    double runways = share(added, pace->runway);
-    size_t owed = max_size(scaled(pace->expected_work, runways), added * LEAST_MARKING_RATE);
-    return owed < pace->work && runways < 1 ? 0 : lengthened(SLICE_WORK, runways);
+    size_t owed =
+        max_size(scaled(pace->expected_work, share(added, pace->runway)), added * LEAST_MARKING_RATE);
+    return owed < pace->work && added < pace->runway ? 0 : lengthened(pace, SLICE_WORK);
 }
 
 size_t runtime_pace_sweep(const struct runtime_pace *pace, size_t left, size_t total)
 {
     double fullness = runtime_pace_fullness(pace);
     if (fullness >= 1)
-        return min_size(left, lengthened(MOST_BLOCKS_AT_ONCE, 4 * (fullness - 1)));
+        return min_size(left, lengthened(pace, MOST_BLOCKS_AT_ONCE));
     /* Allocation itself sweeps most of a minor's blocks, just as it needs them in the cache. */
     size_t tolerated = scaled(total, 1.25 * (1 - fullness));
     return min_size(excess(left, tolerated), MOST_BLOCKS_AT_ONCE);
@@ -155,11 +173,12 @@ size_t runtime_pace_sweep(const struct runtime_pace *pace, size_t left, size_t t
 void runtime_pace_note_begin(struct runtime_pace *pace, bool is_major)
 {
     pace->young_at_start = pace->young;
-    pace->runway =
-        max_size((is_major ? pace->headroom : total_of(pace->young)) / RUNWAYS_IN_HEADROOM, MIB);
+    pace->runway = max_size(
+        (is_major ? pace->headroom : total_of(pace->young)) / RUNWAYS_IN_HEADROOM, LEAST_RUNWAY);
     pace->expected_work =
         is_major ? max_size(pace->major_work, 2 * pace->kept.cells) : pace->minor_work;
     pace->work = 0;
+    pace->lateness = 0;
 }
 
 /* Ageing only marks everything twice while a program builds what it will keep. */
@@ -168,6 +187,9 @@ static void note_survival(struct runtime_pace *pace, const struct runtime_outcom
     bool keeps_fresh = outcome->fresh_survivors > outcome->fresh_bytes / 4;
     bool keeps_aged = outcome->aged_bytes >= LEAST_NURSERY / 4 &&
                       outcome->aged_survivors > outcome->aged_bytes / 16 * 15;
+    size_t retained =
+        excess(outcome->fresh_survivors + outcome->aged_survivors, outcome->aged_bytes);
+    pace->retention = (pace->retention + share(retained, outcome->fresh_bytes)) / 2;
     if (!keeps_fresh)
         pace->tenurings = 0;
     else if (pace->tenurings)
@@ -181,6 +203,9 @@ void runtime_pace_note_marked(struct runtime_pace *pace, const struct runtime_ou
     pace->kept =
         (struct footprint){outcome->kept_bytes, pace->kept.external + pace->young.external};
     pace->young = (struct footprint){0};
+    pace->young_at_poll = 0;
+    pace->lateness = 0;
+    pace->rescan_work = max_size(outcome->rescan_work, pace->rescan_work / 2);
     if (outcome->was_paced)
         note_survival(pace, outcome);
     if (outcome->is_major) {
@@ -201,9 +226,12 @@ void runtime_pace_note_major_swept(struct runtime_pace *pace, bool was_paced)
     size_t peak = was_paced ? scaled(total_of(pace->live) + pace->headroom, FADING_OF_PEAK) : 0;
     pace->live = pace->kept;
     size_t live = total_of(pace->live);
-    size_t earned = max_size(scaled(pace->live.cells, HEADROOM_FOR_CELLS) +
-                                 scaled(pace->live.external, HEADROOM_FOR_EXTERNAL),
-                             LEAST_HEADROOM);
+    size_t earned =
+        max_size(scaled(pace->live.cells, HEADROOM_FOR_CELLS) +
+                     scaled(excess(pace->live.external, EXTERNAL_ALLOWANCE), HEADROOM_FOR_EXTERNAL),
+                 LEAST_HEADROOM);
+    /* Stacks and the like are memory too, and every cycle goes through them. */
+    earned += pace->rescan_work / 2;
     size_t headroom = clamp_size(excess(peak, live), earned, MOST_HEADROOM_FROM_PEAK * earned);
     size_t affordable = max_size(excess(pace->soft_limit, live) / 4 * 3, live / 16);
     pace->headroom = max_size(min_size(headroom, affordable), LEAST_NURSERY / 4);

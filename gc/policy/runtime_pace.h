@@ -10,6 +10,9 @@
 
 #include "gc/policy/pacer.h"
 
+/* One or two milliseconds. */
+#define SLICE_WORK (4 * MIB)
+
 struct footprint {
     size_t cells;
     size_t external;
@@ -18,6 +21,7 @@ struct footprint {
 struct runtime_pace {
     size_t fixed_nursery; /* or 0 */
     size_t soft_limit;
+    bool puts_off_majors;
 
     struct footprint young; /* added since the last cycle's marking ended */
     struct footprint kept;  /* by that cycle; external bytes fall as it sweeps */
@@ -26,9 +30,15 @@ struct runtime_pace {
 
     size_t minor_work; /* a running average */
     size_t major_work;
-    size_t least_rescan; /* of roots and unprotected objects, since the last major */
+    double retention; /* what cycles add to the kept cells for each young one; a running average */
+    size_t rescan_work;  /* on roots, unprotected objects and weak slots, lately */
+    size_t least_rescan; /* of a minor since the last major */
     size_t excess_rescans;
     unsigned tenurings; /* cycles that are to promote all their survivors */
+
+    size_t young_at_poll;
+    size_t last_step;
+    double lateness; /* in runways: of the marking, or of a sweep that the next cycle waits for */
 
     /* The marking under way. */
     struct footprint young_at_start;
@@ -63,11 +73,11 @@ enum ramp_escalation runtime_pace_escalation(const struct runtime_pace *pace);
 
 /* The work that the next slice should do, or 0 if marking is ahead of allocation. */
 size_t runtime_pace_slice(const struct runtime_pace *pace);
-size_t runtime_pace_first_slice(const struct runtime_pace *pace);
 
 /* How many of `left` unswept blocks to sweep now, of `total`, to be done before the next cycle. */
 size_t runtime_pace_sweep(const struct runtime_pace *pace, size_t left, size_t total);
 
+void runtime_pace_note_poll(struct runtime_pace *pace, bool is_marking);
 void runtime_pace_note_begin(struct runtime_pace *pace, bool is_major);
 void runtime_pace_note_marked(struct runtime_pace *pace, const struct runtime_outcome *outcome);
 /* Only now is it known how many external bytes are live. */

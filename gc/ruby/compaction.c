@@ -16,20 +16,16 @@ static const char *const tally_names[TALLIES] = {"considered", "moved", "moved_u
 
 /* Of the latest compaction, by type. */
 static size_t tallies[TALLIES][T_MASK + 1];
-static bool are_tallies_stale;
 /* For the object that is being moved to a slot of another size. */
 static uint32_t new_shape;
 
 void begin_counting_moves(void)
 {
-    are_tallies_stale = true;
+    memset(tallies, 0, sizeof tallies);
 }
 
 static void tally(enum tally which, VALUE object)
 {
-    if (are_tallies_stale)
-        memset(tallies, 0, sizeof tallies);
-    are_tallies_stale = false;
     tallies[which][BUILTIN_TYPE(object)]++;
 }
 

@@ -146,13 +146,22 @@ static inline bool cruby_is_plain_array(VALUE flags)
     return (flags & (RUBY_T_MASK | RUBY_FL_EXIVAR | RARRAY_SHARED_FLAG)) == RUBY_T_ARRAY;
 }
 
-/* The slots of a hash that has outgrown its cell, and else 0. */
-static inline size_t cruby_hash_slots(VALUE object, VALUE flags)
+/* The table of a hash that has outgrown its cell, or NULL. With its class and its default, that is
+ * all it refers to. One that compares by identity also pins its keys. */
+static inline const st_table *cruby_table_of_plain_hash(VALUE object, VALUE flags)
 {
-    return (flags & (RUBY_T_MASK | RHASH_ST_TABLE_FLAG)) == (RUBY_T_HASH | RHASH_ST_TABLE_FLAG)
-               ? 2 * RHASH_ST_SIZE(object)
-               : 0;
+    const VALUE kind = flags & (RUBY_T_MASK | RUBY_FL_EXIVAR | RHASH_ST_TABLE_FLAG);
+    return kind == (RUBY_T_HASH | RHASH_ST_TABLE_FLAG) ? RHASH_ST_TABLE(object) : NULL;
 }
+
+/* Of such a table. Ruby keeps this to itself. */
+struct cruby_entry {
+    st_index_t hash;
+    VALUE key;
+    VALUE value;
+};
+
+#define CRUBY_HASH_OF_DELETED (~(st_index_t)0)
 
 /* The table of symbols by number is not updated after a move. */
 static inline bool cruby_can_move(VALUE flags)

@@ -104,12 +104,13 @@ void rb_gc_impl_undefine_finalizer(void *unused, VALUE object)
     FL_UNSET_RAW(object, FL_FINALIZE);
 }
 
+/* The two share one list from here on, as Ruby's tests expect. */
 void rb_gc_impl_copy_finalizer(void *unused, VALUE copy, VALUE object)
 {
     (void)unused;
     VALUE callables = callables_for(object);
     if (!NIL_P(callables))
-        give_callables(copy, rb_ary_dup(callables));
+        give_callables(copy, callables);
 }
 
 void rb_gc_impl_make_zombie(void *unused, VALUE object, void (*free_data)(void *), void *data)

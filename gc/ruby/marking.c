@@ -16,28 +16,49 @@ void visit_roots(struct ramp_visitor *visitor, void *unused)
     current = NULL;
 }
 
+static inline void visit_value(struct ramp_visitor *visitor, VALUE value)
+{
+    if (!SPECIAL_CONST_P(value))
+        ramp_visit_reference(visitor, (void *)value);
+}
+
 NEVER_INLINE static void trace_array(VALUE array, struct ramp_visitor *visitor)
 {
     const VALUE *elements = RARRAY_CONST_PTR(array);
     size_t length = (size_t)RARRAY_LEN(array);
     ramp_visit_bulk(visitor, length);
-    ramp_visit_reference(visitor, (void *)RBASIC(array)->klass);
+    visit_value(visitor, RBASIC(array)->klass);
     for (size_t index = 0; index < length; index++)
-        if (!SPECIAL_CONST_P(elements[index]))
-            ramp_visit_reference(visitor, (void *)elements[index]);
+        visit_value(visitor, elements[index]);
 }
 
-NEVER_INLINE static void trace_through_ruby(VALUE object, struct ramp_visitor *visitor)
+static void trace_hash(VALUE hash, const st_table *table, struct ramp_visitor *visitor)
 {
-    size_t slots = cruby_hash_slots(object, RBASIC(object)->flags);
-    if (slots)
-        ramp_visit_bulk(visitor, slots);
+    const struct cruby_entry *entries = (const struct cruby_entry *)table->entries;
+    ramp_visit_bulk(visitor, 2 * table->num_entries);
+    visit_value(visitor, RBASIC(hash)->klass);
+    visit_value(visitor, RHASH(hash)->ifnone);
+    for (size_t index = table->entries_start; index < table->entries_bound; index++) {
+        if (entries[index].hash == CRUBY_HASH_OF_DELETED)
+            continue;
+        visit_value(visitor, entries[index].key);
+        visit_value(visitor, entries[index].value);
+    }
+}
+
+NEVER_INLINE static void trace_other(VALUE object, struct ramp_visitor *visitor)
+{
+    const st_table *table = cruby_table_of_plain_hash(object, RBASIC(object)->flags);
+    if (table && !objspace.needs_pins) {
+        trace_hash(object, table, visitor);
+        return;
+    }
     current = visitor;
     rb_gc_mark_children(&objspace, object);
     current = NULL;
 }
 
-/* Strings and arrays are most of any heap, and Ruby would take two more calls for each element. */
+/* Most references lie in arrays and hashes, and Ruby takes several more calls for each. */
 void trace_object(void *object, struct ramp_visitor *visitor, void *unused)
 {
     (void)unused;
@@ -47,7 +68,7 @@ void trace_object(void *object, struct ramp_visitor *visitor, void *unused)
     else if (cruby_is_plain_array(header->flags))
         trace_array((VALUE)object, visitor);
     else
-        trace_through_ruby((VALUE)object, visitor);
+        trace_other((VALUE)object, visitor);
 }
 
 bool trace_object_anywhere(void *object, struct ramp_visitor *visitor, void *unused)

@@ -35,7 +35,8 @@ VALUE rb_gc_impl_object_id(void *unused, VALUE object)
     (void)unused;
     unsigned lock_level = rb_gc_vm_lock();
     uintptr_t id;
-    bool has_id = ramp_weak_table_get(ids, (void *)object, &id);
+    bool has_id =
+        FL_TEST_RAW(object, FL_SEEN_OBJ_ID) && ramp_weak_table_get(ids, (void *)object, &id);
     if (!has_id && ramp_weak_table_put(ids, (void *)object, id = LONG2FIX((long)next_id)) == 0) {
         has_id = true;
         next_id += CRUBY_ID_STEP;

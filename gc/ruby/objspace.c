@@ -64,8 +64,12 @@ static void on_event(enum ramp_runtime_event event, void *unused)
     (void)unused;
     STORE(objspace.is_marking, event == RAMP_EVENT_BEGAN);
     if (event == RAMP_EVENT_BEGAN) {
-        count_cycle();
-        begin_counting_moves();
+        struct ramp_runtime_status status = read_status();
+        objspace.needs_pins = status.flags & RAMP_COLLECT_COMPACT;
+        count_cycle(&status);
+        note_cause(&status);
+        if (objspace.needs_pins)
+            begin_counting_moves();
     }
     profile_event(event);
     tell_tracers(ruby_events[event]);
@@ -85,7 +89,8 @@ NEVER_INLINE static void probe_stack(size_t bytes)
 
 unsigned enter_collector(void)
 {
-    probe_stack(STACK_FOR_COLLECTOR);
+    if (ruby_stack_check())
+        probe_stack(STACK_FOR_COLLECTOR);
     return rb_gc_vm_lock();
 }
 

@@ -26,6 +26,7 @@ struct objspace {
     unsigned attention;     /* atomic */
     rb_event_flag_t events; /* that someone traces; atomic */
     bool is_marking;        /* atomic */
+    bool needs_pins;        /* the cycle under way compacts */
     bool is_shut_down;
 };
 
@@ -117,7 +118,7 @@ void define_profiler(void);
 
 /* statistics.c */
 struct ramp_runtime_status read_status(void);
-void count_cycle(void);
+void count_cycle(const struct ramp_runtime_status *status);
 struct ramp_size_counts total_counts(const struct ramp_runtime_status *status);
 
 /* latest.c */

@@ -28,14 +28,12 @@ struct ramp_runtime_status read_status(void)
     return status;
 }
 
-void count_cycle(void)
+void count_cycle(const struct ramp_runtime_status *status)
 {
-    struct ramp_runtime_status status = read_status();
     STORE(cycles, cycles + 1);
-    by_kind[status.kind]++;
-    by_trigger[status.trigger]++;
-    by_escalation[status.escalation]++;
-    note_cause(&status);
+    by_kind[status->kind]++;
+    by_trigger[status->trigger]++;
+    by_escalation[status->escalation]++;
 }
 
 size_t rb_gc_impl_gc_count(void *unused)

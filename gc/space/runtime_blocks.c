@@ -81,6 +81,7 @@ block_index runtime_blocks_take_new(struct runtime_cells *cells, struct runtime_
     if (block) {
         cells_format_block(space, block, (uint32_t)(size->class - space->classes.each));
         unpoison(space_address(&space->map, block_offset(block)), BLOCK_SIZE);
+        cells->cell_sizes[block] = (uint16_t)size->class->size;
         space_update_map(space);
         size->blocks++;
         size->blocks_taken++;

@@ -37,7 +37,8 @@ int runtime_cells_create(struct runtime_cells *cells, struct space *space, const
     cells->space = space;
     uint64_t **for_granules[] = {&cells->live, &cells->dead, &cells->keyed, &cells->pinned};
     uint64_t **for_blocks[] = {&cells->young_blocks, &cells->inherited, &cells->unswept};
-    bool made = granule_set_create(&cells->unprotected, space);
+    cells->cell_sizes = space_add_table(space, 8 * sizeof *cells->cell_sizes);
+    bool made = cells->cell_sizes && granule_set_create(&cells->unprotected, space);
     for (size_t table = 0; made && table < sizeof for_granules / sizeof *for_granules; table++)
         made = (*for_granules[table] = space_add_table(space, GRANULES_PER_BLOCK));
     for (size_t table = 0; made && table < sizeof for_blocks / sizeof *for_blocks; table++)

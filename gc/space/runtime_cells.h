@@ -41,6 +41,7 @@ struct runtime_cells {
     uint64_t *pinned; /* during a cycle that compacts */
     struct granule_set unprotected;
     uint64_t *young_blocks;
+    uint16_t *cell_sizes; /* by block, since a runtime asks for each string that it makes */
     uint32_t first_class;
     size_t size_count;
     struct runtime_size sizes[RAMP_RUNTIME_SIZES];

@@ -26,6 +26,16 @@ void pool_trim(struct work_pool *pool, size_t blocks)
     pool->any_overflowed = false;
 }
 
+void pool_add_word(struct work_pool *pool, size_t word, uint64_t objects)
+{
+    size_t block = word / BIT_WORDS_PER_BLOCK;
+    uint64_t *blocks = &pool->overflow.blocks[block / 64];
+    STORE(pool->overflowed_blocks, pool->overflowed_blocks + !(*blocks >> block % 64 & 1));
+    *blocks |= (uint64_t)1 << block % 64;
+    pool->overflow.granules[word] |= objects;
+    pool->any_overflowed = true;
+}
+
 void pool_add(struct work_pool *pool, const work_entry *entries, size_t count)
 {
     size_t stacked = min_size(count, STACK_ENTRIES - pool->depth);
@@ -33,12 +43,7 @@ void pool_add(struct work_pool *pool, const work_entry *entries, size_t count)
     STORE(pool->depth, pool->depth + stacked);
     for (size_t index = stacked; index < count; index++) {
         size_t offset = work_offset(entries[index]);
-        size_t block = block_at(offset);
-        uint64_t *blocks = &pool->overflow.blocks[block / 64];
-        STORE(pool->overflowed_blocks, pool->overflowed_blocks + !(*blocks >> block % 64 & 1));
-        *blocks |= (uint64_t)1 << block % 64;
-        pool->overflow.granules[offset / GRANULE / 64] |= bit_at(offset);
-        pool->any_overflowed = true;
+        pool_add_word(pool, offset / BYTES_PER_BIT_WORD, bit_at(offset));
     }
 }
 

@@ -52,6 +52,8 @@ static inline bool pool_is_empty(const struct work_pool *pool)
 
 /* These need the lock. Taking leaves other threads half, and returns how many it wrote. */
 void pool_add(struct work_pool *pool, const work_entry *entries, size_t count);
+/* Those whose bits these are, in that word of a bitmap of granules. */
+void pool_add_word(struct work_pool *pool, size_t word, uint64_t objects);
 size_t pool_take(struct work_pool *pool, const struct space *space, work_entry *entries);
 void pool_check(const struct work_pool *pool, const struct space *space);
 

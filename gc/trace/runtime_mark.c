@@ -20,23 +20,6 @@ ALWAYS_INLINE bool set_mark(const struct runtime_tracer *tracer, uint64_t *marks
     return true;
 }
 
-/* Has a young object promoted by this cycle. If it is marked already, it may have been traced as
- * one that stays young, so the next minor traces it again. */
-NEVER_INLINE static void promote(struct runtime_tracer *tracer, size_t object)
-{
-    const struct space_map *map = &tracer->tracer.visitor.map;
-    uint64_t *marks = &bits_at(map, object)->marks;
-    bool was_fresh = tracer->fresh && !is_aged(map, object);
-    if (was_fresh && tracer->is_shared)
-        bitmap_set_atomically(map->aged, object / GRANULE);
-    else if (was_fresh)
-        STORE(*aged_at(map, object), *aged_at(map, object) | bit_at(object));
-    if (!(LOAD(*marks) & bit_at(object)) && set_mark(tracer, marks, bit_at(object)))
-        tracer_push(&tracer->tracer, work_entry_of(object, 0));
-    else if (was_fresh)
-        granule_set_add(&tracer->marker->dirty_next, object);
-}
-
 ALWAYS_INLINE void shade(struct runtime_tracer *tracer, size_t object)
 {
     const struct space_map *map = &tracer->tracer.visitor.map;
@@ -45,9 +28,6 @@ ALWAYS_INLINE void shade(struct runtime_tracer *tracer, size_t object)
     if (bits->starts & bit) {
         if (tracer->trusted)
             return;
-    } else if (UNLIKELY(tracer->promotes)) {
-        promote(tracer, object);
-        return;
     } else {
         tracer->young_targets |= ~LOAD(*aged_at(map, object)) & bit;
     }
@@ -85,7 +65,11 @@ ALWAYS_INLINE bool take_report(struct ramp_visitor *visitor, enum reference_kind
 void ramp_visit_reference(struct ramp_visitor *visitor, const void *object)
 {
     size_t target = (uintptr_t)object - visitor->map.start;
-    if (take_report(visitor, REFERENCE_STRONG, target, NULL))
+    if (!take_report(visitor, REFERENCE_STRONG, target, NULL))
+        return;
+    if (UNLIKELY(tracer_of(visitor)->is_bulk))
+        runtime_shade_in_bulk(tracer_of(visitor), target);
+    else
         shade(tracer_of(visitor), target);
 }
 
@@ -137,6 +121,7 @@ void ramp_visit_bulk(struct ramp_visitor *visitor, size_t slots)
     if (visitor->purpose != VISITOR_MARKS_RUNTIME || slots < LEAST_BULK_SLOTS || !tracer->owner)
         return;
     tracer->tracer.work += slots;
+    tracer->is_bulk = true;
     tracer->promotes = tracer->fresh && will_be_old(tracer, tracer->owner);
     remembered_note_bulk(tracer->marker->remembered, tracer->owner, slots);
 }
@@ -203,13 +188,17 @@ ALWAYS_INLINE void trace_object(struct runtime_tracer *tracer, size_t object)
         decline(tracer, object);
         return;
     }
+    if (UNLIKELY(tracer->is_bulk)) {
+        runtime_shade_groups(tracer);
+        tracer->is_bulk = tracer->promotes = false;
+    }
     tracer->objects++;
     tracer->tracer.work += WORK_PER_OBJECT + visitor->visited * WORD_SIZE;
     if ((tracer->young_targets & tracer->fresh) && (is_old || is_aged(&visitor->map, object)))
         granule_set_add(&marker->dirty_next, object);
     if (UNLIKELY(tracer->has_weak_slots))
         granule_set_add(&marker->weak_holders, object);
-    tracer->promotes = tracer->has_weak_slots = false;
+    tracer->has_weak_slots = false;
 }
 
 static void trace_entry(struct tracer *tracer, work_entry entry)
@@ -259,8 +248,8 @@ void runtime_tracer_begin(struct runtime_tracer *tracer, struct runtime_marker *
     tracer->fresh = marker->tenures ? 0 : UINT64_MAX;
     tracer->is_shared = is_shared;
     tracer->is_leader = is_leader;
-    tracer->promotes = tracer->has_weak_slots = false;
-    tracer->objects = tracer->declined_count = 0;
+    tracer->is_bulk = tracer->promotes = tracer->has_weak_slots = false;
+    tracer->group_count = tracer->objects = tracer->declined_count = 0;
     tracer->first_fetched = tracer->end_fetched = 0;
 }
 
@@ -285,12 +274,4 @@ bool runtime_tracer_step(struct runtime_tracer *tracer)
 void runtime_trace_now(struct runtime_tracer *tracer, size_t object)
 {
     trace_object(tracer, object);
-}
-
-void runtime_promote(struct runtime_tracer *tracer, size_t object)
-{
-    if (has_start(&tracer->tracer.visitor.map, object))
-        shade(tracer, object);
-    else
-        promote(tracer, object);
 }

@@ -14,6 +14,14 @@
 
 #define FETCH_AHEAD 8
 
+#define GROUPS_AT_ONCE 32
+
+/* Targets that share a word of each bitmap. */
+struct target_group {
+    size_t word;
+    uint64_t targets;
+};
+
 /* One thread's part. */
 struct runtime_tracer {
     struct tracer tracer;
@@ -26,10 +34,13 @@ struct runtime_tracer {
 
     /* Of the object that it is tracing. */
     size_t owner;
-    bool promotes;
+    bool is_bulk;
+    bool promotes; /* its young targets; only a bulk object does */
     bool has_weak_slots;
     uint64_t young_targets; /* not 0 if any stays young */
 
+    size_t group_count;
+    struct target_group groups[GROUPS_AT_ONCE];
     size_t fetched[FETCH_AHEAD];
     unsigned first_fetched;
     unsigned end_fetched;
@@ -76,9 +87,25 @@ void runtime_tracer_end(struct runtime_tracer *tracer);
 /* Marks for some microseconds. Returns false if there was nothing for this thread to take. */
 bool runtime_tracer_step(struct runtime_tracer *tracer);
 
-/* The first traces an object, marked or not. The second marks one, and has it promoted. */
+/* Whether it is marked or not. */
 void runtime_trace_now(struct runtime_tracer *tracer, size_t object);
-void runtime_promote(struct runtime_tracer *tracer, size_t object);
+
+/* runtime_bulk.c. Marks the targets in the tracer's groups, and empties those. */
+void runtime_shade_groups(struct runtime_tracer *tracer);
+
+/* A bulk object's targets are marked a word at a time, once their bits have been fetched. */
+static inline void runtime_shade_in_bulk(struct runtime_tracer *tracer, size_t target)
+{
+    struct target_group *last = &tracer->groups[tracer->group_count - (tracer->group_count != 0)];
+    if (tracer->group_count && last->word == word_at(target)) {
+        last->targets |= bit_at(target);
+        return;
+    }
+    if (tracer->group_count == GROUPS_AT_ONCE)
+        runtime_shade_groups(tracer);
+    __builtin_prefetch(bits_at(&tracer->tracer.visitor.map, target));
+    tracer->groups[tracer->group_count++] = (struct target_group){word_at(target), bit_at(target)};
+}
 
 /* runtime_roots.c, for the leader. The first makes grey what the barrier remembered, and returns
  * how many objects. The second traces what no barrier covers, and returns the work. */

@@ -79,7 +79,7 @@ static void grey_value(void *context, const struct runtime_marker *marker, size_
 {
     struct greying *greying = context;
     (void)marker;
-    runtime_promote(greying->leader, value);
+    runtime_shade_in_bulk(greying->leader, value);
     greying->count++;
 }
 
@@ -87,7 +87,10 @@ size_t runtime_mark_remembered(struct runtime_marker *marker)
 {
     struct greying greying = {&marker->leader, 0};
     for_each_member(marker, &marker->remembered->dirty, EMPTY_SET, grey_owner, &greying);
+    marker->leader.promotes = !marker->tenures;
     for_each_member(marker, &marker->remembered->values, EMPTY_SET, grey_value, &greying);
+    runtime_shade_groups(&marker->leader);
+    marker->leader.promotes = false;
     return greying.count;
 }
 

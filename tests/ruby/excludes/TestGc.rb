@@ -1,0 +1,5 @@
+exclude(:test_gc_parameter, "expects the default collector's warnings about its RUBY_GC_ variables")
+exclude(:test_gc_parameter_init_slots, "sizes the default collector's heaps with RUBY_GC_HEAP_n_INIT_SLOTS")
+exclude(:test_latest_gc_info, "expects a cycle as soon as the free slots of the present pages are used")
+exclude(:test_old_to_young_reference, "expects promotion in the fourth cycle, and ours is in the second")
+exclude(:test_thrashing_for_young_objects, "expects empty pages to stay with their slot size")
