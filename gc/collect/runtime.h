@@ -35,6 +35,7 @@ struct ramp_runtime {
     struct list allocators;
     struct runtime_pace pace;
     struct ramp_runtime_status status; /* but for what is worked out when it is asked for */
+    bool has_refused;                  /* an allocation, and is still near its limit */
     unsigned allowances;               /* atomic */
 
     /* The call under way. */

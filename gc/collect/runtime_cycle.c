@@ -128,7 +128,7 @@ static void settle(struct ramp_runtime *runtime)
     cycle->major.freed_bytes = settled.old_freed;
     size_t kept = pace->kept.cells + cycle->young_bytes - settled.young_freed - settled.old_freed;
     cycle->major.marked_bytes = is_major(runtime) ? kept : 0;
-    cycle->futile = is_major(runtime) && settled.old_freed < excess(kept, pace->live.cells) / 8;
+    cycle->futile = is_major(runtime) && settled.old_freed < cycle->pacer.old_bytes / 10;
     runtime_pace_note_marked(pace, &(struct runtime_outcome){
                                        .is_major = is_major(runtime),
                                        .was_paced = cycle->major.was_paced,

@@ -147,7 +147,8 @@ void runtime_sweep_some(struct ramp_runtime *runtime)
     if (left && (least || runtime->sweep_debt > TOLERATED_DEBT)) {
         uint64_t start = runtime_note_work(runtime);
         size_t debt = runtime->sweep_debt > 0 ? (size_t)runtime->sweep_debt : 0;
-        size_t most = clamp_size(debt / BLOCK_SIZE, FEWEST_BLOCKS_FOR_A_DEBT, MOST_BLOCKS_FOR_A_DEBT);
+        size_t most =
+            clamp_size(debt / BLOCK_SIZE, FEWEST_BLOCKS_FOR_A_DEBT, MOST_BLOCKS_FOR_A_DEBT);
         for (size_t swept = 0;
              (swept < least || (swept < most && runtime->sweep_debt > 0)) && sweep_next(runtime);)
             swept++;

@@ -10,6 +10,7 @@
 
 /* A program that is all but full gets an error, and does not crawl. */
 #define LEAST_SHARE_TO_FREE 64
+#define RESERVED_BLOCKS_A_SIZE 2
 #define STRESS_CYCLES_A_MAJOR 8
 #define STRESS_SLICES 4
 
@@ -79,13 +80,23 @@ static size_t apply_stress(struct ramp_runtime *runtime, size_t period)
     return period;
 }
 
+/* A runtime needs objects to report that it is out of memory, so the last blocks wait for that. */
+static bool may_grow(struct ramp_runtime *runtime)
+{
+    const struct space *space = runtime->cells.space;
+    size_t left = space->limit_blocks - LOAD(space->held_blocks);
+    size_t reserve = RESERVED_BLOCKS_A_SIZE * runtime->cells.size_count;
+    runtime->has_refused &= left <= 2 * reserve;
+    return left > reserve || runtime->has_refused;
+}
+
 static block_index take_block(struct ramp_runtime *runtime, struct runtime_size *size)
 {
     bool is_claimed = false;
     block_index block = runtime_blocks_take_offered(&runtime->cells, size, &is_claimed);
     if (is_claimed)
         runtime_sweep_for_allocator(runtime, block);
-    if (block)
+    if (block || !may_grow(runtime))
         return block;
     block = runtime_blocks_take_new(&runtime->cells, size);
     residency_keep_ahead(runtime->collector);
@@ -126,6 +137,7 @@ int ramp_allocator_refill(struct ramp_runtime *runtime, struct ramp_allocator *a
         block = make_room(runtime, size);
     if (block)
         runtime->pace.young.cells += allocator_fill(allocator, &runtime->cells, block, most);
+    runtime->has_refused |= !block;
     runtime_end_call(runtime);
     return block ? 0 : -ENOMEM;
 }

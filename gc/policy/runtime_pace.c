@@ -19,6 +19,8 @@
 
 #define RUNWAYS_IN_HEADROOM 6
 #define LEAST_RUNWAY (512 * KIB)
+/* The rest of the runway is for what is allocated meanwhile, and for a low guess. */
+#define HASTE 1.5
 #define LEAST_MARKING_RATE 8
 #define MOST_BLOCKS_AT_ONCE 64
 #define TENURINGS_IN_A_ROW 7
@@ -33,7 +35,7 @@ struct runtime_pace runtime_pace_new(size_t fixed_nursery, size_t soft_limit)
     return (struct runtime_pace){.fixed_nursery = fixed_nursery,
                                  .soft_limit = soft_limit,
                                  .headroom = LEAST_HEADROOM,
- .runway = LEAST_RUNWAY,
+                                 .runway = LEAST_RUNWAY,
                                  .least_rescan = SIZE_MAX};
 }
 
@@ -141,7 +143,8 @@ void runtime_pace_note_poll(struct runtime_pace *pace, bool is_marking)
 {
     size_t step = excess(total_of(pace->young), pace->young_at_poll);
     if (is_marking || runtime_pace_fullness(pace) >= 1)
-        pace->lateness += share(min_size(step, max_size(pace->last_step, pace->runway)), pace->runway);
+        pace->lateness +=
+            share(min_size(step, max_size(pace->last_step, pace->runway)), pace->runway);
     pace->young_at_poll = total_of(pace->young);
     pace->last_step = step;
 }
@@ -155,8 +158,8 @@ size_t runtime_pace_slice(const struct runtime_pace *pace)
 {
     size_t added = excess(pace->young.cells, pace->young_at_start.cells) +
                    excess(pace->young.external, pace->young_at_start.external);
-    size_t owed =
-        max_size(scaled(pace->expected_work, share(added, pace->runway)), added * LEAST_MARKING_RATE);
+    double share_owed = share(added, pace->runway) * HASTE;
+    size_t owed = max_size(scaled(pace->expected_work, share_owed), added * LEAST_MARKING_RATE);
     return owed < pace->work && added < pace->runway ? 0 : lengthened(pace, SLICE_WORK);
 }
 
@@ -176,7 +179,8 @@ void runtime_pace_note_begin(struct runtime_pace *pace, bool is_major)
     pace->runway = max_size(
         (is_major ? pace->headroom : total_of(pace->young)) / RUNWAYS_IN_HEADROOM, LEAST_RUNWAY);
     pace->expected_work =
-        is_major ? max_size(pace->major_work, 2 * pace->kept.cells) : pace->minor_work;
+        is_major ? max_size(pace->major_work, 2 * (pace->kept.cells + pace->young.cells))
+                 : pace->minor_work;
     pace->work = 0;
     pace->lateness = 0;
 }

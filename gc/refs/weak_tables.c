@@ -37,7 +37,7 @@ void weak_tables_init(struct weak_tables *tables, struct runtime_cells *cells)
 
 void weak_tables_destroy(struct weak_tables *tables)
 {
-    for (struct list *node; (node = list_first(&tables->each));)
+    LIST_FOR_EACH (node, &tables->each)
         ramp_weak_table_free(table_of(node));
 }
 

@@ -89,7 +89,7 @@ NEVER_INLINE static void probe_stack(size_t bytes)
 
 unsigned enter_collector(void)
 {
-    if (ruby_stack_check())
+    if (!is_attending(ATTEND_IN_COLLECTION) && ruby_stack_check())
         probe_stack(STACK_FOR_COLLECTOR);
     return rb_gc_vm_lock();
 }

@@ -48,6 +48,7 @@ struct runtime_tracer {
     work_entry declined[LARGEST_TAKE];
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps threads off one line */
 struct runtime_marker {
     const struct ramp_runtime_config *config;
     struct runtime_cells *cells;

@@ -46,11 +46,12 @@ BENCH_PROGRAMS += $(BUILD)/bench/rampgc-bench $(PEER_PROGRAMS) \
 bench-heap: all $$(BENCH_PROGRAMS)
 	@$(BUILD)/bench/rampgc-bench $(BENCH_ARGS)
 
-RUNTIMES_SOURCES := $(wildcard tools/bench/runtimes/*.c) $(METER_SOURCES) \
+JOB_RUNNER_SOURCES := $(METER_SOURCES) \
 	$(addprefix tools/bench/,child.c machine.c markdown_table.c results.c) \
 	$(addprefix tools/report/,memory.c stats.c table.c text.c) tools/cli/cli.c
 
-$(BUILD)/bench/rampgc-bench-runtimes: $(call objects,$(RUNTIMES_SOURCES))
+$(addprefix $(BUILD)/bench/rampgc-bench-,runtimes ruby): $(BUILD)/bench/rampgc-bench-%: \
+		$$(call objects,$$(wildcard tools/bench/$$*/*.c) $(JOB_RUNNER_SOURCES))
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) $^ $(JANSSON_LIBS) -lm -o $@
 
@@ -62,6 +63,15 @@ bench-runtimes:
 		$(if $(filter --library%,$(BENCH_ARGS)),,$(LIBGC))
 	@$(BUILD)/bench/rampgc-bench-runtimes --library $(dir $(LIBGC)) --work $(BUILD)/bench/runtimes \
 		$(BENCH_ARGS)
+
+RUBY_JOBS ?= $(wildcard tools/bench/ruby/jobs/*.rb) $(patsubst %,$(OWN_RUBY)/source/benchmark/gc/%.rb, \
+	aobench binary_trees hash1 hash2 pentomino redblack ring)
+
+# RUBY_JOBS='app.rb' measures other scripts, and BENCH_ARGS='--runs 3' goes to rampgc-bench-ruby.
+.PHONY: bench-ruby
+bench-ruby: own-ruby
+	@$(MAKE) $(PARALLEL) $(ON_OWN_RUBY) $(OWN_RUBY)/extensions/pauses.so $(BUILD)/bench/rampgc-bench-ruby
+	@$(BUILD)/bench/rampgc-bench-ruby $(BENCH_ARGS) $(OWN_RUBY) $(RUBY_JOBS)
 
 $(BUILD)/bench/gate-probe: $(call objects,tools/bench/gate/probe.c $(METER_SOURCES) \
 		tools/workloads/node.c tools/workloads/runtime.c) $$(WORKLOAD_LIBRARY)

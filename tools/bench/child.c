@@ -59,3 +59,23 @@ struct child child_run(const char *command, int timeout_seconds)
 {
     return child_wait(child_start(command, timeout_seconds), timeout_seconds);
 }
+
+char *scratch_close(struct scratch scratch)
+{
+    struct text_stream text;
+    FILE *out = text_start(&text);
+    for (int byte; (byte = getc(scratch.file)) != EOF;)
+        putc(byte, out);
+    fclose(scratch.file);
+    return text_finish(&text);
+}
+
+static double seconds(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+double child_cpu_seconds(const struct child *child)
+{
+    return seconds(child->usage.ru_utime) + seconds(child->usage.ru_stime);
+}

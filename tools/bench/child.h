@@ -13,6 +13,8 @@ struct scratch {
 };
 
 struct scratch scratch_open(void);
+/* Returns what is left to read of it, for free(). */
+char *scratch_close(struct scratch scratch);
 
 struct child {
     pid_t pid;
@@ -26,5 +28,7 @@ struct child child_run(const char *command, int timeout_seconds);
 /* The same in two halves. SIGTERM to `pid` reaches the command. */
 struct child child_start(const char *command, int timeout_seconds);
 struct child child_wait(struct child child, int timeout_seconds);
+
+double child_cpu_seconds(const struct child *child);
 
 #endif

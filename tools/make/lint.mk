@@ -11,7 +11,8 @@ lint:
 	@$(PACKAGES) build test lint
 	@$(MAKE) $(PARALLEL) --output-sync=target --keep-going lint-files
 
-lint-files: $(addprefix tidy/,$(filter %.c,$(FILES)))
+# What needs Ruby's headers is tidied where those are at hand, as in `make test-ruby`.
+lint-files: $(addprefix tidy/,$(filter-out $(if $(RUBY_SRC),,$(NEEDS_RUBY)),$(filter %.c,$(FILES))))
 	@tools/make/layers.sh .
 	$(if $(filter %.c %.h,$(FILES)),@clang-format --dry-run --Werror $(filter %.c %.h,$(FILES)))
 	$(if $(filter-out %.c %.h,$(FILES)),@shellcheck -x $(filter-out %.c %.h,$(FILES)))

@@ -142,7 +142,8 @@ static inline void *ramp_allocator_take(struct ramp_allocator *allocator, size_t
     return cells->base + *next;
 }
 
-/* Exclusive, and may collect. After 0 the next take succeeds; -ENOMEM at the limit. */
+/* Exclusive, and may collect. After 0 the next take succeeds; -ENOMEM at the limit, where a
+ * few blocks then come free for reporting that. */
 int ramp_allocator_refill(struct ramp_runtime *runtime, struct ramp_allocator *allocator,
                           size_t index);
 

@@ -39,12 +39,7 @@ static char *step_output(const struct turn *turn, const char *step, struct child
     if (*child.failure)
         errx(BENCH_RUN_FAILED, "%s on %s: step '%s' %s; its files are in %s/%s", turn->job,
              job_arm_names[turn->arm], step, child.failure, turn->settings->work, turn->job);
-    struct text_stream text;
-    FILE *out = text_start(&text);
-    for (int byte; (byte = getc(child.output.file)) != EOF;)
-        putc(byte, out);
-    fclose(child.output.file);
-    return text_finish(&text);
+    return scratch_close(child.output);
 }
 
 static char *step_run(const struct turn *turn, const char *step)
@@ -87,11 +82,6 @@ static void check_library(const struct turn *turn)
     free(ours);
 }
 
-static double seconds(struct timeval time)
-{
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
 /* The load is a child of its own, so that it stays out of the server's figures. */
 static void apply_load(const struct turn *turn, struct child server, struct series *p99_ms)
 {
@@ -117,7 +107,7 @@ static void measure(const struct turn *turn, bool has_load, struct arm_figures *
         apply_load(turn, child, &figures->p99_ms);
     child = child_wait(child, TIMEOUT_SECONDS);
     series_add(&figures->wall_s, (double)(now_ns() - start) / 1e9);
-    series_add(&figures->cpu_s, seconds(child.usage.ru_utime) + seconds(child.usage.ru_stime));
+    series_add(&figures->cpu_s, child_cpu_seconds(&child));
     series_add(&figures->rss_mib, (double)child.usage.ru_maxrss / 1024);
     free(step_output(turn, "run", child));
     check_library(turn);

@@ -1,0 +1,101 @@
+require_relative "helper"
+
+class TestRampgcObjects < Test::Unit::TestCase
+  include BindingHelper
+
+  def test_an_extension_without_barriers_loses_nothing_and_stays_on_rubys_threads
+    wrong, strays, freed = value_of(<<~RUBY, options: "verify=1,stress=20000,mark_threads=2")
+      holders = Array.new(2000) { Holder.new }
+      wrong = 0
+      100.times do |round|
+        holders.each_with_index do |holder, n|
+          wrong += 1 if round > 0 && holder[0] != ["\#{round - 1} \#{n}"]
+          holder[0] = ["\#{round} \#{n}"]
+          Holder.new[1] = holder
+        end
+        GC.compact if round % 30 == 0
+      end
+      GC.start
+      [wrong, Holder.calls_on_collector_threads, Holder.freed]
+    RUBY
+    assert_equal [0, 0], [wrong, strays]
+    assert_includes 199_990..200_000, freed
+  end
+
+  def test_large_tables_keep_what_is_stored_in_them
+    assert_equal [0, 0], value_of(<<~RUBY, options: "verify=1,stress=30000")
+      array = Array.new(50_000) { |n| [n.to_s] }
+      hash = (0...50_000).to_h { |n| [n.to_s, [n.to_s]] }
+      random = Random.new(1)
+      400_000.times do |step|
+        n = random.rand(50_000)
+        next [step] unless step % (step < 300_000 ? 200 : 2) == 0
+        array[n] = [n.to_s]
+        hash.delete(n.to_s)
+        hash[n.to_s] = [n.to_s]
+      end
+      [array.each_with_index.count { |value, n| value != [n.to_s] }, hash.count { |key, value| value != [key] }]
+    RUBY
+  end
+
+  def test_ids_finalizers_and_weak_maps_follow_objects_that_move
+    moved, *same, finalized = value_of(<<~RUBY)
+      finalized = []
+      note = finalized.method(:<<)
+      weak = ObjectSpace::WeakMap.new
+      by_identity = {}.compare_by_identity
+      objects = Array.new(3000) { |n| Object.new.tap { |o| weak[o] = n; ObjectSpace.define_finalizer(o, note) } }
+      objects.first(100).each { |object| by_identity[object] = true }
+      ids = objects.map(&:object_id)
+      ObjectSpace._id2ref(ids.first)
+      moved = GC.verify_compaction_references[:moved][:T_OBJECT]
+      same = [objects.map(&:object_id) == ids, ids.map { |id| ObjectSpace._id2ref(id) } == objects,
+              objects.map { |object| weak[object] } == (0...3000).to_a, objects.first(100).all?(by_identity.to_proc)]
+      objects.clear
+      by_identity.clear
+      GC.start
+      [moved, *same, (finalized & ids).size]
+    RUBY
+    assert_operator moved, :>, 2800
+    assert_equal [true] * 4, same
+    assert_includes 2990..3000, finalized
+  end
+
+  def test_compaction_gives_blocks_back
+    before, after = value_of(<<~RUBY)
+      kept = Array.new(1_000_000) { |n| [n] }
+      kept.select! { |(n)| n % 10 == 0 }
+      GC.start
+      [GC.stat(:heap_allocated_pages), (GC.compact && GC.stat(:heap_allocated_pages))]
+    RUBY
+    assert_operator after, :<, before / 4
+  end
+
+  def test_ractors_fibers_and_threads_allocate_at_once
+    assert_equal [[true] * 3] * 3, value_of(<<~RUBY, options: "verify=1,stress=20000")
+      Array.new(3) do
+        Ractor.new do
+          Array.new(3) do
+            Thread.new do
+              source = Enumerator.new { |out| 30_000.times { |n| out << [n.to_s, Time.at(n)] } }
+              kept = {}
+              30_000.times { |n| kept[n % 2000] = source.next }
+              kept.all? { |n, (text, time)| text.to_i % 2000 == n && time.to_i == text.to_i }
+            end
+          end.map(&:value)
+        end
+      end.map(&:take)
+    RUBY
+  end
+
+  def test_a_machine_stack_that_overflows_in_an_allocation_is_an_exception
+    assert_equal 60, value_of(<<~RUBY, options: "nursery=64k")
+      def descend = [1].each { Array.new(20) { "x" * 600 }.then { descend } }
+      60.times.count do |depth|
+        Fiber.new { (0..depth).inject(-> { descend }) { |inner, _| -> { inner.call } }.call }.resume
+      rescue SystemStackError
+        true
+      end
+    RUBY
+  end
+end

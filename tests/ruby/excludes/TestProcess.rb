@@ -1,0 +1,1 @@
+exclude(:test_warmup_frees_pages, "expects the freed slots to be counted as the default collector's allocatable ones")
