@@ -48,7 +48,7 @@ static const struct {
     int least_excerpts;
 } pages[] = {
     {"docs/embedding.md", 1, 0}, {"docs/boost.md", 1, 0},   {"docs/guide.md", 0, 10},
-    {"docs/inspect.md", 0, 2},   {"docs/threads.md", 0, 1},
+    {"docs/inspect.md", 0, 2},   {"docs/threads.md", 0, 1}, {"docs/runtimes.md", 1, 0},
 };
 
 TEST_LOOP(the_manual_shows_the_code_that_is_tested, COUNT_OF(pages))

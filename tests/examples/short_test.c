@@ -22,6 +22,15 @@ TEST(the_first_example_names_a_bad_option)
     assert_has(result.err, "nursry");
 }
 
+TEST(the_runtime_example_frees_every_table)
+{
+    struct command_result result =
+        run_command("RAMPGC_OPTIONS=verify=1,census=c " EXAMPLES "/runtime");
+    ck_assert_msg(result.status == 0, "%s", result.err);
+    ck_assert_str_eq(result.out, "freed 1000001\n");
+    ck_assert_int_ge(cycles_in_census("minor"), 3);
+}
+
 TEST(the_boosted_thread_says_what_it_was_granted)
 {
     struct command_result asked = run_command(EXAMPLES "/boosted_thread");

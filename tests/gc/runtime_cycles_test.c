@@ -175,6 +175,20 @@ TEST(the_bridge_thread_frees_what_it_may_of_a_large_sweep)
     toy_close();
 }
 
+TEST(allocation_and_the_bridge_thread_share_a_sweep_and_free_each_object_once)
+{
+    NEEDS_TWO_CORES();
+    toy_open("nursery=10m");
+    struct ramp_weak_table *table = ramp_weak_table_new(toy.runtime);
+    for (size_t step = 0; step < 1200000; step++) {
+        struct thing *thing = toy.roots[step / 5000] = toy_new(0, step % 1000 ? 0 : NEEDS_STOP);
+        if (step % 700 == 0)
+            REQUIRE(ramp_weak_table_put(table, thing, thing->id) == 0);
+    }
+    ck_assert_uint_ge(toy_stat("kind.minor"), 3);
+    toy_close();
+}
+
 TEST(compaction_fills_holes_and_gives_each_object_the_size_that_it_wants)
 {
     toy_open("verify=1");

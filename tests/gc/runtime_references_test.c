@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <setjmp.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void make_old(void)
@@ -225,4 +226,5 @@ TEST_LOOP(the_verifier_names_a_missed_barrier_and_a_dangling_reference, 2)
         ramp_runtime_verify(toy.runtime);
     ck_assert_ptr_eq(strstr(ramp_fault_message, _i ? "dangling reference" : "missed barrier"),
                      ramp_fault_message);
+    free(toy.roots[0]->slots);
 }

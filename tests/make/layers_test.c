@@ -21,6 +21,8 @@ TEST(a_layer_includes_only_itself_and_earlier_ones)
         {"bridge/a.c", "gc/os/b.h", "bridge may not include"},
         {"gc/heap.c", "tools/b.h", "gc may not include"},
         {"gc/libgc/a.c", "gc/space/b.h", "gc/libgc may not include gc/space/b.h"},
+        {"gc/ruby/a.c", "gc/include/host.h", "gc/ruby may not include gc/include/host.h"},
+        {"gc/ruby/a.c", "gc/collect/runtime.h", "gc/ruby may not include gc/collect/runtime.h"},
         {"gc/libgc/a.c", "gc/fork.h", "gc/libgc may not include gc/fork.h"},
         {"gc/new/a.c", "gc/os/b.h", "gc/new is not among the layers"},
     };

@@ -3,7 +3,7 @@
 # Those are finished objects, which link-time optimisation could not see into.
 EXAMPLE_GC := $(if $(filter lto,$(VARIANT)),$(LIBRAMPGC),$(BUILD)/lib/librampgc.a)
 EXAMPLE_BRIDGE := $(if $(filter lto,$(VARIANT)),$(LIBBRIDGE),$(BUILD)/lib/librampgc-bridge.a)
-EXAMPLE_PROGRAMS := $(addprefix $(BUILD)/examples/,first boosted_thread lisp shrink)
+EXAMPLE_PROGRAMS := $(addprefix $(BUILD)/examples/,first boosted_thread lisp runtime shrink)
 # musl has no swapcontext.
 EXAMPLE_PROGRAMS += $(if $(filter musl-gcc,$(notdir $(CC))),,$(BUILD)/examples/fiber)
 
@@ -11,6 +11,7 @@ $(BUILD)/examples/first: $(call objects,tools/examples/first.c) $(EXAMPLE_GC)
 $(BUILD)/examples/boosted_thread: $(call objects,tools/examples/boosted_thread.c) $(EXAMPLE_BRIDGE)
 $(BUILD)/examples/fiber: $(call objects,tools/examples/fiber.c) $(EXAMPLE_GC)
 $(BUILD)/examples/lisp: $(call objects,$(wildcard tools/examples/lisp/*.c)) $(EXAMPLE_GC)
+$(BUILD)/examples/runtime: $(call objects,tools/examples/runtime.c) $(EXAMPLE_GC)
 $(BUILD)/examples/shrink: $(call objects,tools/examples/shrink.c) $(EXAMPLE_GC)
 
 $(EXAMPLE_PROGRAMS):
