@@ -55,7 +55,7 @@ bool runtime_create(struct ramp_runtime *runtime, struct collector *collector)
 {
     const struct pacer *pacer = &collector->pacer;
     runtime->collector = collector;
-    runtime->allowances = RAMP_ALLOW_CYCLES | RAMP_ALLOW_MAJORS;
+    runtime->permissions = RAMP_ALLOW_CYCLES | RAMP_ALLOW_MAJORS;
     runtime->pace = runtime_pace_new(pacer->nursery, min_size(pacer->limit, pacer->soft_limit));
     return runtime_cells_create(&runtime->cells, collector->space, runtime->config.sizes,
                                 runtime->config.size_count) == 0 &&
@@ -118,20 +118,20 @@ bool ramp_runtime_declare(struct ramp_runtime *runtime, ptrdiff_t bytes)
            DECLARED_BETWEEN_POLLS;
 }
 
-/* What the program frees itself is taken to be young, as far as any is. */
+void ramp_runtime_declare_dead(struct ramp_runtime *runtime, size_t bytes)
+{
+    __atomic_fetch_add(&runtime->swept_external, bytes, __ATOMIC_RELAXED);
+}
+
 void runtime_take_in_external(struct ramp_runtime *runtime)
 {
-    struct runtime_pace *pace = &runtime->pace;
     ptrdiff_t declared =
         LOAD(runtime->declared) ? __atomic_exchange_n(&runtime->declared, 0, __ATOMIC_RELAXED) : 0;
     size_t swept = LOAD(runtime->swept_external)
                        ? __atomic_exchange_n(&runtime->swept_external, 0, __ATOMIC_RELAXED)
                        : 0;
-    size_t freed = declared < 0 ? (size_t)-declared : 0;
     runtime->sweep_debt += declared - (ptrdiff_t)swept;
-    pace->kept.external = excess(pace->kept.external, swept + excess(freed, pace->young.external));
-    pace->young.external =
-        excess(pace->young.external, freed) + (declared > 0 ? (size_t)declared : 0);
+    runtime_pace_note_external(&runtime->pace, declared, swept);
 }
 
 uint64_t runtime_allocated(const struct ramp_runtime *runtime, size_t index)
@@ -142,9 +142,9 @@ uint64_t runtime_allocated(const struct ramp_runtime *runtime, size_t index)
     return count;
 }
 
-void ramp_runtime_allow(struct ramp_runtime *runtime, unsigned allowances)
+void ramp_runtime_allow(struct ramp_runtime *runtime, unsigned permissions)
 {
-    STORE(runtime->allowances, allowances);
+    STORE(runtime->permissions, permissions);
 }
 
 struct ramp_weak_table *ramp_weak_table_new(struct ramp_runtime *runtime)

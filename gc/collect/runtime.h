@@ -36,7 +36,7 @@ struct ramp_runtime {
     struct runtime_pace pace;
     struct ramp_runtime_status status; /* but for what is worked out when it is asked for */
     bool has_refused;                  /* an allocation, and is still near its limit */
-    unsigned allowances;               /* atomic */
+    unsigned permissions;              /* atomic */
 
     /* The call under way. */
     bool is_stopped;
@@ -46,6 +46,7 @@ struct ramp_runtime {
     struct cycle cycle;
     bool is_compacting;
     size_t rescan_work;
+    uint64_t marked_at_ns;
     size_t blocks_to_sweep;
     ptrdiff_t sweep_debt; /* external bytes declared since its marking, less those swept */
     unsigned slices_without_help;
@@ -61,13 +62,13 @@ struct ramp_runtime {
     bool bridge_has_served; /* in the latest cycle */
     uint64_t bridge_cycle;
     bool bridge_cycle_is_major;
-    size_t swept_external; /* by the bridge thread, and not yet told to the pace */
+    size_t swept_external; /* elsewhere, and not yet told to the pace */
     uint64_t objects_freed_by_bridge;
 };
 
-static inline bool runtime_allows(const struct ramp_runtime *runtime, enum ramp_allowance what)
+static inline bool runtime_allows(const struct ramp_runtime *runtime, enum ramp_permission what)
 {
-    return LOAD(runtime->allowances) & what;
+    return LOAD(runtime->permissions) & what;
 }
 
 static inline const char *runtime_span(bool is_major)
@@ -104,9 +105,10 @@ void runtime_finish_cycle(struct ramp_runtime *runtime);
 void runtime_start_sweep(struct ramp_runtime *runtime);
 /* A block that was claimed for an allocator. */
 void runtime_sweep_for_allocator(struct ramp_runtime *runtime, block_index block);
-/* What the pace and the debt ask for. Both end the cycle if nothing is left. */
+/* What the pace and the debt ask for. It ends the sweep if nothing is left. */
 void runtime_sweep_some(struct ramp_runtime *runtime);
 void runtime_sweep_all(struct ramp_runtime *runtime);
+void runtime_end_sweep(struct ramp_runtime *runtime);
 /* On the bridge thread: sweeps a block below that one, and returns it; or 0 if none is left. */
 block_index runtime_sweep_anywhere(struct ramp_runtime *runtime, block_index above);
 

@@ -184,10 +184,7 @@ size_t runtime_compact(struct ramp_runtime *runtime, bool moves_all)
     update_references(runtime);
     tidy_blocks(&runtime->cells);
     remembered_review_bulk(&runtime->remembered);
-    runtime->pace.live.cells = runtime->pace.kept.cells;
     runtime->status.compactions++;
-    shrink_after_major(runtime->collector,
-                       runtime->cycle.major.was_paced ? runtime->pace.headroom / 2 * 3 : 0);
     return compaction.moved_bytes;
 }
 

@@ -164,6 +164,14 @@ static uint64_t end_phase(struct ramp_runtime *runtime, enum ramp_phase phase, u
     return now;
 }
 
+static void compact(struct ramp_runtime *runtime, uint64_t start)
+{
+    runtime->cycle.evacuated_bytes =
+        runtime_compact(runtime, runtime->status.flags & RAMP_COLLECT_MOVE_ALL);
+    runtime->status.sweeping_ns += end_phase(runtime, RAMP_PHASE_EVACUATE, start) - start;
+    runtime->collector->reached(runtime->collector, AFTER_EVACUATION, &runtime->cycle);
+}
+
 static void sweep_and_compact(struct ramp_runtime *runtime, uint64_t start)
 {
     runtime_start_sweep(runtime);
@@ -171,12 +179,9 @@ static void sweep_and_compact(struct ramp_runtime *runtime, uint64_t start)
         return;
     runtime_sweep_all(runtime);
     start = end_phase(runtime, RAMP_PHASE_SWEEP, start);
-    if (!runtime->marker.pins)
-        return;
-    runtime->cycle.evacuated_bytes =
-        runtime_compact(runtime, runtime->status.flags & RAMP_COLLECT_MOVE_ALL);
-    runtime->status.sweeping_ns += end_phase(runtime, RAMP_PHASE_EVACUATE, start) - start;
-    runtime->collector->reached(runtime->collector, AFTER_EVACUATION, &runtime->cycle);
+    if (runtime->marker.pins)
+        compact(runtime, start);
+    runtime_end_sweep(runtime);
 }
 
 static void run_slice(struct ramp_runtime *runtime, bool is_first, size_t budget)
@@ -215,6 +220,9 @@ static void run_slice(struct ramp_runtime *runtime, bool is_first, size_t budget
     cycle_add_pause(collector, cycle, &pause);
     if (!is_marked)
         return;
+    if (cycle->major.was_paced)
+        runtime_pace_note_time(&runtime->pace, cycle->pause_ns, now - runtime->marked_at_ns);
+    runtime->marked_at_ns = now;
     cycle->was_carried = LOAD(runtime->bridge_has_served);
     lock_acquire(&collector->lock);
     publish_sizes(runtime);
@@ -263,6 +271,8 @@ void runtime_finish_cycle(struct ramp_runtime *runtime)
 {
     if (runtime->status.state == RAMP_STATE_MARKING)
         run_slice(runtime, false, SIZE_MAX);
-    if (runtime->status.state == RAMP_STATE_SWEEPING)
+    if (runtime->status.state == RAMP_STATE_SWEEPING) {
         runtime_sweep_all(runtime);
+        runtime_end_sweep(runtime);
+    }
 }

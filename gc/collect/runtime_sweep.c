@@ -58,7 +58,7 @@ static void sweep_block(struct ramp_runtime *runtime, block_index block, enum sw
     for (size_t index = first_key; index < count; index++)
         weak_tables_forget(&runtime->weak_tables, offset_of(runtime, runtime->dead[index]));
     runtime_blocks_end_claim(&runtime->cells, block, result);
-    runtime->pace.kept.external = excess(runtime->pace.kept.external, dead.external_bytes);
+    runtime_pace_note_external(&runtime->pace, 0, dead.external_bytes);
     runtime->sweep_debt -= (ptrdiff_t)dead.external_bytes;
 }
 
@@ -75,7 +75,7 @@ block_index runtime_sweep_anywhere(struct ramp_runtime *runtime, block_index abo
         cells->dead[word_at(offset_of(runtime, objects[index]))] |=
             bit_at(offset_of(runtime, objects[index]));
     __atomic_fetch_add(&runtime->objects_freed_by_bridge, freed, __ATOMIC_RELAXED);
-    __atomic_fetch_add(&runtime->swept_external, dead.external_bytes, __ATOMIC_RELAXED);
+    ramp_runtime_declare_dead(runtime, dead.external_bytes);
     size_t first = block * GRANULES_PER_BLOCK;
     size_t end = first + GRANULES_PER_BLOCK;
     runtime_blocks_end_claim(
@@ -95,7 +95,7 @@ void runtime_start_sweep(struct ramp_runtime *runtime)
 }
 
 /* What the heap will grow back into is kept, since a page that is given back costs a fault. */
-static void end_sweep(struct ramp_runtime *runtime)
+void runtime_end_sweep(struct ramp_runtime *runtime)
 {
     struct runtime_pace *pace = &runtime->pace;
     STORE(runtime->bridge_sweeps, false);
@@ -103,8 +103,8 @@ static void end_sweep(struct ramp_runtime *runtime)
     if (runtime->cycle.identity.kind != RAMP_MINOR) {
         runtime_pace_note_major_swept(pace, runtime->cycle.major.was_paced);
         marker_trim(runtime->collector->marker, block_at(runtime->cells.space->map.size));
-        if (!runtime->marker.pins)
-            shrink_after_major(runtime->collector, pace->headroom / 2 * 3);
+        bool wants_it_small = runtime->marker.pins && !runtime->cycle.major.was_paced;
+        shrink_after_major(runtime->collector, wants_it_small ? 0 : pace->headroom / 2 * 3);
     }
     runtime->status.state = RAMP_STATE_AT_REST;
     runtime_tell(runtime, RAMP_EVENT_SWEPT);
@@ -155,7 +155,7 @@ void runtime_sweep_some(struct ramp_runtime *runtime)
         count_time(runtime, start);
     }
     if (!LOAD_ACQUIRE(runtime->cells.backlog))
-        end_sweep(runtime);
+        runtime_end_sweep(runtime);
 }
 
 void runtime_sweep_all(struct ramp_runtime *runtime)
@@ -165,5 +165,4 @@ void runtime_sweep_all(struct ramp_runtime *runtime)
         if (!sweep_next(runtime))
             spin_or_yield(&spins);
     count_time(runtime, start);
-    end_sweep(runtime);
 }

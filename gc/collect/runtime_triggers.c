@@ -135,10 +135,10 @@ int ramp_allocator_refill(struct ramp_runtime *runtime, struct ramp_allocator *a
     block_index block = take_block(runtime, size);
     if (!block)
         block = make_room(runtime, size);
-    if (block)
-        runtime->pace.young.cells += allocator_fill(allocator, &runtime->cells, block, most);
     runtime->has_refused |= !block;
     runtime_end_call(runtime);
+    if (block)
+        runtime->pace.young.cells += allocator_fill(allocator, &runtime->cells, block, most);
     return block ? 0 : -ENOMEM;
 }
 

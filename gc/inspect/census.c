@@ -30,6 +30,7 @@ struct census {
     uint64_t submitted;
     uint64_t taken;
     uint64_t dropped;
+    uint64_t inherited; /* lines that were the parent's to write */
     bool newest_dropped;
     bool writing;
     bool closing;
@@ -49,7 +50,7 @@ static size_t fill_batch(struct census *census)
         struct cycle cycle = census->queue[census->taken++ % QUEUE_LENGTH];
         uint64_t dropped = census->dropped;
         lock_release(&census->lock);
-        census_line(&text, census->heap_id, &cycle, dropped);
+        census_line(&text, census->heap_id, &cycle, dropped, census->inherited);
         lock_acquire(&census->lock);
     }
     return text.length;
@@ -220,7 +221,7 @@ void census_forked(struct census *census)
     if (census->file)
         census_file_close(census->file);
     census->file = NULL;
-    census->taken = census->submitted;
+    census->taken = census->inherited = census->submitted;
     census->unwritten = census->dropped = 0;
     census->writing = census->newest_dropped = census->joinable = census->has_writer = false;
 }

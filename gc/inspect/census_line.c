@@ -70,7 +70,8 @@ static void add_major(struct text *text, const struct cycle *cycle)
     text_add(text, "}");
 }
 
-void census_line(struct text *text, uint64_t heap_id, const struct cycle *cycle, uint64_t dropped)
+void census_line(struct text *text, uint64_t heap_id, const struct cycle *cycle, uint64_t dropped,
+                 uint64_t inherited)
 {
     const struct cycle_identity *identity = &cycle->identity;
     bool minor = identity->kind == RAMP_MINOR;
@@ -111,6 +112,8 @@ void census_line(struct text *text, uint64_t heap_id, const struct cycle *cycle,
     add_number(text, "write_faults", cycle->write_faults);
     if (!minor)
         add_major(text, cycle);
+    if (inherited)
+        add_number(text, "parent_cycles", inherited);
     add_number(text, "dropped", dropped);
     text_add(text, "}\n");
 }

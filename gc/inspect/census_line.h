@@ -7,6 +7,7 @@
 
 #define LONGEST_CENSUS_LINE (4 * KIB)
 
-void census_line(struct text *text, uint64_t heap_id, const struct cycle *cycle, uint64_t dropped);
+void census_line(struct text *text, uint64_t heap_id, const struct cycle *cycle, uint64_t dropped,
+                 uint64_t inherited);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include "gc/collect/runtime.h"
 
+#include <stdio.h>
+
 struct verifier {
     struct runtime_observer observer;
     struct ramp_runtime *runtime;
@@ -16,13 +18,15 @@ static void fail(const struct verifier *verifier, const char *fault, size_t targ
 {
     const struct collector *collector = verifier->runtime->collector;
     const struct space_map *map = &collector->space->map;
-    const ramp_word *owner =
-        verifier->owner ? (ramp_word *)space_address(map, verifier->owner) : NULL;
-    fault_raise(&collector->world->faults,
-                "%s: heap %llu, cycle %llu, %s: %s %p (first word %#lx) holds %p, %s", fault,
+    const struct ramp_runtime_config *config = &verifier->runtime->config;
+    char holder[FAULT_MESSAGE_SIZE / 2] = "a root";
+    void *owner = space_address(map, verifier->owner);
+    if (verifier->owner)
+        snprintf(holder, sizeof holder, "%s %p",
+                 config->type_name ? config->type_name(owner, config->data) : "object", owner);
+    fault_raise(&collector->world->faults, "%s: heap %llu, cycle %llu, %s: %s holds %p, %s", fault,
                 (unsigned long long)collector->id,
-                (unsigned long long)verifier->runtime->cycle.number, verifier->when,
-                owner ? "object" : "a root, at", (const void *)owner, owner ? *owner : 0,
+                (unsigned long long)verifier->runtime->cycle.number, verifier->when, holder,
                 (void *)space_address(map, target), explanation);
 }
 

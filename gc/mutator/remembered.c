@@ -32,6 +32,11 @@ void remembered_note_bulk(struct remembered *remembered, size_t owner, size_t sl
     STORE(place->stores, 0);
 }
 
+bool remembered_is_bulk(struct remembered *remembered, size_t owner)
+{
+    return LOAD(place_of(remembered, owner)->owner) == owner;
+}
+
 void remembered_forget_bulk(struct remembered *remembered, size_t owner)
 {
     struct bulk_owner *place = place_of(remembered, owner);

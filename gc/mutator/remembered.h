@@ -48,6 +48,7 @@ static inline bool is_done(const struct remembered *remembered, size_t object)
 
 /* From any thread that traces. */
 void remembered_note_bulk(struct remembered *remembered, size_t owner, size_t slots);
+bool remembered_is_bulk(struct remembered *remembered, size_t owner);
 void remembered_forget_bulk(struct remembered *remembered, size_t owner);
 
 /* After a cycle: forgets the bulk owners that died or moved, and the stores of the rest. */

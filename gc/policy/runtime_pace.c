@@ -16,6 +16,15 @@
 /* A program that builds and drops large structures is measured now with one and now without. */
 #define FADING_OF_PEAK 0.9
 #define MOST_HEADROOM_FROM_PEAK 4
+/* Buffers cost a major nothing, and a program may declare some that it never takes off. */
+#define HEADROOM_FROM_EXTERNAL_ALONE (32 * MIB)
+
+/* Shares of the program's time. Marking past the first earns more headroom, up to the second. */
+#define TOLERATED_BURDEN 0.14
+#define WORST_BURDEN 0.28
+#define MOST_RELIEF 2.5
+#define BURDEN_MEMORY_NS 2e9
+#define LEAST_BURDEN_SAMPLE_NS 5e7
 
 #define RUNWAYS_IN_HEADROOM 6
 #define LEAST_RUNWAY (512 * KIB)
@@ -35,6 +44,7 @@ struct runtime_pace runtime_pace_new(size_t fixed_nursery, size_t soft_limit)
     return (struct runtime_pace){.fixed_nursery = fixed_nursery,
                                  .soft_limit = soft_limit,
                                  .headroom = LEAST_HEADROOM,
+                                 .is_growing = true,
                                  .runway = LEAST_RUNWAY,
                                  .least_rescan = SIZE_MAX};
 }
@@ -194,7 +204,7 @@ static void note_survival(struct runtime_pace *pace, const struct runtime_outcom
     size_t retained =
         excess(outcome->fresh_survivors + outcome->aged_survivors, outcome->aged_bytes);
     pace->retention = (pace->retention + share(retained, outcome->fresh_bytes)) / 2;
-    if (!keeps_fresh)
+    if (!keeps_fresh || !pace->is_growing)
         pace->tenurings = 0;
     else if (pace->tenurings)
         pace->tenurings--;
@@ -225,18 +235,55 @@ void runtime_pace_note_marked(struct runtime_pace *pace, const struct runtime_ou
     pace->excess_rescans += excess(outcome->rescan_work, pace->least_rescan / 2 * 3);
 }
 
+void runtime_pace_note_time(struct runtime_pace *pace, uint64_t marking_ns, uint64_t elapsed_ns)
+{
+    if (pace->is_growing)
+        return;
+    double fading = BURDEN_MEMORY_NS / (BURDEN_MEMORY_NS + (double)elapsed_ns);
+    pace->marking_ns = pace->marking_ns * fading + (double)marking_ns;
+    pace->elapsed_ns = pace->elapsed_ns * fading + (double)elapsed_ns;
+}
+
+/* Bytes can't tell a program that does little but allocate from one that has time for its cycles.
+ */
+static double relief(const struct runtime_pace *pace)
+{
+    double burden = pace->marking_ns / (pace->elapsed_ns + LEAST_BURDEN_SAMPLE_NS);
+    double over = (burden - TOLERATED_BURDEN) / (WORST_BURDEN - TOLERATED_BURDEN);
+    return 1 + (MOST_RELIEF - 1) * (over < 0 ? 0 : over > 1 ? 1 : over);
+}
+
+/* Stacks and the like are memory too, and every cycle goes through them. */
+static size_t earned_headroom(const struct runtime_pace *pace)
+{
+    size_t for_cells = scaled(pace->live.cells, HEADROOM_FOR_CELLS);
+    size_t for_external =
+        min_size(scaled(excess(pace->live.external, EXTERNAL_ALLOWANCE), HEADROOM_FOR_EXTERNAL),
+                 HEADROOM_FROM_EXTERNAL_ALONE + pace->live.cells);
+    return scaled(max_size(for_cells + for_external, LEAST_HEADROOM) + pace->rescan_work / 2,
+                  relief(pace));
+}
+
 void runtime_pace_note_major_swept(struct runtime_pace *pace, bool was_paced)
 {
     size_t peak = was_paced ? scaled(total_of(pace->live) + pace->headroom, FADING_OF_PEAK) : 0;
     pace->live = pace->kept;
+    pace->is_growing = pace->live.cells > pace->most_live_cells + pace->most_live_cells / 8;
+    pace->most_live_cells =
+        max_size(pace->most_live_cells - pace->most_live_cells / 32, pace->live.cells);
     size_t live = total_of(pace->live);
-    size_t earned =
-        max_size(scaled(pace->live.cells, HEADROOM_FOR_CELLS) +
-                     scaled(excess(pace->live.external, EXTERNAL_ALLOWANCE), HEADROOM_FOR_EXTERNAL),
-                 LEAST_HEADROOM);
-    /* Stacks and the like are memory too, and every cycle goes through them. */
-    earned += pace->rescan_work / 2;
+    size_t earned = earned_headroom(pace);
     size_t headroom = clamp_size(excess(peak, live), earned, MOST_HEADROOM_FROM_PEAK * earned);
     size_t affordable = max_size(excess(pace->soft_limit, live) / 4 * 3, live / 16);
     pace->headroom = max_size(min_size(headroom, affordable), LEAST_NURSERY / 4);
+}
+
+/* What the program frees itself is taken to be young, as far as any is. */
+void runtime_pace_note_external(struct runtime_pace *pace, ptrdiff_t declared, size_t swept)
+{
+    size_t freed = declared < 0 ? (size_t)-declared : 0;
+    pace->kept.external = excess(pace->kept.external, swept + excess(freed, pace->young.external));
+    pace->young.external =
+        excess(pace->young.external, freed) + (declared > 0 ? (size_t)declared : 0);
+    pace->live.external = min_size(pace->live.external, pace->kept.external);
 }

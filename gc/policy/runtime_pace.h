@@ -1,5 +1,6 @@
 /*
- * When a runtime's heap collects, and in what slices. Pure, like the pacer.
+ * When a runtime's heap collects, and in what slices. Pure, like the pacer. It sees time only as
+ * the share that marking takes, which a slow clock leaves as it is.
  *
  * Its cycles take the program's own time, and its objects own most of their memory. So the nursery
  * takes as much of the headroom as its minors' cost calls for, and external bytes count with cells.
@@ -27,6 +28,11 @@ struct runtime_pace {
     struct footprint kept;  /* by that cycle; external bytes fall as it sweeps */
     struct footprint live;  /* as the last major left them */
     size_t headroom;        /* over `live`, for the young and the growth of the kept together */
+
+    size_t most_live_cells; /* lately */
+    bool is_growing;        /* the last major found more than that */
+    double marking_ns;      /* fading sums, over the cycles since it stopped growing */
+    double elapsed_ns;
 
     size_t minor_work; /* a running average */
     size_t major_work;
@@ -77,6 +83,10 @@ size_t runtime_pace_slice(const struct runtime_pace *pace);
 /* How many of `left` unswept blocks to sweep now, of `total`, to be done before the next cycle. */
 size_t runtime_pace_sweep(const struct runtime_pace *pace, size_t left, size_t total);
 
+/* `swept` is what the dead gave back. */
+void runtime_pace_note_external(struct runtime_pace *pace, ptrdiff_t declared, size_t swept);
+/* Since the last cycle's marking ended. */
+void runtime_pace_note_time(struct runtime_pace *pace, uint64_t marking_ns, uint64_t elapsed_ns);
 void runtime_pace_note_poll(struct runtime_pace *pace, bool is_marking);
 void runtime_pace_note_begin(struct runtime_pace *pace, bool is_major);
 void runtime_pace_note_marked(struct runtime_pace *pace, const struct runtime_outcome *outcome);

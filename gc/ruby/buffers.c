@@ -17,10 +17,14 @@
 #define BIN_EXTRA ((size_t)8)
 #define BINS ((size_t)64)
 #define LARGEST_KEPT ((BINS - 1) * BIN_STEP + BIN_EXTRA)
+/* By one thread; and by all together, as far as each is left the least. */
 #define MOST_KEPT_BYTES (256 * KIB)
+#define LEAST_KEPT_BYTES (4 * KIB)
+#define KEPT_BYTES_IN_ALL MIB
 #define DECLARED_AT_ONCE ((ptrdiff_t)(32 * KIB))
 
 struct thread_buffers {
+    ptrdiff_t declared;
     ptrdiff_t undeclared;
     ptrdiff_t undeclared_before_sweep;
     bool frees_dead;
@@ -30,6 +34,20 @@ struct thread_buffers {
 
 static THREAD_LOCAL struct thread_buffers *own;
 static pthread_key_t thread_key;
+static size_t threads; /* atomic, as is the next */
+static size_t share_of_thread = MOST_KEPT_BYTES;
+
+static void count_threads(int change)
+{
+    size_t now = max_size(__atomic_add_fetch(&threads, (size_t)change, __ATOMIC_RELAXED), 1);
+    STORE(share_of_thread, clamp_size(KEPT_BYTES_IN_ALL / now, LEAST_KEPT_BYTES, MOST_KEPT_BYTES));
+}
+
+static void forget_other_threads(void)
+{
+    STORE(threads, 0);
+    count_threads(own != NULL);
+}
 
 static void declare(ptrdiff_t bytes)
 {
@@ -43,6 +61,7 @@ NEVER_INLINE static void declare_all(struct thread_buffers *buffers)
     if (buffers->frees_dead)
         return;
     declare(buffers->undeclared);
+    buffers->declared += buffers->undeclared;
     buffers->undeclared = 0;
 }
 
@@ -67,12 +86,14 @@ static void end_thread(void *argument)
     while (buffers->kept_bytes)
         give_back_half(buffers);
     free(buffers);
+    count_threads(-1);
 }
 
 __attribute__((constructor)) static void create_thread_key(void)
 {
-    if (pthread_key_create(&thread_key, end_thread) != 0)
-        give_up("there is no thread key left");
+    if (pthread_key_create(&thread_key, end_thread) != 0 ||
+        pthread_atfork(NULL, NULL, forget_other_threads) != 0)
+        give_up("cannot register for the ends of threads, and for fork");
 }
 
 /* NULL if there is no memory. */
@@ -83,6 +104,7 @@ NEVER_INLINE static struct thread_buffers *start_thread(void)
         free(buffers);
         return NULL;
     }
+    count_threads(buffers != NULL);
     return own = buffers;
 }
 
@@ -128,6 +150,26 @@ size_t end_freeing_dead(void)
         return 0;
     buffers->undeclared = buffers->undeclared_before_sweep;
     return (size_t)freed;
+}
+
+/* Not inlined, since a Ruby thread that blocks may go on in another native one. */
+NEVER_INLINE static struct thread_buffers *buffers_and_balance(ptrdiff_t *balance)
+{
+    *balance = own ? own->declared + own->undeclared : 0;
+    return own;
+}
+
+void free_dead_late(void (*free_data)(void *data), void *data)
+{
+    ptrdiff_t before;
+    ptrdiff_t after;
+    const struct thread_buffers *began_with = buffers_and_balance(&before);
+    free_data(data);
+    struct thread_buffers *buffers = buffers_and_balance(&after);
+    if (buffers != began_with || after >= before)
+        return;
+    count_in(buffers, before - after);
+    ramp_runtime_declare_dead(objspace.runtime, (size_t)(before - after));
 }
 
 /* Rounded as the bins are, so that a buffer counts the same coming and going. */
@@ -199,7 +241,7 @@ static void free_counted(void *buffer, size_t size)
     buffers->bins[size / BIN_STEP] = buffer;
     buffers->kept_bytes += size;
     count_in(buffers, -(ptrdiff_t)size);
-    if (UNLIKELY(buffers->kept_bytes > MOST_KEPT_BYTES))
+    if (UNLIKELY(buffers->kept_bytes > LOAD(share_of_thread)))
         give_back_half(buffers);
 }
 

@@ -9,26 +9,50 @@ enum stress_flag {
     STRESS_WITH_LAZY_SWEEP = 2,
 };
 
-static unsigned allowances; /* atomic */
+static unsigned permissions; /* atomic, as is the next */
+static int holds;
 static VALUE stress = Qfalse;
 
-bool is_allowed(enum ramp_allowance what)
+bool is_allowed(enum ramp_permission what)
 {
-    return LOAD(allowances) & what;
+    return LOAD(permissions) & what;
 }
 
-void allow(enum ramp_allowance what, bool is_allowed)
+static unsigned permissions_in_force(void)
 {
-    unsigned now = is_allowed ? __atomic_or_fetch(&allowances, what, __ATOMIC_RELAXED)
-                              : __atomic_and_fetch(&allowances, ~(unsigned)what, __ATOMIC_RELAXED);
-    ramp_runtime_allow(objspace.runtime,
-                       objspace.is_shut_down ? now & ~(unsigned)RAMP_ALLOW_CYCLES : now);
+    bool is_held = LOAD(holds) || objspace.is_shut_down;
+    return __atomic_load_n(&permissions, __ATOMIC_SEQ_CST) & ~(is_held ? RAMP_ALLOW_CYCLES : 0U);
 }
 
-/* Only a thread that has its Ractor's lock can tell whether it is the one that is collecting. */
+/* Another Ractor may be doing the same, and the last to look has the newest. */
+static void pass_permissions_on(void)
+{
+    unsigned passed;
+    do {
+        ramp_runtime_allow(objspace.runtime, passed = permissions_in_force());
+        __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    } while (passed != permissions_in_force());
+}
+
+void allow(enum ramp_permission what, bool is_allowed)
+{
+    if (is_allowed)
+        __atomic_fetch_or(&permissions, what, __ATOMIC_SEQ_CST);
+    else
+        __atomic_fetch_and(&permissions, ~(unsigned)what, __ATOMIC_SEQ_CST);
+    pass_permissions_on();
+}
+
+void hold_cycles(bool is_held)
+{
+    __atomic_fetch_add(&holds, is_held ? 1 : -1, __ATOMIC_SEQ_CST);
+    pass_permissions_on();
+}
+
 bool may_collect(void)
 {
-    return is_allowed(RAMP_ALLOW_CYCLES) && ruby_native_thread_p() && ruby_thread_has_gvl_p();
+    return (permissions_in_force() & RAMP_ALLOW_CYCLES) && ruby_native_thread_p() &&
+           ruby_thread_has_gvl_p() && !is_on_signal_stack();
 }
 
 void collect(enum ramp_kind kind, enum ramp_trigger trigger, unsigned flags)
@@ -43,7 +67,7 @@ void collect_for_stress(void)
 {
     long flags = FIXNUM_P(stress) ? FIX2LONG(stress) : 0;
     bool is_minor = (flags & STRESS_WITH_MINORS) || !is_allowed(RAMP_ALLOW_MAJORS);
-    if (is_allowed(RAMP_ALLOW_CYCLES))
+    if (permissions_in_force() & RAMP_ALLOW_CYCLES)
         collect(is_minor ? RAMP_MINOR : RAMP_MAJOR, RAMP_TRIGGER_STRESS,
                 flags & STRESS_WITH_LAZY_SWEEP ? RAMP_COLLECT_LAZY_SWEEP : 0);
 }

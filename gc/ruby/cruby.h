@@ -20,6 +20,8 @@ int ruby_thread_has_gvl_p(void);
 void rb_mv_generic_ivar(VALUE from, VALUE to);
 #pragma GCC visibility pop
 
+#include <string.h>
+
 /* What the binding calls that is no part of Ruby's stable interface, and so may be missing. */
 #define CRUBY_UNSTABLE_FUNCTIONS                                                               \
     "rb_gc_event_hook", "rb_gc_mark_children", "rb_gc_mark_roots", "rb_gc_multi_ractor_p",     \
@@ -28,8 +30,8 @@ void rb_mv_generic_ivar(VALUE from, VALUE to);
         "rb_gc_save_machine_context", "rb_gc_set_pending_interrupt", "rb_gc_set_shape",        \
         "rb_gc_shutdown_call_finalizer_p", "rb_gc_unset_pending_interrupt",                    \
         "rb_gc_update_object_references", "rb_gc_update_vm_references", "rb_gc_vm_barrier",    \
-        "rb_gc_vm_lock", "rb_gc_vm_unlock", "rb_mv_generic_ivar", "ruby_free_at_exit_p",       \
-        "ruby_thread_has_gvl_p"
+        "rb_gc_vm_lock", "rb_gc_vm_unlock", "rb_mv_generic_ivar", "rb_obj_info",               \
+        "ruby_free_at_exit_p", "ruby_thread_has_gvl_p"
 
 /* Ruby has a shape for each of these, and sizes its embedded strings and arrays by them. */
 #define CRUBY_SIZES 5
@@ -162,6 +164,34 @@ struct cruby_entry {
 };
 
 #define CRUBY_HASH_OF_DELETED (~(st_index_t)0)
+
+/* The compiler and the loader of bytecode store into one without a barrier, or after it. These are
+ * ISEQ_NOT_LOADED_YET and ISEQ_USE_COMPILE_DATA, whose header needs all of the VM's. */
+static inline bool cruby_is_unfinished_code(VALUE flags)
+{
+    return cruby_type(flags) == RUBY_T_IMEMO && cruby_imemo_type(flags) == imemo_iseq &&
+           (flags & (IMEMO_FL_USER1 | IMEMO_FL_USER2));
+}
+
+/* Ruby keeps this to itself too. */
+static inline bool cruby_has_older_hooks(const rb_internal_thread_event_hook_t *hook)
+{
+    const struct {
+        rb_internal_thread_event_callback callback;
+        rb_event_flag_t events;
+        void *data;
+        void *next;
+    } *fields = (const void *)hook;
+    return fields->next;
+}
+
+/* A fiber's stack is mapped, and Ruby does not count it. This is the least that one touches. */
+static inline size_t cruby_uncounted_bytes(VALUE object)
+{
+    bool is_fiber = RB_BUILTIN_TYPE(object) == RUBY_T_DATA && RTYPEDDATA_P(object) &&
+                    strcmp(RTYPEDDATA_TYPE(object)->wrap_struct_name ?: "", "fiber") == 0;
+    return is_fiber ? 16 << 10 : 0;
+}
 
 /* The table of symbols by number is not updated after a move. */
 static inline bool cruby_can_move(VALUE flags)

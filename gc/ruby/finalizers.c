@@ -160,7 +160,7 @@ static void run_queue(void)
 {
     for (struct due due; take_due(&due);) {
         if (due.free)
-            due.free(due.data);
+            free_dead_late(due.free, due.data);
         if (!NIL_P(due.id))
             finalize(due.id);
     }

@@ -32,6 +32,9 @@ void free_dead_anywhere(struct ramp_dead *dead, void *unused)
 static void free_object(VALUE object)
 {
     bool has_id = FL_TEST_RAW(object, FL_SEEN_OBJ_ID);
+    size_t uncounted = cruby_uncounted_bytes(object);
+    if (uncounted)
+        rb_gc_impl_adjust_memory_usage(&objspace, -(ssize_t)uncounted);
     rb_gc_obj_free_vm_weak_references(object);
     rb_gc_obj_free(&objspace, object);
     if (has_id)

@@ -53,6 +53,9 @@ NEVER_INLINE static void trace_other(VALUE object, struct ramp_visitor *visitor)
         trace_hash(object, table, visitor);
         return;
     }
+    /* As if a stack held it, so that the next cycle traces it too. */
+    if (UNLIKELY(cruby_is_unfinished_code(RBASIC(object)->flags)))
+        ramp_visit_maybe(visitor, object);
     current = visitor;
     rb_gc_mark_children(&objspace, object);
     current = NULL;

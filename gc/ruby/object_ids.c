@@ -24,10 +24,24 @@ VALUE known_object_id(VALUE object)
 static void note_address(void *object, uintptr_t id, void *unused)
 {
     (void)unused;
-    bool was_allowed = is_allowed(RAMP_ALLOW_CYCLES);
-    allow(RAMP_ALLOW_CYCLES, false);
+    hold_cycles(true);
     st_insert(addresses, id, (st_data_t)object);
-    allow(RAMP_ALLOW_CYCLES, was_allowed);
+    hold_cycles(false);
+}
+
+/* Returns 0 if there is no memory. A tracer may ask of an object that is being freed. */
+static VALUE give_id(VALUE object)
+{
+    VALUE id = LONG2FIX((long)next_id);
+    next_id += CRUBY_ID_STEP;
+    if (!ramp_runtime_is_live(objspace.runtime, (void *)object))
+        return id;
+    if (ramp_weak_table_put(ids, (void *)object, id) != 0)
+        return 0;
+    FL_SET_RAW(object, FL_SEEN_OBJ_ID);
+    if (addresses)
+        note_address((void *)object, id, NULL);
+    return id;
 }
 
 VALUE rb_gc_impl_object_id(void *unused, VALUE object)
@@ -35,17 +49,10 @@ VALUE rb_gc_impl_object_id(void *unused, VALUE object)
     (void)unused;
     unsigned lock_level = rb_gc_vm_lock();
     uintptr_t id;
-    bool has_id =
-        FL_TEST_RAW(object, FL_SEEN_OBJ_ID) && ramp_weak_table_get(ids, (void *)object, &id);
-    if (!has_id && ramp_weak_table_put(ids, (void *)object, id = LONG2FIX((long)next_id)) == 0) {
-        has_id = true;
-        next_id += CRUBY_ID_STEP;
-        FL_SET_RAW(object, FL_SEEN_OBJ_ID);
-        if (addresses)
-            note_address((void *)object, id, NULL);
-    }
+    if (!FL_TEST_RAW(object, FL_SEEN_OBJ_ID) || !ramp_weak_table_get(ids, (void *)object, &id))
+        id = give_id(object);
     rb_gc_vm_unlock(lock_level);
-    if (!has_id)
+    if (!id)
         rb_memerror();
     return id;
 }
@@ -69,7 +76,9 @@ VALUE rb_gc_impl_object_id_to_ref(void *unused, VALUE id)
     (void)unused;
     unsigned lock_level = rb_gc_vm_lock();
     if (!addresses) {
+        hold_cycles(true);
         addresses = st_init_numtable();
+        hold_cycles(false);
         ramp_weak_table_each(ids, note_address, NULL);
     }
     st_data_t object;

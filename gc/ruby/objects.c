@@ -23,6 +23,9 @@ static VALUE *take_slowly(struct ramp_allocator *allocator, size_t index)
     unsigned lock_level = enter_collector();
     if (is_attending(ATTEND_IN_COLLECTION))
         rb_bug("object allocation during garbage collection phase");
+    bool lacks_stack = is_on_signal_stack();
+    if (lacks_stack)
+        hold_cycles(true);
     if (is_attending(ATTEND_TO_STRESS))
         collect_for_stress();
     if (is_attending(ATTEND_TO_BUFFERS)) {
@@ -31,10 +34,21 @@ static VALUE *take_slowly(struct ramp_allocator *allocator, size_t index)
     }
     int error = ramp_allocator_refill(objspace.runtime, allocator, index);
     VALUE *cell = error ? NULL : ramp_allocator_take(allocator, index);
+    if (lacks_stack)
+        hold_cycles(false);
     leave_collector(lock_level);
     if (!cell)
         rb_memerror();
     return cell;
+}
+
+NEVER_INLINE static VALUE unprotect_new(VALUE object)
+{
+    ramp_runtime_unprotect(objspace.runtime, (void *)object);
+    size_t uncounted = cruby_uncounted_bytes(object);
+    if (uncounted)
+        rb_gc_impl_adjust_memory_usage(&objspace, (ssize_t)uncounted);
+    return object;
 }
 
 static inline VALUE fill(VALUE *cell, VALUE klass, VALUE flags, VALUE first, VALUE second,
@@ -45,9 +59,7 @@ static inline VALUE fill(VALUE *cell, VALUE klass, VALUE flags, VALUE first, VAL
     cell[2] = first;
     cell[3] = second;
     cell[4] = third;
-    if (UNLIKELY(!is_protected))
-        ramp_runtime_unprotect(objspace.runtime, cell);
-    return (VALUE)cell;
+    return LIKELY(is_protected) ? (VALUE)cell : unprotect_new((VALUE)cell);
 }
 
 /* The same arguments in the same order, so that the fast path needs no frame. */

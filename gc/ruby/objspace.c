@@ -1,14 +1,12 @@
-/* Making Ruby's heap, and stopping Ruby for it. */
+/* Making Ruby's heap. */
 #include "gc/ruby/objspace.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#define BYTES_PER_BIT 16
 #define BLOCK_BYTES ((size_t)1 << RAMP_SUMMARY_SHIFT)
-/* More than a call into the collector takes, mark and free functions aside. */
-#define STACK_FOR_COLLECTOR (16 * KIB)
-#define STACK_PROBE_STEP (2 * KIB)
 
 struct objspace objspace;
 
@@ -32,28 +30,6 @@ static void report_fault(const char *message, void *unused)
     rb_bug("rampgc: %s", message);
 }
 
-static void tell_tracers(rb_event_flag_t event)
-{
-    if (UNLIKELY(LOAD(objspace.events) & event))
-        rb_gc_event_hook(0, event);
-}
-
-/* The other Ractors stay stopped until the VM's lock is let go. */
-static void stop(void *unused)
-{
-    (void)unused;
-    rb_gc_vm_barrier();
-    attend(ATTEND_IN_COLLECTION, true);
-    tell_tracers(RUBY_INTERNAL_EVENT_GC_ENTER);
-}
-
-static void resume(void *unused)
-{
-    (void)unused;
-    tell_tracers(RUBY_INTERNAL_EVENT_GC_EXIT);
-    attend(ATTEND_IN_COLLECTION, false);
-}
-
 static void on_event(enum ramp_runtime_event event, void *unused)
 {
     static const rb_event_flag_t ruby_events[] = {
@@ -75,30 +51,10 @@ static void on_event(enum ramp_runtime_event event, void *unused)
     tell_tracers(ruby_events[event]);
 }
 
-/* Ruby turns a stack overflow into an exception, by a jump out of its signal handler. That has to
- * happen before the collector has taken a lock or changed anything. */
-/* NOLINTNEXTLINE(misc-no-recursion): Ruby knows an overflow by a fault near the stack pointer */
-NEVER_INLINE static void probe_stack(size_t bytes)
+static const char *type_name(void *object, void *unused)
 {
-    volatile char frame[STACK_PROBE_STEP];
-    frame[0] = 0;
-    if (bytes > sizeof frame)
-        probe_stack(bytes - sizeof frame);
-    (void)frame[0];
-}
-
-unsigned enter_collector(void)
-{
-    if (!is_attending(ATTEND_IN_COLLECTION) && ruby_stack_check())
-        probe_stack(STACK_FOR_COLLECTOR);
-    return rb_gc_vm_lock();
-}
-
-void leave_collector(unsigned lock_level)
-{
-    rb_gc_vm_unlock(lock_level);
-    if (LOAD(objspace.is_marking))
-        watch_for_blocking();
+    (void)unused;
+    return rb_obj_info((VALUE)object);
 }
 
 void *rb_gc_impl_objspace_alloc(void)
@@ -111,8 +67,8 @@ void *rb_gc_impl_objspace_alloc(void)
         .sizes = sizes,
         .size_count = CRUBY_SIZES,
         .cleared = Qundef,
-        .stop = stop,
-        .resume = resume,
+        .stop = stop_ractors,
+        .resume = resume_ractors,
         .roots = visit_roots,
         .trace = trace_object,
         .trace_anywhere = trace_object_anywhere,
@@ -123,6 +79,7 @@ void *rb_gc_impl_objspace_alloc(void)
         .update = update_object,
         .update_roots = update_roots,
         .on_event = on_event,
+        .type_name = type_name,
     };
     char error[256];
     if (!(objspace.runtime = ramp_runtime_create(&heap, &config, error, sizeof error)))
@@ -162,16 +119,19 @@ static void define_constants(void)
         {"BASE_SLOT_SIZE", CRUBY_SMALLEST_SIZE},
         {"RVALUE_OVERHEAD", 0},
         {"HEAP_PAGE_OBJ_LIMIT", BLOCK_BYTES / CRUBY_SMALLEST_SIZE},
+        {"HEAP_PAGE_BITMAP_SIZE", BLOCK_BYTES / BYTES_PER_BIT / 8},
         {"HEAP_PAGE_SIZE", BLOCK_BYTES},
         {"HEAP_COUNT", CRUBY_SIZES},
         {"RVARGC_MAX_ALLOCATE_SIZE", CRUBY_LARGEST_SIZE},
         {"RVALUE_OLD_AGE", 2},
     };
     VALUE constants = rb_hash_new();
+    rb_hash_aset(constants, symbol_named("DEBUG"), Qfalse);
     for (size_t index = 0; index < sizeof numbers / sizeof *numbers; index++)
         rb_hash_aset(constants, symbol_named(numbers[index].name), SIZET2NUM(numbers[index].value));
     rb_define_const(rb_mGC, "INTERNAL_CONSTANTS", rb_obj_freeze(constants));
-    rb_define_const(rb_mGC, "OPTS", rb_obj_freeze(rb_ary_new()));
+    VALUE option = rb_interned_str_cstr("GC_COMPACTION_SUPPORTED");
+    rb_define_const(rb_mGC, "OPTS", rb_obj_freeze(rb_ary_new_from_values(1, &option)));
 }
 
 void rb_gc_impl_init(void)
@@ -181,6 +141,7 @@ void rb_gc_impl_init(void)
     define_profiler();
     rb_define_singleton_method(rb_mGC, "verify_internal_consistency", verify_consistency, 0);
     start_finalizers();
+    start_watching();
 }
 
 /* Threads that Ruby has given up on may still free buffers, so the heap normally stays. */
@@ -216,17 +177,4 @@ void rb_gc_impl_set_event_hook(void *unused, const rb_event_flag_t event)
 {
     (void)unused;
     STORE(objspace.events, event);
-}
-
-/* The heap sees to its own forks. */
-void rb_gc_impl_before_fork(void *unused)
-{
-    (void)unused;
-}
-
-void rb_gc_impl_after_fork(void *unused, rb_pid_t pid)
-{
-    (void)unused;
-    if (!pid)
-        finalizers_forked();
 }

@@ -45,6 +45,12 @@ static inline bool is_attending(enum attention what)
     return LOAD(objspace.attention) & what;
 }
 
+static inline void tell_tracers(rb_event_flag_t event)
+{
+    if (UNLIKELY(LOAD(objspace.events) & event))
+        rb_gc_event_hook(0, event);
+}
+
 static inline size_t size_index(size_t size)
 {
     size_t units = (size - 1) / CRUBY_SMALLEST_SIZE;
@@ -59,18 +65,19 @@ static inline VALUE symbol_named(const char *name)
 /* Ruby has no way to be told of a failure while it starts or collects. */
 __attribute__((noreturn, format(printf, 1, 2))) void give_up(const char *format, ...);
 
-/* Around an exclusive call that may collect. */
-unsigned enter_collector(void);
-void leave_collector(unsigned lock_level);
-
 /* The rest are the parts' own calls, by file. */
 
 /* blocking.c */
-void watch_for_blocking(void);
+void start_watching(void);
+void watch_while_marking(void);
+void stop_watching_for_fork(void);
+void watching_forked(void);
 
 /* buffers.c. Frees between these two are the dead's, and the second returns their bytes. */
 void begin_freeing_dead(void);
 size_t end_freeing_dead(void);
+/* The same for a free function that had to wait, and may block. */
+void free_dead_late(void (*free_data)(void *data), void *data);
 
 /* compaction.c */
 size_t size_if_moved(void *object, void *unused);
@@ -85,8 +92,10 @@ void collect(enum ramp_kind kind, enum ramp_trigger trigger, unsigned flags);
 void collect_for_stress(void);
 /* Whether this thread may collect by itself just now. */
 bool may_collect(void);
-void allow(enum ramp_allowance what, bool is_allowed);
-bool is_allowed(enum ramp_allowance what);
+void allow(enum ramp_permission what, bool is_allowed);
+bool is_allowed(enum ramp_permission what);
+/* With the VM's lock: none begins between a call with true and one with false. They nest. */
+void hold_cycles(bool is_held);
 
 /* finalizers.c */
 void start_finalizers(void);
@@ -120,6 +129,13 @@ void define_profiler(void);
 struct ramp_runtime_status read_status(void);
 void count_cycle(const struct ramp_runtime_status *status);
 struct ramp_size_counts total_counts(const struct ramp_runtime_status *status);
+
+/* stopping.c. The first two go around an exclusive call. */
+unsigned enter_collector(void);
+void leave_collector(unsigned lock_level);
+void stop_ractors(void *unused);
+void resume_ractors(void *unused);
+bool is_on_signal_stack(void);
 
 /* latest.c */
 struct cycle_cause {

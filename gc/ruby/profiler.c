@@ -13,6 +13,7 @@ struct record {
     size_t used_bytes;
     size_t heap_bytes;
     size_t slots;
+    uint64_t moved_objects;
 };
 
 /* They change under the VM's lock. */
@@ -22,6 +23,7 @@ static size_t record_count;
 static size_t record_capacity;
 static bool is_last_open;
 static uint64_t ns_before_last;
+static uint64_t moved_before_last;
 
 static bool make_room(void)
 {
@@ -39,7 +41,8 @@ static bool make_room(void)
 static void bring_up_to_date(struct record *record, const struct ramp_runtime_status *status)
 {
     *record = (struct record){record->cause, record->began_at,
-                              .ns = status->marking_ns + status->sweeping_ns - ns_before_last};
+                              .ns = status->marking_ns + status->sweeping_ns - ns_before_last,
+                              .moved_objects = status->moved_objects - moved_before_last};
     for (size_t index = 0; index < CRUBY_SIZES; index++) {
         record->used_bytes += status->sizes[index].survivors * (CRUBY_SMALLEST_SIZE << index);
         record->heap_bytes += status->sizes[index].cells * (CRUBY_SMALLEST_SIZE << index);
@@ -55,6 +58,7 @@ void profile_event(enum ramp_runtime_event event)
     if (event == RAMP_EVENT_BEGAN && (is_last_open = make_room())) {
         records[record_count++] =
             (struct record){latest_cause(), .began_at = (double)clock() / CLOCKS_PER_SEC};
+        moved_before_last = status.moved_objects;
         ns_before_last = status.marking_ns + status.sweeping_ns;
     }
     if (is_last_open)
@@ -136,6 +140,7 @@ static VALUE raw_data(VALUE self)
         add_count(&figures, "HEAP_USE_SIZE", record.used_bytes);
         add_count(&figures, "HEAP_TOTAL_SIZE", record.heap_bytes);
         add_count(&figures, "HEAP_TOTAL_OBJECTS", record.slots);
+        add_count(&figures, "MOVED_OBJECTS", record.moved_objects);
         add_figure(&figures, "GC_IS_MARKED", Qtrue);
         rb_ary_push(data, figures.answer);
     }

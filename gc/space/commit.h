@@ -13,7 +13,7 @@
 #include "gc/os/huge_pages.h"
 #include "gc/os/window.h"
 
-#define MOST_SIDE_TABLES 56
+#define MOST_SIDE_TABLES 64
 
 struct space;
 struct write_tracker;

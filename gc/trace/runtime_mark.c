@@ -82,8 +82,18 @@ void ramp_visit_pinned(struct ramp_visitor *visitor, const void *object)
     shade(tracer_of(visitor), target);
 }
 
-/* C code that holds a young object is often still filling it in, and runtimes spare those stores
- * the barrier more freely than they may. So such an object is traced once more. */
+/* C code that has held an object ever since it was young is often still filling it in, and runtimes
+ * spare those stores the barrier more freely than they may. So it is traced once more. */
+static void note_held(struct runtime_marker *marker, size_t object)
+{
+    if (has_start(&marker->remembered->map, object) &&
+        (!has_bit(marker->held_before.granules, object) ||
+         remembered_is_bulk(marker->remembered, object)))
+        return;
+    granule_set_add(&marker->held, object);
+    granule_set_add(&marker->remembered->dirty, object);
+}
+
 void ramp_visit_maybe(struct ramp_visitor *visitor, uintptr_t word)
 {
     struct runtime_tracer *tracer = tracer_of(visitor);
@@ -91,8 +101,8 @@ void ramp_visit_maybe(struct ramp_visitor *visitor, uintptr_t word)
     if (!take_report(visitor, REFERENCE_MAYBE, target, NULL) ||
         !runtime_cells_is_object(tracer->marker->cells, target))
         return;
-    if (tracer->is_leader && !has_start(&visitor->map, target))
-        granule_set_add(&tracer->marker->remembered->dirty, target);
+    if (tracer->is_leader)
+        note_held(tracer->marker, target);
     pin(tracer, target);
     shade(tracer, target);
 }

@@ -56,6 +56,10 @@ struct runtime_marker {
     struct marker *pools;
     struct granule_set dirty_next; /* old when this cycle ends, and pointing to what is not */
     struct granule_set weak_holders;
+    /* Reported as ambiguous in each cycle since they were young: up to this one, and to the last.
+     */
+    struct granule_set held;
+    struct granule_set held_before;
 
     /* These change only while nobody marks. */
     bool tenures;

@@ -42,7 +42,9 @@ bool runtime_marker_create(struct runtime_marker *marker, const struct ramp_runt
     marker->remembered = remembered;
     marker->pools = pools;
     return granule_set_create(&marker->dirty_next, marker->cells->space) &&
-           granule_set_create(&marker->weak_holders, marker->cells->space);
+           granule_set_create(&marker->weak_holders, marker->cells->space) &&
+           granule_set_create(&marker->held, marker->cells->space) &&
+           granule_set_create(&marker->held_before, marker->cells->space);
 }
 
 void runtime_marker_start(struct runtime_marker *marker, bool is_major, bool tenures, bool pins)
@@ -163,5 +165,9 @@ void runtime_marker_end(struct runtime_marker *marker)
 {
     marker->remembered->trusted = UINT64_MAX;
     for_each_member(marker, &marker->dirty_next, EMPTY_SET, make_dirty, NULL);
+    struct granule_set emptied = marker->held_before;
+    for_each_member(marker, &emptied, EMPTY_SET, NULL, NULL);
+    marker->held_before = marker->held;
+    marker->held = emptied;
     remembered_review_bulk(marker->remembered);
 }

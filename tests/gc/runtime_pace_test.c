@@ -42,6 +42,24 @@ TEST(the_nursery_follows_the_cost_of_minors_within_the_headroom)
     ck_assert_uint_eq(runtime_pace_nursery(&pace) / MIB, 27);
 }
 
+TEST(external_bytes_alone_earn_a_bounded_headroom)
+{
+    ck_assert_uint_eq(after_major(0, 8192 * MIB).headroom, 32 * MIB);
+}
+
+TEST(marking_that_takes_much_of_the_time_earns_headroom_once_the_heap_has_stopped_growing)
+{
+    static const size_t percents[][2] = {{10, 38}, {21, 66}, {60, 95}};
+    for (int row = 0; row < COUNT_OF(percents); row++) {
+        struct runtime_pace pace = after_major(100 * MIB, 0);
+        for (int major = 0; major < 2; major++) {
+            runtime_pace_note_time(&pace, percents[row][0] * 1000000000, 100000000000);
+            runtime_pace_note_major_swept(&pace, false);
+            ck_assert_uint_eq(pace.headroom / MIB, major ? percents[row][1] : 38);
+        }
+    }
+}
+
 TEST(a_minor_that_would_leave_no_room_becomes_a_major)
 {
     for (size_t survivors = MIB; survivors <= 8 * MIB; survivors *= 8) {

@@ -95,15 +95,20 @@ TEST(a_minor_traces_the_owners_that_were_written_and_the_unprotected_and_no_othe
     toy_close();
 }
 
-TEST(a_young_object_that_a_stack_holds_may_be_filled_in_without_a_barrier_for_a_cycle_more)
+TEST(an_object_that_a_stack_has_held_since_its_youth_may_be_filled_in_without_a_barrier)
 {
     toy_open("verify=1");
     toy.roots[0] = toy_new(1, MAYBE | UNPROTECTED);
-    struct thing *held = toy.roots[0]->slots[0] = toy_new(1, 0);
+    struct thing *held = toy.roots[1] = toy.roots[0]->slots[0] = toy_new(1, 0);
     make_old();
+    make_old();
+    toy_collect(RAMP_MAJOR, 0);
     size_t id = (held->slots[0] = toy_new(0, 0))->id;
+    toy.roots[0]->slots[0] = NULL;
     make_old();
     ck_assert(!toy_was_freed(id));
+    toy.roots[0]->slots[0] = held;
+    make_old();
     toy_close();
 }
 

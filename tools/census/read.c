@@ -54,14 +54,14 @@ static bool is_boost(const json_t *value)
 static const struct field_type {
     bool (*holds)(const json_t *value);
     const char *description;
-    const char *fields[20];
+    const char *fields[24]; /* NULL follows the last */
 } field_types[] = {
     {is_count,
      "a whole number of 0 or more",
-     {"schema", "heap", "cycle", "start_ns", "wall_ns", "pauses", "pause_ns", "max_pause_ns",
-      "young_bytes", "copied_objects", "pinned_bytes", "freed_bytes", "old_bytes",
-      "finalizers_queued", "dropped", "marked_bytes", "old_freed_bytes", "assist_ns",
-      "evacuated_bytes"}},
+     {"schema",        "heap",         "cycle",           "start_ns",          "wall_ns",
+      "pauses",        "pause_ns",     "max_pause_ns",    "young_bytes",       "copied_objects",
+      "pinned_bytes",  "freed_bytes",  "old_bytes",       "finalizers_queued", "dropped",
+      "parent_cycles", "marked_bytes", "old_freed_bytes", "assist_ns",         "evacuated_bytes"}},
     {is_kind, "minor, major or stw_full", {"kind"}},
     {is_name, "a name of 1 to 64 bytes", {"trigger", "escalation", "dirty"}},
     {is_flag, "true or false", {"futile"}},

@@ -143,6 +143,10 @@ static void add_to_heap(struct tally *tally, const json_t *line)
     json_t *heap = json_object_get(tally->heaps, number);
     if (!heap)
         json_object_set_new(tally->heaps, number, heap = must(json_object()));
+    /* A child of a fork goes on with its parent's numbers. It may share that one's file. */
+    if (!json_object_get(heap, "parent_cycles") ||
+        census_number(line, "parent_cycles") < census_number(heap, "parent_cycles"))
+        set_number(heap, "parent_cycles", census_number(line, "parent_cycles"));
     add(heap, "lines", census_text(line, "kind") != NULL);
     if (census_number(line, "cycle") > census_number(heap, "cycle"))
         set_number(heap, "cycle", census_number(line, "cycle"));
@@ -162,7 +166,9 @@ static void count_missing(struct tally *tally)
     {
         int64_t missing = census_number(heap, "dropped");
         add(tally->summary->counts, "dropped", missing);
-        raise_to(&missing, census_number(heap, "cycle") - census_number(heap, "lines"));
+        raise_to(&missing,
+                 census_number(heap, "cycle") - census_sum(census_number(heap, "lines"),
+                                                           census_number(heap, "parent_cycles")));
         add(tally->summary->counts, "missing", missing);
     }
 }

@@ -35,6 +35,12 @@ static void free_tables(struct ramp_dead *dead, void *data)
     }
 }
 
+static void print_fault(const char *message, void *data)
+{
+    (void)data;
+    fprintf(stderr, "%s\n", message);
+}
+
 static struct table *new_table(struct ramp_runtime *runtime, struct ramp_allocator *allocator,
                                size_t count)
 {
@@ -53,7 +59,7 @@ static struct table *new_table(struct ramp_runtime *runtime, struct ramp_allocat
 int main(void)
 {
     static const size_t sizes[] = {sizeof(struct table)};
-    struct ramp_heap_config heap = {.struct_size = sizeof heap};
+    struct ramp_heap_config heap = {.struct_size = sizeof heap, .on_fault = print_fault};
     struct ramp_runtime_config config = {.struct_size = sizeof config,
                                          .sizes = sizes,
                                          .size_count = 1,

@@ -52,7 +52,8 @@ struct ramp_runtime_config {
     size_t size_count;
     uintptr_t cleared; /* what a weak slot gets when its target dies */
 
-    /* Optional. Stops every other thread that uses the heap, and lets them go. */
+    /* Optional. Stops every other thread that uses the heap, and lets them go. No other exclusive
+     * call may begin while `stop` waits. */
     void (*stop)(void *data);
     void (*resume)(void *data);
     /* Reports stacks, registers and all else that is not reached from an object. */
@@ -77,7 +78,9 @@ struct ramp_runtime_config {
     void (*update)(void *object, void *data);
     void (*update_roots)(void *data);
 
-    void (*on_event)(enum ramp_runtime_event event, void *data); /* optional */
+    /* Optional. The second names an object's type, for the verifier's messages. */
+    void (*on_event)(enum ramp_runtime_event event, void *data);
+    const char *(*type_name)(void *object, void *data);
     void *data;
 };
 
@@ -152,6 +155,9 @@ int ramp_allocator_refill(struct ramp_runtime *runtime, struct ramp_allocator *a
  */
 bool ramp_runtime_declare(struct ramp_runtime *runtime, ptrdiff_t bytes);
 
+/* Takes off bytes of a dead object that were freed after its hook. From any thread. */
+void ramp_runtime_declare_dead(struct ramp_runtime *runtime, size_t bytes);
+
 /* ---- The barrier ----
  * From any thread that may run. */
 
@@ -166,7 +172,7 @@ void ramp_runtime_unprotect(struct ramp_runtime *runtime, const void *object);
 /* ---- Collection ----
  * These are exclusive, but for the last three. */
 
-/* Does the work that declared bytes have made due. */
+/* Does the work that declared bytes have made due, which may be a cycle. */
 void ramp_runtime_poll(struct ramp_runtime *runtime);
 
 enum ramp_collect_flag {
@@ -187,17 +193,19 @@ void ramp_runtime_finish(struct ramp_runtime *runtime);
 /* Checks every reference and every barrier, as verify=1 does in each cycle. */
 void ramp_runtime_verify(struct ramp_runtime *runtime);
 
-enum ramp_allowance {
+enum ramp_permission {
     RAMP_ALLOW_CYCLES = 1,     /* without it, none begins and no marking goes on */
     RAMP_ALLOW_MAJORS = 2,     /* without it, they wait for the limit or ramp_runtime_collect */
     RAMP_ALLOW_COMPACTION = 4, /* with it, every major is one pause, and compacts */
 };
 
 /* What the heap may do by itself; at first, cycles and majors. From any thread, even in a hook. */
-void ramp_runtime_allow(struct ramp_runtime *runtime, unsigned allowances);
+void ramp_runtime_allow(struct ramp_runtime *runtime, unsigned permissions);
 
 /* Between these two no thread changes an object or makes an exclusive call, so the bridge thread
- * marks. The second waits for it to stop, and costs one load if it never began. */
+ * marks. The first is for the last thread to block, while it could still make an
+ * exclusive call. The second waits for the bridge thread to stop. It may come from any thread at
+ * any time, and costs one load if there is nothing to wait for. */
 void ramp_runtime_all_blocked(struct ramp_runtime *runtime);
 void ramp_runtime_unblock(struct ramp_runtime *runtime);
 
@@ -216,7 +224,8 @@ enum ramp_object_flag {
 
 unsigned ramp_runtime_flags(const struct ramp_runtime *runtime, const void *object);
 
-/* In an `update` hook, where the object is now. At other times it returns `object`. */
+/* In an `update` hook, where the object is now. At other times, and for any word
+ * outside the heap, it returns `object`. */
 void *ramp_runtime_location(const struct ramp_runtime *runtime, const void *object);
 
 /* A walk over the live objects, in order of address. It starts zeroed and holds nothing, so the

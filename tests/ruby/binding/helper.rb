@@ -12,10 +12,10 @@ module BindingHelper
   CLEAN = {"RUBYLIB" => nil, "RUBYOPT" => nil}.freeze
 
   # Runs the code in a process of its own, and gives the value of its last expression.
-  def value_of(code, options: nil, library: "rampgc")
+  def value_of(code, options: nil, library: "rampgc", environment: {})
     script = "require 'json'; require 'holder'; puts JSON.generate(begin\n#{code}\nend)"
-    out, status = Open3.capture2e({**CLEAN, "RAMPGC_OPTIONS" => options, "RUBY_GC_LIBRARY" => library},
-                                  "timeout", "300", RUBY, "-I#{BUILD}/ruby/extensions", "-W0", "-e", script)
+    out, status = Open3.capture2e({**CLEAN, **environment, "RAMPGC_OPTIONS" => options, "RUBY_GC_LIBRARY" => library},
+                                  "timeout", "--signal=KILL", "120", RUBY, "-I#{BUILD}/ruby/extensions", "-W0", "-e", script)
     assert_predicate status, :success?, out
     JSON.parse(out, symbolize_names: true)
   end

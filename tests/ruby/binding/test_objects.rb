@@ -71,25 +71,27 @@ class TestRampgcObjects < Test::Unit::TestCase
     assert_operator after, :<, before / 4
   end
 
+  # Only one Ractor has fibers, since Ruby 3.4 does not lock their pool of stacks.
   def test_ractors_fibers_and_threads_allocate_at_once
-    assert_equal [[true] * 3] * 3, value_of(<<~RUBY, options: "verify=1,stress=20000")
-      Array.new(3) do
-        Ractor.new do
-          Array.new(3) do
-            Thread.new do
-              source = Enumerator.new { |out| 30_000.times { |n| out << [n.to_s, Time.at(n)] } }
-              kept = {}
-              30_000.times { |n| kept[n % 2000] = source.next }
-              kept.all? { |n, (text, time)| text.to_i % 2000 == n && time.to_i == text.to_i }
-            end
-          end.map(&:value)
+    assert_equal [true] * 6, value_of(<<~RUBY, options: "verify=1,stress=20000")
+      def churn
+        kept = {}
+        30_000.times { |n| kept[n % 2000] = yield(n) }
+        kept.all? { |n, (text, time)| text.to_i % 2000 == n && time.to_i == text.to_i }
+      end
+      ractors = Array.new(3) { Ractor.new { churn { |n| [n.to_s, Time.at(n)] } } }
+      threads = Array.new(3) do
+        Thread.new do
+          source = Enumerator.new { |out| 30_000.times { |n| out << [n.to_s, Time.at(n)] } }
+          churn { source.next }
         end
-      end.map(&:take)
+      end
+      threads.map(&:value) + ractors.map(&:take)
     RUBY
   end
 
   def test_a_machine_stack_that_overflows_in_an_allocation_is_an_exception
-    assert_equal 60, value_of(<<~RUBY, options: "nursery=64k")
+    assert_equal 60, value_of(<<~RUBY, options: "nursery=64k", environment: {"RUBY_FIBER_MACHINE_STACK_SIZE" => "1"})
       def descend = [1].each { Array.new(20) { "x" * 600 }.then { descend } }
       60.times.count do |depth|
         Fiber.new { (0..depth).inject(-> { descend }) { |inner, _| -> { inner.call } }.call }.resume
@@ -97,5 +99,56 @@ class TestRampgcObjects < Test::Unit::TestCase
         true
       end
     RUBY
+  end
+
+  def test_a_ractor_that_allocates_while_it_passes_a_stop_by_waits_for_the_cycle
+    assert_equal 200_000, value_of(<<~RUBY)
+      require "date"
+      Ractor.new { loop { Time.now && Object.new } }
+      200_000.times.count { Ractor.make_shareable(Date.new(10**30, 1, 1)).year == 10**30 }
+    RUBY
+  end
+
+  def test_a_child_collects_though_another_ractor_was_allocating_at_the_fork
+    assert_equal 40, value_of(<<~RUBY)
+      Ractor.new { loop { Time.now && Object.new } }
+      40.times.count { Process.wait2(fork { 100_000.times { Object.new }; GC.start; exit!(0) }).last.success? }
+    RUBY
+  end
+
+  # Ruby fills the new array in without a barrier, several cycles after it made it.
+  def test_an_array_that_is_moved_to_a_ractor_arrives_whole
+    assert_equal [0] * 5, value_of(<<~RUBY)
+      Array.new(5) do
+        ractor = Ractor.new do
+          strings = Ractor.receive
+          GC.start(full_mark: false)
+          20_000.times { +"junk" }
+          strings.each_with_index.count { |string, n| string != "s\#{n}" }
+        end
+        ractor.send(Array.new(100_000) { |n| "s\#{n}" }, move: true).take
+      end
+    RUBY
+  end
+
+  def test_code_that_is_being_loaded_or_compiled_keeps_its_literals
+    assert_equal 7, value_of(<<~RUBY, options: "verify=1,stress=200")
+      source = Array.new(200) { |n| "def m\#{n} = ['a\#{n}', /b\#{n}/, \#{n}r].last" }.join("\n")
+      RubyVM::InstructionSequence.load_from_binary(RubyVM::InstructionSequence.compile(source).to_binary).eval
+      m7.to_i
+    RUBY
+  end
+
+  def test_another_extensions_thread_hook_may_allocate
+    ["", "GC.start(immediate_mark: false); Array.new(10_000) { [] }; GC.start"].each do |marking_before|
+      assert_equal true, value_of(<<~RUBY)
+        kept = []
+        #{marking_before}
+        Holder.allocate_when_resumed(5000)
+        reader, _writer = IO.pipe
+        1000.times { 500.times { kept << [kept.size] }; IO.select([reader], nil, nil, 0.0002) }
+        kept.each_with_index.all? { |(number), n| number == n }
+      RUBY
+    end
   end
 end

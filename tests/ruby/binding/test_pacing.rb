@@ -126,4 +126,30 @@ class TestRampgcPacing < Test::Unit::TestCase
       assert_operator value_of(code), :>=, value_of(code, library: nil), preparation
     end
   end
+
+  def test_buffers_that_are_freed_late_and_the_stacks_of_fibers_stay_few
+    late, fibers = value_of(<<~RUBY)
+      def peak(times) = Array.new(times) { yield; GC.stat(:external_bytes) }.max
+      [peak(3000) { Holder.late(1 << 20) }, peak(20_000) { Fiber.new { Fiber.yield }.resume }]
+    RUBY
+    assert_operator late, :<, 24 << 20
+    assert_includes (5 << 20)..(24 << 20), fibers
+  end
+
+  def test_bytes_that_are_never_taken_off_earn_little_headroom
+    assert_operator value_of(<<~RUBY), :<, 128 << 20
+      Holder.new.then { |kept| $kept = kept.declare(8 << 30) }
+      GC.start
+      GC.stat(:oldmalloc_increase_bytes_limit)
+    RUBY
+  end
+
+  def test_a_workers_census_has_no_cycle_missing
+    Dir.mktmpdir do |folder|
+      worker = value_of("2.times { GC.start }; Process.wait(fork { GC.start })", options: "census=#{folder}/%p")
+      out, status = Open3.capture2e("#{BUILD}/bin/rampgc", "census", "--expect", "missing==0", "#{folder}/#{worker}")
+      assert_predicate status, :success?, out
+      assert_operator JSON.parse(File.readlines("#{folder}/#{worker}").first)["parent_cycles"], :>=, 2
+    end
+  end
 end

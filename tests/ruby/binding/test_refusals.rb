@@ -43,4 +43,12 @@ class TestRampgcRefusals < Test::Unit::TestCase
     assert_match(/this is Ruby 4\.0\.1, .* built for the collector interface of Ruby 3\.4$/, load_into("4.0.1"))
     assert_match(/this Ruby 3\.4\.0 has no rb_gc_\w+,/, load_into("3.4.0"))
   end
+
+  def test_the_verifier_names_the_type_that_missed_a_barrier
+    code = "require 'holder'; liar = Holder.liar; 4.times { GC.start }; liar[0] = []; GC.start"
+    out, status = Open3.capture2e({**CLEAN, "RAMPGC_OPTIONS" => "verify=1"}, RUBY, "-I#{BUILD}/ruby/extensions", "-e", code,
+                                  rlimit_core: 0)
+    refute_predicate status, :success?
+    assert_match(/rampgc: missed barrier: .* liar 0x\h+ holds /, out.b)
+  end
 end

@@ -1,6 +1,7 @@
 /* An extension in the old style: no barrier, references in malloc memory, and functions that count
  * on being alone. */
 #include <ruby/ruby.h>
+#include <ruby/thread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -47,11 +48,59 @@ static const rb_data_type_t holder_type = {
     .flags = RUBY_TYPED_FREE_IMMEDIATELY,
 };
 
-static VALUE allocate(VALUE klass)
+static void free_late(void *buffer)
 {
-    VALUE self = rb_data_typed_object_zalloc(klass, sizeof(struct holder), &holder_type);
+    ruby_xfree(buffer);
+}
+
+static const rb_data_type_t late_type = {.wrap_struct_name = "late",
+                                         .function = {.dfree = free_late}};
+
+/* A buffer whose free function has to wait until the collection is over. */
+static VALUE make_late(VALUE klass, VALUE bytes)
+{
+    (void)klass;
+    return rb_data_typed_object_wrap(rb_cObject, ruby_xmalloc(NUM2SIZET(bytes)), &late_type);
+}
+
+static const rb_data_type_t liar_type = {
+    .wrap_struct_name = "liar",
+    .function = {.dmark = mark_holder, .dfree = free_holder},
+    .parent = &holder_type,
+    .flags = RUBY_TYPED_FREE_IMMEDIATELY | RUBY_TYPED_WB_PROTECTED,
+};
+
+static void allocate_in_hook(rb_event_flag_t event, const rb_internal_thread_event_data_t *thread,
+                             void *count)
+{
+    (void)event, (void)thread;
+    for (size_t made = 0; made < (size_t)count; made++)
+        rb_ary_new();
+}
+
+static VALUE allocate_when_resumed(VALUE klass, VALUE count)
+{
+    rb_internal_thread_add_event_hook(allocate_in_hook, RUBY_INTERNAL_THREAD_EVENT_RESUMED,
+                                      (void *)NUM2SIZET(count));
+    return klass;
+}
+
+static VALUE allocate_as(VALUE klass, const rb_data_type_t *type)
+{
+    VALUE self = rb_data_typed_object_zalloc(klass, sizeof(struct holder), type);
     ((struct holder *)DATA_PTR(self))->slots = calloc(SLOTS, sizeof(VALUE));
     return self;
+}
+
+/* One that claims to have a barrier. */
+static VALUE make_liar(VALUE klass)
+{
+    return allocate_as(klass, &liar_type);
+}
+
+static VALUE allocate(VALUE klass)
+{
+    return allocate_as(klass, &holder_type);
 }
 
 static struct holder *holder_of(VALUE self)
@@ -97,6 +146,9 @@ void Init_holder(void)
     rb_define_method(klass, "[]", get, 1);
     rb_define_method(klass, "[]=", set, 2);
     rb_define_method(klass, "declare", declare, 1);
+    rb_define_singleton_method(klass, "late", make_late, 1);
+    rb_define_singleton_method(klass, "liar", make_liar, 0);
+    rb_define_singleton_method(klass, "allocate_when_resumed", allocate_when_resumed, 1);
     rb_define_singleton_method(klass, "freed", count_freed, 0);
     rb_define_singleton_method(klass, "calls_on_collector_threads", count_strays, 0);
 }
