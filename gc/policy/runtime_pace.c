@@ -23,6 +23,9 @@
 #define TOLERATED_BURDEN 0.14
 #define WORST_BURDEN 0.28
 #define MOST_RELIEF 2.5
+#define RETENTION_OF_BUILDING 0.97
+/* A smaller structure may well be one of many that a program builds and drops. */
+#define LEAST_BUILT_CELLS (128 * MIB)
 #define BURDEN_MEMORY_NS 2e9
 #define LEAST_BURDEN_SAMPLE_NS 5e7
 
@@ -253,6 +256,13 @@ static double relief(const struct runtime_pace *pace)
     return 1 + (MOST_RELIEF - 1) * (over < 0 ? 0 : over > 1 ? 1 : over);
 }
 
+/* Then headroom is filled with what lives, and costs no memory. */
+static bool only_builds(const struct runtime_pace *pace)
+{
+    return pace->is_growing && pace->retention > RETENTION_OF_BUILDING &&
+           pace->live.cells >= LEAST_BUILT_CELLS;
+}
+
 /* Stacks and the like are memory too, and every cycle goes through them. */
 static size_t earned_headroom(const struct runtime_pace *pace)
 {
@@ -261,7 +271,7 @@ static size_t earned_headroom(const struct runtime_pace *pace)
         min_size(scaled(excess(pace->live.external, EXTERNAL_ALLOWANCE), HEADROOM_FOR_EXTERNAL),
                  HEADROOM_FROM_EXTERNAL_ALONE + pace->live.cells);
     return scaled(max_size(for_cells + for_external, LEAST_HEADROOM) + pace->rescan_work / 2,
-                  relief(pace));
+                  only_builds(pace) ? MOST_RELIEF : relief(pace));
 }
 
 void runtime_pace_note_major_swept(struct runtime_pace *pace, bool was_paced)

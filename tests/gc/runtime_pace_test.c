@@ -60,6 +60,17 @@ TEST(marking_that_takes_much_of_the_time_earns_headroom_once_the_heap_has_stoppe
     }
 }
 
+TEST(a_large_heap_that_keeps_all_it_allocates_has_fewer_majors)
+{
+    for (size_t percent = 90; percent <= 100; percent += 10) {
+        struct runtime_pace pace = after_major(200 * MIB, 0);
+        for (int minor = 0; minor < 10; minor++)
+            note_minor(&pace, 10 * MIB, MIB / 10 * percent);
+        runtime_pace_note_major_swept(&pace, false);
+        ck_assert_uint_eq(100 * (pace.headroom + KIB) / pace.live.cells, percent == 90 ? 38 : 95);
+    }
+}
+
 TEST(a_minor_that_would_leave_no_room_becomes_a_major)
 {
     for (size_t survivors = MIB; survivors <= 8 * MIB; survivors *= 8) {
