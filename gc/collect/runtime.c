@@ -152,7 +152,7 @@ struct ramp_weak_table *ramp_weak_table_new(struct ramp_runtime *runtime)
     return weak_tables_add(&runtime->weak_tables);
 }
 
-void ramp_runtime_status(struct ramp_runtime *runtime, struct ramp_runtime_status *status)
+void ramp_runtime_read_status(struct ramp_runtime *runtime, struct ramp_runtime_status *status)
 {
     runtime_take_in_external(runtime);
     struct ramp_runtime_status all = runtime->status;

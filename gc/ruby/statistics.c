@@ -23,7 +23,7 @@ struct ramp_runtime_status read_status(void)
 {
     struct ramp_runtime_status status = {.struct_size = sizeof status};
     unsigned lock_level = enter_collector();
-    ramp_runtime_status(objspace.runtime, &status);
+    ramp_runtime_read_status(objspace.runtime, &status);
     rb_gc_vm_unlock(lock_level);
     return status;
 }

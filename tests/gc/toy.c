@@ -304,7 +304,7 @@ struct ramp_runtime_status toy_status(void)
 {
     struct ramp_runtime_status status = {.struct_size = sizeof status};
     toy_lock();
-    ramp_runtime_status(toy.runtime, &status);
+    ramp_runtime_read_status(toy.runtime, &status);
     toy_unlock();
     return status;
 }

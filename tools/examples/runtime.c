@@ -86,7 +86,7 @@ int main(void)
     globals = NULL;
     ramp_runtime_collect(runtime, RAMP_MAJOR, RAMP_TRIGGER_EXPLICIT, 0);
     struct ramp_runtime_status status = {.struct_size = sizeof status};
-    ramp_runtime_status(runtime, &status);
+    ramp_runtime_read_status(runtime, &status);
     printf("freed %llu\n", (unsigned long long)status.sizes[0].freed);
     ramp_runtime_destroy(runtime);
 }

@@ -307,7 +307,7 @@ struct ramp_runtime_status {
 };
 
 /* Exclusive, and may be called in hooks like a weak table's calls. Set struct_size first. */
-void ramp_runtime_status(struct ramp_runtime *runtime, struct ramp_runtime_status *status);
+void ramp_runtime_read_status(struct ramp_runtime *runtime, struct ramp_runtime_status *status);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
