@@ -72,7 +72,6 @@ TEST(garbage_takes_minors_and_no_more_memory)
     toy_close();
 }
 
-/* The bounds hold for the largest headroom, which a slow machine may earn. */
 TEST(young_external_bytes_start_minors_and_the_growth_of_old_ones_majors)
 {
     toy_open("%s", "");
@@ -86,9 +85,9 @@ TEST(young_external_bytes_start_minors_and_the_growth_of_old_ones_majors)
     for (size_t step = 0; step < 2000; step++) {
         toy_declare(toy.roots[step % 100] = toy_new(0, 0), MEGABYTE / 4);
         struct ramp_runtime_status status = toy_status();
-        REQUIRE(status.young_external_bytes + status.old_external_bytes < 80 * MEGABYTE);
+        REQUIRE(status.young_external_bytes + status.old_external_bytes < 50 * MEGABYTE);
     }
-    ck_assert_uint_ge(toy_stat("escalation.external"), 5);
+    ck_assert_uint_ge(toy_stat("escalation.external"), 10);
     toy_close();
 }
 

@@ -30,7 +30,6 @@ class TestRampgcPacing < Test::Unit::TestCase
     assert_empty value_of(code, library: nil) - value_of(code)
   end
 
-  # Of 400 MB. The bounds hold for the largest headroom, which a slow machine may earn.
   def test_young_buffers_bring_on_minors_and_old_ones_majors
     young, old = value_of(<<~RUBY)
       def during
@@ -44,8 +43,9 @@ class TestRampgcPacing < Test::Unit::TestCase
     RUBY
     assert_equal ["malloc", 0], young.values_at(:why, :trigger_nursery)
     assert_operator young[:kind_minor], :>, 10 * young[:kind_major] + 10
-    assert_operator young[:peak], :<, 48 << 20
-    assert_operator old[:escalation_external], :>, 3
+    assert_operator young[:peak], :<, 24 << 20
+    assert_operator old[:escalation_external], :>, 5
+    # Of 400 MB. Headroom rises to 2.5 times where marking is costly, as on a slow machine.
     assert_operator old[:peak], :<, 96 << 20
   end
 
@@ -133,8 +133,8 @@ class TestRampgcPacing < Test::Unit::TestCase
       def peak(times) = Array.new(times) { yield; GC.stat(:external_bytes) }.max
       [peak(3000) { Holder.late(1 << 20) }, peak(20_000) { Fiber.new { Fiber.yield }.resume }]
     RUBY
-    assert_operator late, :<, 48 << 20
-    assert_includes (5 << 20)..(48 << 20), fibers
+    assert_operator late, :<, 24 << 20
+    assert_includes (5 << 20)..(24 << 20), fibers
   end
 
   def test_bytes_that_are_never_taken_off_earn_little_headroom
