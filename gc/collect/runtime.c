@@ -154,20 +154,22 @@ struct ramp_weak_table *ramp_weak_table_new(struct ramp_runtime *runtime)
 
 void ramp_runtime_read_status(struct ramp_runtime *runtime, struct ramp_runtime_status *status)
 {
-    runtime_take_in_external(runtime);
+    /* A copy, since bytes that were taken in here would no longer call for a poll. */
+    struct runtime_pace pace = runtime->pace;
+    runtime_pace_note_external(&pace, LOAD(runtime->declared), LOAD(runtime->swept_external));
     struct ramp_runtime_status all = runtime->status;
     all.struct_size = min_size(status->struct_size, sizeof all);
     /* While it sweeps, the external bytes that it kept are not yet known. */
     if (all.state == RAMP_STATE_AT_REST)
-        all.due = runtime_pace_escalation(&runtime->pace);
+        all.due = runtime_pace_escalation(&pace);
     all.helped_objects = LOAD(runtime->marker.helped_objects);
     all.objects_freed_by_bridge = LOAD(runtime->objects_freed_by_bridge);
-    all.young_external_bytes = runtime->pace.young.external;
-    all.old_external_bytes = runtime->pace.kept.external;
-    all.live_external_bytes = runtime->pace.live.external;
+    all.young_external_bytes = pace.young.external;
+    all.old_external_bytes = pace.kept.external;
+    all.live_external_bytes = pace.live.external;
     all.unprotected_objects = runtime->marker.unprotected_objects;
-    struct pacer_thresholds thresholds = runtime_pace_thresholds(&runtime->pace);
-    all.young_external_limit = runtime_pace_young_external_limit(&runtime->pace);
+    struct pacer_thresholds thresholds = runtime_pace_thresholds(&pace);
+    all.young_external_limit = runtime_pace_young_external_limit(&pace);
     all.old_external_limit = thresholds.external_start_bytes;
     all.old_bytes_limit = thresholds.start_bytes;
     lock_acquire(&runtime->cells.space->lock);

@@ -91,6 +91,17 @@ TEST(young_external_bytes_start_minors_and_the_growth_of_old_ones_majors)
     toy_close();
 }
 
+TEST(reading_the_status_puts_off_no_poll)
+{
+    toy_open("%s", "");
+    size_t declared = 0;
+    while (declared < MEGABYTE && !ramp_runtime_declare(toy.runtime, 1024))
+        ck_assert_uint_eq(toy_status().young_external_bytes, declared += 1024);
+    ck_assert_uint_eq(declared + 1024, MEGABYTE / 4);
+    ramp_runtime_declare(toy.runtime, -(ptrdiff_t)(declared + 1024));
+    toy_close();
+}
+
 TEST(nothing_collects_by_itself_while_that_is_not_allowed)
 {
     toy_open("%s", "");

@@ -43,10 +43,9 @@ class TestRampgcPacing < Test::Unit::TestCase
     RUBY
     assert_equal ["malloc", 0], young.values_at(:why, :trigger_nursery)
     assert_operator young[:kind_minor], :>, 10 * young[:kind_major] + 10
-    assert_operator young[:peak], :<, 24 << 20
+    assert_operator young[:peak], :<, 16 << 20
     assert_operator old[:escalation_external], :>, 5
-    # Of 400 MB. Headroom rises to 2.5 times where marking is costly, as on a slow machine.
-    assert_operator old[:peak], :<, 96 << 20
+    assert_operator old[:peak], :<, 48 << 20
   end
 
   def test_a_large_heap_is_marked_in_slices_and_the_census_has_each_cycle
