@@ -10,6 +10,11 @@
 
 #define NODES_IN(megabytes) ((megabytes)*MEGABYTE / sizeof(struct node))
 
+static void rest_until_majors_end(void)
+{
+    REST_UNTIL(!major_is_pending(&collector_of(heap)->major));
+}
+
 static struct ramp_handle *hold_megabytes(size_t megabytes)
 {
     struct ramp_handle *handle = ramp_handle_new(self, NULL);
@@ -21,6 +26,8 @@ static struct ramp_handle *hold_megabytes(size_t megabytes)
         array[0] = ramp_handle_get(self, handle);
         ramp_handle_set(self, handle, array);
     }
+    /* A major that the growth asked for may begin late, and would find what is dropped next. */
+    rest_until_majors_end();
     return handle;
 }
 
@@ -76,11 +83,15 @@ TEST_LOOP(an_idle_heap_finds_its_garbage_and_then_makes_no_wakeups, COUNT_OF(way
 {
     open_heap("roots=precise,idle=20,%s", ways[_i]);
     struct ramp_handle *kept = ramp_handle_new(self, new_list(self, NODES_IN(1)));
-    for (int spike = 0; spike < 2; spike++) {
-        ramp_handle_free(self, hold_megabytes(60));
+    for (int round = 0; round < 2; round++) {
+        struct ramp_handle *spike = hold_megabytes(60);
+        uint64_t idle_cycles = stat_of("trigger.idle");
+        ramp_handle_free(self, spike);
         rest_until_resident_is_under(2);
+        /* The release thread may give back what a cycle frees before that cycle is counted. */
+        rest_until_majors_end();
+        ck_assert_uint_gt(stat_of("trigger.idle"), idle_cycles);
     }
-    ck_assert_uint_ge(stat_of("trigger.idle"), 2);
     REST_UNTIL(stat_of("released_bytes") >= 100 * MEGABYTE);
     check_list(ramp_handle_get(self, kept), NODES_IN(1));
     /* Any timer, or a worker of io_uring's, would keep this from ending. */
