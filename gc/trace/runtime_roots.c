@@ -72,6 +72,9 @@ static void grey_owner(void *context, const struct runtime_marker *marker, size_
     struct greying *greying = context;
     if (!is_done(marker->remembered, owner) || has_bit(marker->cells->unprotected.granules, owner))
         return;
+    /* The roots come before its trace, and could not tell that it is too large to count as held. */
+    if (remembered_is_bulk(marker->remembered, owner))
+        bitmap_fill(marker->held_before.granules, owner / GRANULE, owner / GRANULE + 1, false);
     remembered_forget_bulk(marker->remembered, owner);
     tracer_push(&greying->leader->tracer, work_entry_of(owner, 0));
     greying->count++;

@@ -112,6 +112,19 @@ TEST(an_object_that_a_stack_has_held_since_its_youth_may_be_filled_in_without_a_
     toy_close();
 }
 
+TEST(a_large_table_that_a_stack_holds_is_not_traced_in_every_minor)
+{
+    toy_open("%s", "");
+    toy.roots[0] = toy_new(1, MAYBE | UNPROTECTED);
+    toy.roots[0]->slots[0] = toy_new(16000, 0);
+    make_old();
+    make_old();
+    toy.traces = 0;
+    toy_collect(RAMP_MINOR, 0);
+    ck_assert_uint_eq(toy.traces, 1);
+    toy_close();
+}
+
 TEST(a_few_stores_to_a_large_table_cost_a_minor_only_their_values)
 {
     toy_open("%s", "");
