@@ -20,13 +20,38 @@ VALUE known_object_id(VALUE object)
     return id;
 }
 
-/* The table may grow, and a collection from that malloc would take entries out of it. */
 static void note_address(void *object, uintptr_t id, void *unused)
 {
     (void)unused;
-    hold_cycles(true);
     st_insert(addresses, id, (st_data_t)object);
+}
+
+static VALUE note_one_address(VALUE object)
+{
+    note_address((void *)object, known_object_id(object), NULL);
+    return Qnil;
+}
+
+static VALUE note_all_addresses(VALUE unused)
+{
+    (void)unused;
+    addresses = st_init_numtable();
+    ramp_weak_table_each(ids, note_address, NULL);
+    return Qnil;
+}
+
+/* The table may grow, and a collection from that malloc would take entries out of it. If the malloc
+ * raises, the table lacks an entry, and is made anew when it is next needed. */
+static void add_addresses(VALUE (*note)(VALUE), VALUE argument)
+{
+    int raised;
+    hold_cycles(true);
+    rb_protect(note, argument, &raised);
     hold_cycles(false);
+    if (!raised)
+        return;
+    forget_addresses_of_ids();
+    rb_jump_tag(raised);
 }
 
 /* Returns 0 if there is no memory. A tracer may ask of an object that is being freed. */
@@ -40,7 +65,7 @@ static VALUE give_id(VALUE object)
         return 0;
     FL_SET_RAW(object, FL_SEEN_OBJ_ID);
     if (addresses)
-        note_address((void *)object, id, NULL);
+        add_addresses(note_one_address, object);
     return id;
 }
 
@@ -75,12 +100,8 @@ VALUE rb_gc_impl_object_id_to_ref(void *unused, VALUE id)
 {
     (void)unused;
     unsigned lock_level = rb_gc_vm_lock();
-    if (!addresses) {
-        hold_cycles(true);
-        addresses = st_init_numtable();
-        hold_cycles(false);
-        ramp_weak_table_each(ids, note_address, NULL);
-    }
+    if (!addresses)
+        add_addresses(note_all_addresses, Qnil);
     st_data_t object;
     bool is_live =
         st_lookup(addresses, id, &object) && ramp_runtime_is_live(objspace.runtime, (void *)object);

@@ -61,6 +61,28 @@ class TestRampgcObjects < Test::Unit::TestCase
     assert_includes 2990..3000, finalized
   end
 
+  def test_ids_and_cycles_go_on_after_the_table_of_ids_could_not_grow
+    raised, cycles, lost = value_of(<<~RUBY)
+      kept = Array.new(1_100_000) { Object.new }
+      ObjectSpace._id2ref(kept.first.object_id)
+      1_040_000.times { |n| kept[n].object_id }
+      GC.start
+      used = File.read("/proc/self/status")[/VmData:\\s+(\\d+)/, 1].to_i << 10
+      Process.setrlimit(:DATA, used + (40 << 20), Process::RLIM_INFINITY)
+      raised = begin
+        kept.each(&:object_id) && false
+      rescue NoMemoryError
+        true
+      end
+      Process.setrlimit(:DATA, Process::RLIM_INFINITY)
+      before = GC.count
+      5_000_000.times { Object.new }
+      [raised, GC.count - before, kept.count { |object| !ObjectSpace._id2ref(object.object_id).equal?(object) }]
+    RUBY
+    assert_equal [true, 0], [raised, lost]
+    assert_operator cycles, :>, 0
+  end
+
   def test_compaction_gives_blocks_back
     before, after = value_of(<<~RUBY)
       kept = Array.new(1_000_000) { |n| [n] }
