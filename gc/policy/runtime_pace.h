@@ -31,7 +31,7 @@ struct runtime_pace {
 
     size_t most_live_cells; /* lately */
     bool is_growing;        /* the last major found more than that */
-    double marking_ns;      /* fading sums, over the cycles since it stopped growing */
+    double marking_ns;      /* fading sums, over the cycles in which it was not growing */
     double elapsed_ns;
 
     size_t minor_work; /* a running average */

@@ -75,10 +75,11 @@ void watch_while_marking(void)
         rb_postponed_job_trigger(job);
 }
 
-/* Ruby doesn't reset the hooks' lock in a child, and a thread that is running one holds it. */
+/* Ruby doesn't reset the hooks' lock in a child, and a thread that is running one holds it. Any
+ * other thread may be about to take it, for a hook that it saw before that was removed. */
 void stop_watching_for_fork(void)
 {
-    if ((may_have_had_hooks_at_fork = !may_watch()))
+    if ((may_have_had_hooks_at_fork = !may_watch() || !rb_thread_alone()))
         return;
     remove_hook();
     hook = add_hook();

@@ -87,6 +87,32 @@ class TestRampgcPacing < Test::Unit::TestCase
     assert_equal 499_999 * 250_000, sum
   end
 
+  # Another thread may hold the lock of Ruby's hooks at the fork, and a child that took it would hang.
+  def test_a_child_adds_a_thread_hook_only_if_its_parent_had_one_thread
+    needs_two_cores
+    alone, threaded = value_of(<<~RUBY)
+      $kept = Array.new(500_000) { |n| [n] }
+      def marked_in_child
+        IO.popen("-") do |child|
+          next child.read.to_i if child
+          reader, _writer = IO.pipe
+          5.times do
+            GC.start(immediate_mark: false)
+            while GC.latest_gc_info(:state) == :marking
+              1000.times { [] }
+              IO.select([reader], nil, nil, 0.01)
+            end
+          end
+          $stdout.syswrite(GC.stat(:objects_marked_while_blocked))
+          exit!(0)
+        end
+      end
+      [marked_in_child, Thread.new { sleep } && marked_in_child]
+    RUBY
+    assert_operator alone, :>, 0
+    assert_equal 0, threaded
+  end
+
   def test_majors_wait_while_they_are_turned_off
     majors, due = value_of(<<~RUBY)
       GC.config(rgengc_allow_full_mark: false)
