@@ -71,6 +71,46 @@ static void set_boost(struct bridge *bridge, const struct boost *boost)
     pthread_mutex_unlock(&bridge->lock);
 }
 
+static void start_means(struct bridge *bridge, const struct boost *boost)
+{
+    const struct bridge_config *config = &bridge->config;
+    if (config->caller_carries)
+        return;
+    if (boost->usable && boost->limits.clock_follows) {
+        pthread_mutex_lock(&bridge->nudge_lock);
+        nudger_start(&bridge->nudger);
+        pthread_mutex_unlock(&bridge->nudge_lock);
+    }
+    if (boost->error && config->hints)
+        hints_start(&bridge->hints, config->boost.deadline_ns);
+    enum scope_means means = boost->usable                    ? SCOPES_BY_CLAMP
+                             : hints_are_used(&bridge->hints) ? SCOPES_BY_HINTS
+                                                              : SCOPES_UNBOOSTED;
+    __atomic_store_n(&bridge->scope_means, means, __ATOMIC_RELAXED);
+    __atomic_store_n(&bridge->limits_read_ns, clock_now_ns(), __ATOMIC_RELAXED);
+}
+
+static enum scope_means means_without_thread(const struct bridge_config *config)
+{
+    return config->boost.mode == BOOST_MODE_OFF || config->caller_carries ? SCOPES_UNBOOSTED
+                                                                          : SCOPES_AWAIT_THREAD;
+}
+
+static void stop_means(struct bridge *bridge)
+{
+    __atomic_store_n(&bridge->scope_means, means_without_thread(&bridge->config), __ATOMIC_RELAXED);
+    /* Its ID may soon be another thread's. */
+    pthread_mutex_lock(&bridge->lock);
+    hints_leave(&bridge->hints, bridge->boost.tid);
+    bridge->boost.tid = 0;
+    pthread_mutex_unlock(&bridge->lock);
+    hints_stop(&bridge->hints);
+    pthread_mutex_lock(&bridge->nudge_lock);
+    nudger_stop(&bridge->nudger);
+    pthread_mutex_unlock(&bridge->nudge_lock);
+    cpu_gauge_close(&bridge->gauge);
+}
+
 static void *run_thread(void *argument)
 {
     struct bridge *bridge = argument;
@@ -79,19 +119,13 @@ static void *run_thread(void *argument)
     priority_adopt(&bridge->priority);
     boost_open(&boost, config->root, spawn_own_id(), config->boost.mode != BOOST_MODE_OFF,
                config->caller_carries ? BOOST_CORES_ANY : config->cores);
-    if (boost.usable && boost.limits.clock_follows && !config->caller_carries)
-        nudger_start(&bridge->nudger);
+    start_means(bridge, &boost);
     set_boost(bridge, &boost);
     set_life(bridge, RUNNING);
 
     bridge_work(bridge);
 
-    /* Its ID may soon be another thread's. */
-    pthread_mutex_lock(&bridge->lock);
-    bridge->boost.tid = 0;
-    pthread_mutex_unlock(&bridge->lock);
-    nudger_stop(&bridge->nudger);
-    cpu_gauge_close(&bridge->gauge);
+    stop_means(bridge);
     if (config->on_leaving)
         config->on_leaving(config->context);
     return NULL;
@@ -165,6 +199,9 @@ static void reset(struct bridge *bridge, struct bridge_config config, int marker
                               .markers_error = markers_error,
                               .daemon = daemon,
                               .life_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .scope_means = means_without_thread(&config),
+                              .hints = HINTS_INITIALIZER,
+                              .nudge_lock = PTHREAD_MUTEX_INITIALIZER,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .deadline = deadline_new(config.boost.deadline_ns),
                               .cool_at_ns = NEVER};
@@ -221,6 +258,7 @@ void bridge_destroy(struct bridge *bridge)
     if (bridge->config.markers && !bridge->markers_error)
         span_markers_release();
     pthread_mutex_destroy(&bridge->life_lock);
+    pthread_mutex_destroy(&bridge->nudge_lock);
     pthread_mutex_destroy(&bridge->lock);
     free(bridge);
 }

@@ -16,11 +16,13 @@ static void fire_probe(const struct bridge *bridge)
     span_boost(grant.status, grant.requested, grant.granted);
 }
 
-/* Only this thread writes the limits, so it reads them without the lock. */
-static uint64_t rate_limit_ns(const struct bridge *bridge)
+bool bridge_try_nudge(struct bridge *bridge)
 {
-    long limit_us = bridge->boost.limits.rate_limit_us;
-    return limit_us > 0 ? (uint64_t)limit_us * NS_PER_US : 0;
+    if (pthread_mutex_trylock(&bridge->nudge_lock) != 0)
+        return false;
+    nudge(&bridge->nudger);
+    pthread_mutex_unlock(&bridge->nudge_lock);
+    return true;
 }
 
 /* A clamp picks the core at a wake-up, but moves a running thread only at a later tick. Narrowing
@@ -44,30 +46,37 @@ static void raise_clock(struct bridge *bridge)
     if (!bridge->nudger.tid)
         return;
     leave_small_core(bridge);
-    bridge->round.nudge_at_ns = clock_now_ns() + rate_limit_ns(bridge);
-    nudge(&bridge->nudger);
+    bridge->round.nudge_at_ns = clock_now_ns() + bridge_rate_limit_ns(bridge);
+    bridge_try_nudge(bridge);
 }
 
 static void raise_clock_again(struct bridge *bridge)
 {
-    bridge->round.nudge_at_ns = NEVER;
     int speed = cpu_speed_now(bridge->config.root, &bridge->gauge);
-    if (speed < bridge_grant(bridge).granted && speed < bridge->gauge.capacity)
-        nudge(&bridge->nudger);
+    bool is_slow = speed < bridge_grant(bridge).granted && speed < bridge->gauge.capacity;
+    if (!is_slow || bridge_try_nudge(bridge))
+        bridge->round.nudge_at_ns = NEVER;
 }
 
 /* Caps and governors change while a program runs, as when an app goes to the background. */
+void bridge_refresh_limits(struct bridge *bridge)
+{
+    __atomic_store_n(&bridge->limits_read_ns, clock_now_ns(), __ATOMIC_RELAXED);
+    struct grant_limits limits = bridge->boost.limits;
+    grant_limits_refresh(bridge->config.root, bridge->boost.tid, &limits);
+    pthread_mutex_lock(&bridge->lock);
+    bridge->boost.limits = limits;
+    if (bridge->in_round)
+        bridge_publish_grant(bridge);
+    pthread_mutex_unlock(&bridge->lock);
+}
+
 static void take_up_boost(struct bridge *bridge)
 {
     if (!bridge->boost.usable)
         return;
     raise_clock(bridge);
-    struct grant_limits limits = bridge->boost.limits;
-    grant_limits_refresh(bridge->config.root, bridge->boost.tid, &limits);
-    pthread_mutex_lock(&bridge->lock);
-    bridge->boost.limits = limits;
-    bridge_publish_grant(bridge);
-    pthread_mutex_unlock(&bridge->lock);
+    bridge_refresh_limits(bridge);
 }
 
 static uint64_t steer_interval_ns(const struct bridge *bridge)
@@ -172,7 +181,7 @@ void bridge_round_end(struct bridge *bridge)
     /* An idle CPU keeps its clock. If the next round's wake-up were the one to lower it, the rate
      * limit would then hold it down. One more wake-up, soon after this round, lowers it first. */
     if (bridge->boost.held && bridge->nudger.tid)
-        bridge->cool_at_ns = now + COOL_DOWN_NS + rate_limit_ns(bridge);
+        bridge->cool_at_ns = now + COOL_DOWN_NS + bridge_rate_limit_ns(bridge);
     bridge->in_round = false;
     flag_set(&bridge->urgent, false);
     flag_set(&bridge->newly_urgent, false);

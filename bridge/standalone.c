@@ -1,6 +1,7 @@
 /* <rampgc/bridge.h>: numbered rounds and waiters, for a runtime with a collector of its own. */
 #include "bridge/thread.h"
 
+#include "sched/android.h"
 #include "sched/cancellation.h"
 #include "sched/sandbox.h"
 #include "sched/span.h"
@@ -45,6 +46,14 @@ __attribute__((format(printf, 3, 4))) static bool fail(struct failure failure, i
     return false;
 }
 
+static bool parse_switch(const char *text, bool *is_on)
+{
+    if (strcmp(text, "0") != 0 && strcmp(text, "1") != 0)
+        return false;
+    *is_on = *text == '1';
+    return true;
+}
+
 /* Any other key is the collector's, which may live in the same process. */
 static bool set_option(struct bridge_config *config, const char *key, const char *value,
                        struct failure failure)
@@ -54,17 +63,13 @@ static bool set_option(struct bridge_config *config, const char *key, const char
         expected = BOOST_POLICY_SYNTAX;
     if (strcmp(key, "cores") == 0 && !boost_cores_parse(value, &config->cores))
         expected = BOOST_CORES_SYNTAX;
-    if (strcmp(key, "markers") == 0) {
-        config->markers = strcmp(value, "1") == 0;
-        if (!config->markers && strcmp(value, "0") != 0)
-            expected = "0 or 1";
-    }
-    if (strcmp(key, "probe") == 0) {
-        if (strcmp(value, "0") == 0)
-            sandbox_stop_probing();
-        else if (strcmp(value, "1") != 0)
-            expected = "0 or 1";
-    }
+    bool probes = true;
+    if ((strcmp(key, "markers") == 0 && !parse_switch(value, &config->markers)) ||
+        (strcmp(key, "hints") == 0 && !parse_switch(value, &config->hints)) ||
+        (strcmp(key, "probe") == 0 && !parse_switch(value, &probes)))
+        expected = "0 or 1";
+    if (!probes)
+        sandbox_stop_probing();
     return !expected ||
            fail(failure, EINVAL, "bad value '%s' for %s: use %s", value, key, expected);
 }
@@ -92,6 +97,7 @@ static bool configure(const struct ramp_bridge_config *given, struct bridge_conf
     if (!given || given->struct_size < sizeof *given || !given->round)
         return fail(failure, EINVAL, "the bridge's config needs struct_size and round to be set");
     *config = (struct bridge_config){.boost = BOOST_POLICY_DEFAULT,
+                                     .hints = true,
                                      .markers = given->markers,
                                      .shares_folders = true,
                                      .hint_begin = given->hint_begin,
@@ -136,6 +142,7 @@ struct ramp_bridge *ramp_bridge_create(const struct ramp_bridge_config *config, 
     struct bridge_config inner;
     if (!configure(config, &inner, failure))
         return NULL;
+    android_load();
     struct ramp_bridge *bridge = malloc(sizeof *bridge);
     if (!bridge) {
         fail(failure, ENOMEM, "out of memory");

@@ -1,14 +1,17 @@
-/* The state that life.c, thread.c, round.c and status.c share.
+/* The state that life.c, thread.c, round.c, scope.c and status.c share.
  *
- * The boost is held exactly while `urgent` or `next_urgent` is set. Whoever changes either holds
- * the lock and calls bridge_apply_boost before letting go, so the kernel's view can't fall behind.
+ * The thread's boost is held exactly while `urgent`, `next_urgent` or `in_scope` is set. Whoever
+ * changes one holds the lock and calls bridge_apply_boost before letting go, so the kernel's view
+ * can't fall behind.
  */
 #ifndef RAMPGC_BRIDGE_STATE_H
 #define RAMPGC_BRIDGE_STATE_H
 
 #include "bridge/boost.h"
 #include "bridge/deadline.h"
+#include "bridge/hints.h"
 #include "bridge/thread.h"
+#include "sched/clock.h"
 #include "sched/cpus.h"
 #include "sched/daemon.h"
 #include "sched/nudge.h"
@@ -17,6 +20,14 @@
 #include <pthread.h>
 
 #define NEVER UINT64_MAX
+
+/* How the threads in scopes are boosted: see bridge/scope.h. */
+enum scope_means {
+    SCOPES_UNBOOSTED,
+    SCOPES_AWAIT_THREAD, /* which has yet to find out */
+    SCOPES_BY_CLAMP,
+    SCOPES_BY_HINTS
+};
 
 /* The round under way. */
 struct round {
@@ -48,11 +59,22 @@ struct bridge {
     bool stopping;
     uint64_t grant; /* a packed struct grant */
 
+    /* Atomics that order nothing. */
+    enum scope_means scope_means;
+    bool was_missed;
+    bool limits_are_stale;
+    uint64_t limits_read_ns;
+
+    struct hints hints;
+    pthread_mutex_t nudge_lock; /* only the thread waits for it, or starts and stops the nudger */
+    struct nudger nudger;
+
     pthread_mutex_t lock;
     struct boost boost;
     int clamp; /* what a boosted round asks for now */
     bool serving;
     bool in_round;
+    bool in_scope;         /* the thread's own, once it has lasted */
     uint64_t requested_ns; /* when the sleeping thread was asked for a round, or 0 */
     /* Written under the lock, and also read without it as hints. */
     bool requested;
@@ -64,7 +86,6 @@ struct bridge {
     struct round round;
     struct deadline deadline;
     struct cpu_gauge gauge;
-    struct nudger nudger;
     uint64_t usual_ns; /* a running mean of the rounds' lengths */
     uint64_t cool_at_ns;
 };
@@ -84,7 +105,20 @@ static inline bool bridge_has_deadline(const struct bridge *bridge)
     return bridge->config.boost.mode == BOOST_MODE_DEADLINE;
 }
 
+/* On the thread, which alone writes the limits, or with the lock. */
+static inline uint64_t bridge_rate_limit_ns(const struct bridge *bridge)
+{
+    long limit_us = bridge->boost.limits.rate_limit_us;
+    return limit_us > 0 ? (uint64_t)limit_us * NS_PER_US : 0;
+}
+
 void bridge_wake(struct bridge *bridge);
+
+/* From any thread, for its own CPU. False if another is at it. */
+bool bridge_try_nudge(struct bridge *bridge);
+
+/* On the thread. */
+void bridge_refresh_limits(struct bridge *bridge);
 
 /* On the thread: serves requests and chores until it is stopped or leaves. */
 void bridge_work(struct bridge *bridge);

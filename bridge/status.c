@@ -46,7 +46,17 @@ static void add_means(struct ramp_boost_report *report, enum ramp_boost_means me
     append(report->message, sizeof report->message, words);
 }
 
-static void describe_fallbacks(const struct bridge *bridge, const struct boost *boost,
+static void describe_hints(struct hints *hints, struct ramp_boost_report *report)
+{
+    enum hints_state state = hints_settled_state(hints);
+    if (state == HINTS_OPEN)
+        add_means(report, RAMP_BY_HINTS,
+                  "Android's performance hints are sent, which no device has confirmed to help");
+    else if (state != HINTS_UNUSED)
+        append(report->message, sizeof report->message, "Android gave no performance hint session");
+}
+
+static void describe_fallbacks(struct bridge *bridge, const struct boost *boost,
                                struct ramp_boost_report *report)
 {
     if (bridge->config.caller_carries) {
@@ -55,6 +65,7 @@ static void describe_fallbacks(const struct bridge *bridge, const struct boost *
     }
     if (boost_uses_affinity(boost))
         add_means(report, RAMP_BY_AFFINITY, "urgent rounds run on the big cores");
+    describe_hints(&bridge->hints, report);
     if (bridge->config.hint_begin || bridge->config.hint_end)
         add_means(report, RAMP_BY_HINTS, "the platform's hints are called");
     if (bridge->markers_error) {

@@ -3,10 +3,11 @@
 
 #include "sched/clock.h"
 #include "sched/futex.h"
+#include "sched/thread_local.h"
 
 #include <errno.h>
 
-static __thread const struct bridge *own_bridge;
+static THREAD_LOCAL const struct bridge *own_bridge;
 
 void bridge_apply_boost(struct bridge *bridge)
 {
@@ -14,10 +15,14 @@ void bridge_apply_boost(struct bridge *bridge)
         return;
     int saved_errno = errno;
     /* Plain loads would be merged into one that covers newly_urgent, which is cleared unlocked. */
-    if (flag_get(&bridge->urgent) || flag_get(&bridge->next_urgent))
+    bool is_awaited =
+        flag_get(&bridge->urgent) || flag_get(&bridge->next_urgent) || bridge->in_scope;
+    if (is_awaited)
         boost_hold(&bridge->boost, bridge->clamp);
     else
         boost_release(&bridge->boost);
+    if (hints_are_used(&bridge->hints))
+        (is_awaited ? hints_join : hints_leave)(&bridge->hints, bridge->boost.tid);
     if (bridge->in_round)
         bridge_publish_grant(bridge);
     errno = saved_errno;
@@ -151,6 +156,8 @@ void bridge_work(struct bridge *bridge)
         else if (__atomic_exchange_n(&bridge->chore_due, false, __ATOMIC_ACQ_REL) ||
                  chore_at_ns <= clock_now_ns())
             chore_at_ns = run_chore(bridge);
+        else if (__atomic_exchange_n(&bridge->limits_are_stale, false, __ATOMIC_RELAXED))
+            bridge_refresh_limits(bridge);
         else if (!daemons_are_dismissed())
             sleep_until(bridge, signal, chore_at_ns);
         else if (bridge_may_leave(bridge))

@@ -34,6 +34,7 @@ struct bridge_config {
     struct boost_policy boost;
     enum boost_cores cores;
     bool caller_carries; /* carrier=caller: rounds run in slices, and the thread only does chores */
+    bool hints;          /* Android's, where the clamp is refused; they need android_load */
     bool markers;        /* when they can't be written, the status message says so */
     bool shares_folders; /* see sched/spawn.h */
 

@@ -6,6 +6,7 @@
 #include "gc/inspect/census.h"
 #include "gc/inspect/verify.h"
 #include "gc/os/cores.h"
+#include "sched/android.h"
 #include "sched/cgroup.h"
 #include "sched/daemon.h"
 #include "sched/sandbox.h"
@@ -133,6 +134,7 @@ static bool prepare_threads(struct collector *collector, const struct ramp_heap_
                                    .hint_context = config->data};
     collector_configure_bridge(collector, &bridge);
     errno = -bridge_create(&bridge, &collector->bridge);
+    collector->world->bridge = collector->bridge;
     if (!errno && options->psi)
         errno = -bridge_start(collector->bridge);
     if (errno)
@@ -243,6 +245,7 @@ static struct ramp_heap *create_heap(const struct ramp_heap_config *config,
     if (understood && !heap->options.probe)
         sandbox_stop_probing();
     sandbox_survey();
+    android_load();
     if (understood && join_process(heap, &ours, text))
         return heap;
     int cause = understood ? errno : EINVAL;

@@ -27,16 +27,18 @@ static void *sleep_until_stopped(void *argument)
 }
 
 /* Asked each time, so that the spare thread keeps off CPUs that the program has given up since. */
-static bool has_second_cpu(cpu_set_t *allowed)
+static bool has_second_cpu(const struct nudger *nudger, cpu_set_t *allowed)
 {
-    return sched_getaffinity(0, sizeof *allowed, allowed) == 0 && CPU_COUNT(allowed) >= 2;
+    return sched_getaffinity(nudger->owner, sizeof *allowed, allowed) == 0 &&
+           CPU_COUNT(allowed) >= 2;
 }
 
 void nudger_start(struct nudger *nudger)
 {
     cpu_set_t allowed;
     struct thread_spec spec = {"rampgc-nudge", sleep_until_stopped, nudger, false};
-    if (!sandbox_permits(CALL_SET_AFFINITY) || !has_second_cpu(&allowed) ||
+    nudger->owner = spawn_own_id();
+    if (!sandbox_permits(CALL_SET_AFFINITY) || !has_second_cpu(nudger, &allowed) ||
         spawn_thread(&nudger->thread, spec) != 0)
         return;
     while (!__atomic_load_n(&nudger->tid, __ATOMIC_ACQUIRE))
@@ -57,7 +59,7 @@ void nudge(struct nudger *nudger)
 {
     cpu_set_t here;
     cpu_set_t elsewhere;
-    int cpu = nudger->tid && has_second_cpu(&elsewhere) ? sched_getcpu() : -1;
+    int cpu = nudger->tid && has_second_cpu(nudger, &elsewhere) ? sched_getcpu() : -1;
     if (cpu < 0)
         return;
     CPU_ZERO(&here);

@@ -13,9 +13,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* All zeros is a nudger that isn't started, whose calls do nothing. One thread makes them all. */
+/* All zeros is a nudger that isn't started, whose calls do nothing. They must not overlap. */
 struct nudger {
     pthread_t thread;
+    int owner; /* the thread that started it, whose CPUs it keeps to */
     uint32_t tid;
     uint32_t stopping;
 };

@@ -1,7 +1,9 @@
 #include "sched/span.h"
 
+#include "sched/android.h"
 #include "sched/cancellation.h"
 #include "sched/sysfile.h"
+#include "sched/thread_local.h"
 #include "sched/usdt.h"
 
 #include <errno.h>
@@ -12,15 +14,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* In a library loaded by dlopen, glibc's default model may call malloc on a thread's first use. */
-#ifdef __GLIBC__
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
-#else
-#define THREAD_LOCAL __thread
-#endif
-
 enum {
     NAME_SIZE = 48,
+    INSTANT_SIZE = 96,
     MARKER_SIZE = 128,
     REMEMBERED_DEPTH = 6
 };
@@ -33,6 +29,7 @@ struct identity {
 /* The open spans that this thread has written a marker for. */
 static THREAD_LOCAL struct {
     unsigned depth;
+    const struct android_trace *atrace; /* where they went, or NULL for the marker file */
     struct identity identities[REMEMBERED_DEPTH];
 } marked;
 
@@ -44,12 +41,15 @@ static int marker_holders;
 /* Inside a marked span the answer stays yes, so that every B has its E. */
 static bool marking(void)
 {
-    return marked.depth > 0 || __atomic_load_n(&marker_holders, __ATOMIC_ACQUIRE) > 0;
+    if (marked.depth > 0)
+        return true;
+    const struct android_trace *atrace = android_trace();
+    marked.atrace = atrace && atrace->is_enabled() ? atrace : NULL;
+    return marked.atrace || __atomic_load_n(&marker_holders, __ATOMIC_ACQUIRE) > 0;
 }
 
 __attribute__((format(printf, 1, 2))) static void write_marker(const char *format, ...)
 {
-    int saved_errno = errno;
     char marker[MARKER_SIZE];
     va_list arguments;
     va_start(arguments, format);
@@ -57,9 +57,41 @@ __attribute__((format(printf, 1, 2))) static void write_marker(const char *forma
     va_end(arguments);
     int state = cancellation_hold();
     /* The write fails whenever no trace is being taken. */
-    if (write(__atomic_load_n(&marker_fd, __ATOMIC_RELAXED), marker, (size_t)length) < 0)
-        errno = saved_errno;
+    ssize_t written = write(__atomic_load_n(&marker_fd, __ATOMIC_RELAXED), marker, (size_t)length);
+    (void)written;
     cancellation_resume(state);
+}
+
+static void write_begin(const char *name)
+{
+    if (marked.atrace)
+        marked.atrace->begin(name);
+    else
+        write_marker("B|%d|%s\n", getpid(), name);
+}
+
+static void write_end(void)
+{
+    if (marked.atrace)
+        marked.atrace->end();
+    else
+        write_marker("E|%d\n", getpid());
+}
+
+/* An app's ATrace has no instants, so there it is an empty section. */
+__attribute__((format(printf, 1, 2))) static void write_instant(const char *format, ...)
+{
+    char text[INSTANT_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (marked.atrace) {
+        write_begin(text);
+        write_end();
+    } else {
+        write_marker("I|%d|%s\n", getpid(), text);
+    }
 }
 
 static bool inherits(struct identity identity)
@@ -77,11 +109,10 @@ static void mark_begin(const char *name, struct identity identity)
     for (size_t i = 0; i < NAME_SIZE - 1 && name[i]; i++)
         plain[i] = (char)(name[i] == '|' || (unsigned char)name[i] < ' ' ? '_' : name[i]);
 
-    int pid = getpid();
-    write_marker("B|%d|%s\n", pid, plain);
+    write_begin(plain);
     if (!inherits(identity))
-        write_marker("I|%d|rampgc.cycle heap=%" PRIu64 " cycle=%" PRIu64 "\n", pid, identity.heap,
-                     identity.cycle);
+        write_instant("rampgc.cycle heap=%" PRIu64 " cycle=%" PRIu64, identity.heap,
+                      identity.cycle);
     if (marked.depth < REMEMBERED_DEPTH)
         marked.identities[marked.depth] = identity;
     marked.depth++;
@@ -93,15 +124,19 @@ void ramp_span_begin(const char *name, uint64_t heap, uint64_t cycle)
     for (const volatile char *next = name; *next; next++)
         continue;
     USDT_PROBE3(span_begin, name, heap, cycle);
+    int saved_errno = errno;
     if (marking())
         mark_begin(name, (struct identity){heap, cycle});
+    errno = saved_errno;
 }
 
 void ramp_span_end(const char *name, uint64_t heap, uint64_t cycle)
 {
     if (marked.depth > 0) {
+        int saved_errno = errno;
         marked.depth--;
-        write_marker("E|%d\n", getpid());
+        write_end();
+        errno = saved_errno;
     }
     USDT_PROBE3(span_end, name, heap, cycle);
 }
@@ -109,9 +144,11 @@ void ramp_span_end(const char *name, uint64_t heap, uint64_t cycle)
 void span_boost(enum ramp_boost_status status, int requested, int granted)
 {
     USDT_PROBE3(boost, status, requested, granted);
+    int saved_errno = errno;
     if (marked.depth > 0)
-        write_marker("I|%d|rampgc.boost status=%s requested=%d granted=%d\n", getpid(),
-                     ramp_boost_status_name(status), requested, granted);
+        write_instant("rampgc.boost status=%s requested=%d granted=%d",
+                      ramp_boost_status_name(status), requested, granted);
+    errno = saved_errno;
 }
 
 static int open_trace_marker(const char *root)

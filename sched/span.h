@@ -1,5 +1,5 @@
-/* Spans for tracers: USDT probes always, atrace markers on request.
- * The calls that emit neither allocate nor lock, so they are safe inside a pause. */
+/* Spans for tracers: USDT probes always, Android's ATrace while it traces, and else atrace markers
+ * on request. The calls that emit neither allocate nor lock, so they are safe inside a pause. */
 #ifndef RAMPGC_SCHED_SPAN_H
 #define RAMPGC_SCHED_SPAN_H
 

@@ -2,7 +2,9 @@
 
 #include "sched/daemon.h"
 #include "sched/futex.h"
+#include "sched/loan.h"
 #include "sched/sandbox.h"
+#include "sched/uclamp.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -27,6 +29,7 @@ static void fill_all_but_faults(sigset_t *signals)
 
 struct launch {
     struct thread_spec spec;
+    bool inherits_loan;
     uint32_t settled;
 };
 
@@ -35,6 +38,8 @@ static void *settle_and_run(void *argument)
     struct launch *launch = argument;
     struct thread_spec spec = launch->spec;
     daemons_enrol_self();
+    if (launch->inherits_loan)
+        uclamp_set_min(0, UCLAMP_DEFAULT);
     if (sandbox_permits(CALL_NAME_THREAD))
         prctl(PR_SET_NAME, spec.name);
     if (!spec.shares_folders && sandbox_permits(CALL_UNSHARE_FOLDERS))
@@ -68,7 +73,7 @@ int spawn_thread(pthread_t *thread, struct thread_spec spec)
     sigset_t before;
     fill_all_but_faults(&blocked);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    struct launch launch = {.spec = spec};
+    struct launch launch = {.spec = spec, .inherits_loan = loans_exist()};
     error = pthread_create(thread, &attributes, settle_and_run, &launch);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);

@@ -1,9 +1,9 @@
 #include "gc/collect/assist.h"
 
+#include "bridge/scope.h"
 #include "gc/collect/collector.h"
 #include "sched/clock.h"
 #include "sched/futex.h"
-#include "sched/span.h"
 
 /* Above the steepest ratio that the pacer plans for, so that a debt always shrinks. */
 #define WORK_PER_BYTE 32
@@ -60,7 +60,7 @@ void assist_release_all(struct major *major)
 static void help(struct ramp_mutator *mutator, size_t payment, struct arrears arrears)
 {
     struct collector *collector = mutator->collector;
-    span_begin("gc.assist", collector->id, arrears.cycle);
+    boosted_span_begin(collector->bridge, "gc.assist", collector->id, arrears.cycle);
     if (!mutators_carry(collector)) {
         major_resume(collector);
         bridge_urge(collector->bridge);
@@ -70,7 +70,7 @@ static void help(struct ramp_mutator *mutator, size_t payment, struct arrears ar
     __atomic_fetch_add(&collector->major.work, work, __ATOMIC_RELAXED);
     if (!work && !LOAD(collector->world->stopping))
         hold_back(mutator, arrears);
-    span_end("gc.assist", collector->id, arrears.cycle);
+    boosted_span_end("gc.assist", collector->id, arrears.cycle);
 }
 
 bool assist_major(struct ramp_mutator *mutator, size_t bytes)

@@ -65,6 +65,7 @@ void collector_configure_bridge(struct collector *collector, struct bridge_confi
     config->boost = options->boost;
     config->cores = options->cores;
     config->caller_carries = options->caller_carries;
+    config->hints = options->hints;
     config->markers = options->markers;
 }
 

@@ -1,5 +1,6 @@
 #include "gc/collect/cycle.h"
 
+#include "bridge/scope.h"
 #include "gc/collect/collector.h"
 #include "sched/clock.h"
 
@@ -53,6 +54,14 @@ void cycle_add_pause(struct collector *collector, struct cycle *cycle, const str
     lock_acquire(&collector->lock);
     histogram_add(&collector->stats.pauses, pause->ns);
     lock_release(&collector->lock);
+    if (bridge_was_missed(collector->bridge))
+        collector_need_bridge(collector);
+}
+
+void cycle_add_boost(struct cycle *cycle, struct grant grant)
+{
+    if (grant.status != RAMP_BOOST_OFF)
+        cycle->boost = grant;
 }
 
 void cycle_end(struct collector *collector, struct cycle *cycle)
@@ -61,7 +70,7 @@ void cycle_end(struct collector *collector, struct cycle *cycle)
     cycle->old_bytes = collector->pacer.old_bytes;
     cycle->tracking = LOAD(collector->space->pages.tracking);
     if (cycle->was_carried)
-        cycle->boost = bridge_grant(collector->bridge);
+        cycle_add_boost(cycle, bridge_grant(collector->bridge));
     if (cycle->identity.kind != RAMP_MINOR)
         collector->stats.live_bytes = cycle->major.marked_bytes;
 

@@ -67,7 +67,7 @@ struct cycle {
     size_t roots[ROOT_SOURCES];
     size_t finalizers_queued;
     size_t old_bytes;
-    bool was_carried; /* in a round or a slice; a mutator's own pause is never boosted */
+    bool was_carried; /* in a round, or in the slices that stand in for one */
     struct grant boost;
     enum ramp_tracking tracking;
     enum collection_mode mode; /* as it began */
@@ -97,6 +97,9 @@ struct cycle cycle_begin(struct collector *collector, struct cycle_identity iden
 
 /* Outside pauses, without the lock. */
 void cycle_add_pause(struct collector *collector, struct cycle *cycle, const struct pause *pause);
+
+/* Of a part of the cycle. The last that asked for any is the one that counts. */
+void cycle_add_boost(struct cycle *cycle, struct grant grant);
 
 void histogram_add(struct ramp_histogram *histogram, uint64_t ns);
 

@@ -50,6 +50,7 @@ void host_visit_range(struct ramp_visitor *visitor, enum root_scope scope, uintp
         count = sift(&visitor->map, scope, offsets, count);
         for (size_t index = 0; index < count; index++)
             visitor->ambiguous(visitor, offsets[index]);
+        boost_scope_poll_at(from / BATCH_BYTES, BYTES_A_POLL / BATCH_BYTES);
     }
 }
 

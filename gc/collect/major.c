@@ -1,5 +1,6 @@
 #include "gc/collect/major.h"
 
+#include "bridge/scope.h"
 #include "gc/collect/assist.h"
 #include "gc/collect/residency.h"
 #include "gc/collect/step.h"
@@ -131,6 +132,7 @@ static void run_step(struct slice *slice)
     size_t work = max_size(carrier->work, LEAST_STEP_WORK);
     __atomic_fetch_add(&collector->major.work, work, __ATOMIC_RELAXED);
     slice->bytes_left -= min_size(work, slice->bytes_left);
+    boost_scope_poll();
     if (carrier->mutator)
         ramp_safepoint(carrier->mutator);
     else
@@ -259,14 +261,15 @@ static void run_slice(struct ramp_mutator *mutator, struct slice_budget budget)
     struct major *major = &collector->major;
     bool carries = mutators_carry(collector);
     major->cycle.was_carried |= carries;
-    span_begin(top_span(major), collector->id, major->cycle.number);
+    boosted_span_begin(collector->bridge, top_span(major), collector->id, major->cycle.number);
     struct bridge_slice slice = {0};
     if (carries)
         slice = bridge_slice_begin(collector->bridge, budget.ns);
     run_phases(collector, mutator, budget);
     if (carries)
         bridge_slice_end(collector->bridge, slice);
-    span_end(top_span(major), collector->id, major->cycle.number);
+    cycle_add_boost(&major->cycle,
+                    boosted_span_end(top_span(major), collector->id, major->cycle.number));
     put_down(collector);
 }
 

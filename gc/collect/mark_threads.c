@@ -1,5 +1,6 @@
 #include "gc/collect/mark_threads.h"
 
+#include "bridge/scope.h"
 #include "gc/collect/collector.h"
 #include "gc/os/cores.h"
 #include "sched/clock.h"
@@ -15,6 +16,7 @@
 #define WORK_A_HELPER (4 * MIB)
 #define STEP_BYTES (128 * KIB)
 #define SHORTEST_WAIT_NS (100 * NS_PER_US)
+#define LONGEST_WARM_WAIT_NS (2 * SHORTEST_WAIT_NS)
 #define LONGEST_WAIT_NS (8 * NS_PER_MS)
 
 static size_t mark_a_step(struct collector *collector)
@@ -28,21 +30,41 @@ static size_t mark_a_step(struct collector *collector)
     return work;
 }
 
+/* It gets what the bridge thread has, from the moment that somebody waits for the cycle. */
+static void follow_round(struct bridge *bridge, int *clamp)
+{
+    int wanted = bridge_urgent_clamp(bridge);
+    if (wanted <= *clamp)
+        return;
+    if (!*clamp)
+        boost_scope_enter(bridge);
+    *clamp = wanted;
+    boost_scope_boost_helper();
+}
+
 /* A list has nothing to share, so a thread that finds no work asks ever less often. */
 static void *serve(void *context)
 {
     struct collector *collector = context;
     struct mark_threads *threads = &collector->mark_threads;
     span_begin("gc.mark_thread", collector->id, threads->cycle);
+    int clamp = 0;
     for (uint64_t wait_ns = SHORTEST_WAIT_NS; !LOAD(threads->dismissed);) {
+        follow_round(collector->bridge, &clamp);
         if (mark_a_step(collector)) {
+            /* The clock fell while it slept. */
+            if (clamp && wait_ns > LONGEST_WARM_WAIT_NS)
+                boost_scope_boost_helper();
             wait_ns = SHORTEST_WAIT_NS;
         } else {
             futex_wait_for(&threads->dismissed, 0, wait_ns);
             wait_ns = min_size(2 * wait_ns, LONGEST_WAIT_NS);
         }
     }
-    span_end("gc.mark_thread", collector->id, threads->cycle);
+    if (clamp)
+        boosted_span_end("gc.mark_thread", collector->id, threads->cycle);
+    else
+        span_end("gc.mark_thread", collector->id, threads->cycle);
     return NULL;
 }
 
@@ -119,10 +141,15 @@ unsigned mark_threads_call_to_pause(struct collector *collector)
 }
 
 /* A thread that waits for a pause is offered its work. */
-static void *wait_for_pause(void *world)
+static void *help_in_pause(void *context)
 {
-    world_enter(world, NULL);
-    world_leave(world, NULL);
+    struct collector *collector = context;
+    uint64_t cycle = LOAD(collector->world->cycle);
+    boosted_span_begin(collector->bridge, "gc.mark_thread", collector->id, cycle);
+    boost_scope_boost_helper();
+    world_enter(collector->world, NULL);
+    world_leave(collector->world, NULL);
+    boosted_span_end("gc.mark_thread", collector->id, cycle);
     return NULL;
 }
 
@@ -133,11 +160,11 @@ void mark_threads_answer_call(struct collector *collector)
     if (!called || !LOAD(collector->world->stopping))
         return;
     pthread_t threads[MOST_MARK_THREADS];
-    struct thread_spec spec = {"rampgc-mark", wait_for_pause, collector->world, false};
+    struct thread_spec spec = {"rampgc-mark", help_in_pause, collector, false};
     unsigned started = 0;
     while (started + 1 < called && spawn_thread(&threads[started], spec) == 0)
         started++;
-    wait_for_pause(collector->world);
+    help_in_pause(collector);
     while (started)
         pthread_join(threads[--started], NULL);
 }

@@ -1,5 +1,5 @@
 /* Threads that mark beside the bridge thread, on cores that would otherwise be idle. They last for
- * one cycle, so an idle heap has none, and they are never boosted. */
+ * one cycle, so an idle heap has none. */
 #ifndef RAMPGC_GC_COLLECT_MARK_THREADS_H
 #define RAMPGC_GC_COLLECT_MARK_THREADS_H
 

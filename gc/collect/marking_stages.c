@@ -213,9 +213,11 @@ bool stage_mark(struct carrier *carrier)
 bool stage_preclean(struct carrier *carrier)
 {
     bool more = mark(carrier, true) && !carrier_is_outrun(carrier);
-    /* An assist holds the last of the work, and may need this core to finish it. */
-    if (more && !carrier->work && !LOAD(carrier->collector->world->stopping))
+    /* Another thread holds the last of the work, and may need this core to finish it. */
+    if (more && !carrier->work && !LOAD(carrier->collector->world->stopping)) {
+        spin_hint();
         priority_yield();
+    }
     return more;
 }
 

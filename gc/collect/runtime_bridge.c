@@ -4,6 +4,7 @@
  */
 #include "gc/collect/runtime.h"
 
+#include "bridge/scope.h"
 #include "sched/futex.h"
 #include "sched/span.h"
 #include "sched/spawn.h"
@@ -28,11 +29,13 @@ static void *help_in_slice(void *context)
     struct ramp_runtime *runtime = context;
     struct collector *collector = runtime->collector;
     uint64_t cycle = LOAD(runtime->bridge_cycle);
-    span_begin("gc.mark_thread", collector->id, cycle);
+    boosted_span_begin(collector->bridge, "gc.mark_thread", collector->id, cycle);
+    if (!bridge_is_current_thread(collector->bridge))
+        boost_scope_boost_helper();
     world_enter(collector->world, NULL);
     runtime_helpers_join(&runtime->marker);
     world_leave(collector->world, NULL);
-    span_end("gc.mark_thread", collector->id, cycle);
+    boosted_span_end("gc.mark_thread", collector->id, cycle);
     return NULL;
 }
 

@@ -5,6 +5,7 @@
  * until the two meet. One that wants another size moves wherever it is. Then the runtime updates
  * its references, while the cells that were left still say where their objects went.
  */
+#include "bridge/scope.h"
 #include "gc/collect/runtime.h"
 
 #include <string.h>
@@ -142,6 +143,7 @@ static void move_objects(struct compaction *compaction)
             class_of_block(cells->space, (block_index)(word / BIT_WORDS_PER_BLOCK));
         for (uint64_t left = cells->live[word] & ~cells->pinned[word]; left; left &= left - 1)
             consider(compaction, cell_of_bit(class, word, left));
+        boost_scope_poll_at(word, BIT_WORDS_PER_BLOCK);
     }
 }
 

@@ -1,10 +1,10 @@
 /* The marking of a runtime's cycle, slice by slice, and its end. */
 #include "gc/collect/runtime.h"
 
+#include "bridge/scope.h"
 #include "gc/mutator/allocator.h"
 #include "gc/os/check.h"
 #include "sched/clock.h"
-#include "sched/span.h"
 
 /* Less is over before the bridge thread has woken. */
 #define WORK_FOR_BRIDGE MIB
@@ -190,7 +190,7 @@ static void run_slice(struct ramp_runtime *runtime, bool is_first, size_t budget
     struct cycle *cycle = &runtime->cycle;
     const char *span =
         cycle->identity.kind == RAMP_STW_FULL ? "gc.full" : runtime_span(is_major(runtime));
-    span_begin(span, collector->id, cycle->number);
+    boosted_span_begin(collector->bridge, span, collector->id, cycle->number);
     uint64_t cpu_start = collector->world->reads_cpu_clock ? clock_thread_cpu_ns() : 0;
     const uint64_t start = runtime_note_work(runtime);
     runtime_stop(runtime);
@@ -216,7 +216,7 @@ static void run_slice(struct ramp_runtime *runtime, bool is_first, size_t budget
         sweep_and_compact(runtime, now);
     struct pause pause = {.ns = clock_now_ns() - start,
                           .cpu_ns = cpu_start ? clock_thread_cpu_ns() - cpu_start : 0};
-    span_end(span, collector->id, cycle->number);
+    cycle_add_boost(cycle, boosted_span_end(span, collector->id, cycle->number));
     cycle_add_pause(collector, cycle, &pause);
     if (!is_marked)
         return;

@@ -1,6 +1,7 @@
 /* Handing a runtime its dead objects. */
 #include "gc/collect/runtime.h"
 
+#include "bridge/scope.h"
 #include "sched/clock.h"
 
 #include <string.h>
@@ -161,8 +162,10 @@ void runtime_sweep_some(struct ramp_runtime *runtime)
 void runtime_sweep_all(struct ramp_runtime *runtime)
 {
     uint64_t start = runtime_note_work(runtime);
-    for (unsigned spins = 0; LOAD_ACQUIRE(runtime->cells.backlog);)
+    boost_scope_enter(runtime->collector->bridge);
+    for (unsigned spins = 0; LOAD_ACQUIRE(runtime->cells.backlog); boost_scope_poll())
         if (!sweep_next(runtime))
             spin_or_yield(&spins);
+    boost_scope_leave();
     count_time(runtime, start);
 }

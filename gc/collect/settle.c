@@ -1,4 +1,5 @@
 /* The young blocks and spans, before and after a minor traces them. */
+#include "bridge/scope.h"
 #include "gc/collect/young.h"
 #include "gc/mutator/runs.h"
 #include "gc/space/spans.h"
@@ -210,8 +211,11 @@ void young_settle(struct space *space, struct young_outcome *outcome)
     block_index blocks = space->young;
     block_index spans = space->young_spans;
     space->young = space->young_spans = 0;
-    for (block_index block; (block = block_list_pop(space, &blocks));)
+    size_t settled = 0;
+    for (block_index block; (block = block_list_pop(space, &blocks));) {
         settle_block(space, block, outcome);
+        boost_scope_poll_at(++settled, BLOCKS_A_POLL);
+    }
     for (block_index head; (head = block_list_pop(space, &spans));)
         settle_span(space, head, outcome);
     lock_release(&space->lock);

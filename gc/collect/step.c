@@ -1,5 +1,6 @@
 #include "gc/collect/step.h"
 
+#include "bridge/scope.h"
 #include "sched/clock.h"
 
 /* Looking at a block's bits costs about as much as marking this many bytes. */
@@ -48,7 +49,9 @@ void carrier_pause(struct carrier *carrier, void (*run)(struct collector *collec
                           .when_posted = world->host ? wake_waiters : NULL,
                           .patience_ns = world->host ? patience_for(carrier) : 0};
     carrier->announced = false;
+    boost_scope_enter(world->bridge);
     world_pause(world, carrier->mutator, &pause);
+    boost_scope_leave();
     carrier->put_off = !pause.done;
     if (pause.done)
         cycle_add_pause(carrier->collector, carrier->cycle, &pause);

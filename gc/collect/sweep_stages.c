@@ -1,5 +1,6 @@
 /* The phases `sweep` and `release`. Sweeping reads only the bitmaps, never the objects. No mutator
  * allocates in an unswept block, since `remark` emptied the classes' lists. */
+#include "bridge/scope.h"
 #include "gc/collect/assist.h"
 #include "gc/collect/step.h"
 #include "gc/refs/finalizers.h"
@@ -123,7 +124,7 @@ void sweep_in_pause(struct collector *collector)
 {
     struct major *major = &collector->major;
     size_t freed = 0;
-    while (major->cursor > 1)
+    for (; major->cursor > 1; boost_scope_poll_at(major->cursor, BLOCKS_A_POLL))
         freed += sweep_block(collector, --major->cursor);
     note_swept(collector, freed, 1, major->blocks_at_remark);
 }

@@ -1,12 +1,12 @@
 /* Turns triggers, explicit ones included, into cycles. */
 #include "gc/collect/triggers.h"
 
+#include "bridge/scope.h"
 #include "gc/collect/assist.h"
 #include "gc/collect/limit.h"
 #include "gc/collect/residency.h"
 #include "gc/collect/young.h"
 #include "gc/os/forks.h"
-#include "sched/span.h"
 
 #define LEAST_CREDIT (16 * KIB)
 #define CREDIT_AMID_FINALIZERS (4 * KIB)
@@ -27,9 +27,9 @@ static bool run_minor(struct ramp_mutator *mutator, struct cycle *cycle)
                           .argument = cycle,
                           .cycle = cycle->number,
                           .was_announced = true};
-    span_begin("gc.minor", collector->id, cycle->number);
+    boosted_span_begin(collector->bridge, "gc.minor", collector->id, cycle->number);
     world_pause(collector->world, mutator, &pause);
-    span_end("gc.minor", collector->id, cycle->number);
+    cycle->boost = boosted_span_end("gc.minor", collector->id, cycle->number);
     if (!pause.done)
         return false;
     cycle->phase_ns[RAMP_PHASE_MINOR] = pause.ns;

@@ -49,7 +49,8 @@ static inline void spin_hint(void)
 #if defined(__x86_64__)
     __builtin_ia32_pause();
 #else
-    __asm__ volatile("isb");
+    /* The first hands a shared core to its other thread. Only the second takes any time. */
+    __asm__ volatile("yield\n isb");
 #endif
 }
 

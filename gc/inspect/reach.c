@@ -1,7 +1,7 @@
 #include "gc/inspect/reach.h"
 
+#include "bridge/scope.h"
 #include "gc/collect/collector.h"
-#include "sched/span.h"
 
 #include <errno.h>
 #include <string.h>
@@ -232,11 +232,11 @@ int reach_run(struct ramp_mutator *mutator, struct reach *reach, void (*walk)(st
     struct collector *collector = mutator->collector;
     for (struct attempt attempt = {reach, walk, false}; !attempt.made;) {
         major_wait(mutator, is_settled, 0);
-        span_begin("inspect", collector->id, 0);
+        boosted_span_begin(collector->bridge, "inspect", collector->id, 0);
         world_pause(
             collector->world, mutator,
             &(struct pause){.run = attempt_walk, .collector = collector, .argument = &attempt});
-        span_end("inspect", collector->id, 0);
+        boosted_span_end("inspect", collector->id, 0);
     }
     return reach->out_of_memory ? -ENOMEM : 0;
 }

@@ -1,5 +1,6 @@
 #include "gc/mutator/waiting.h"
 
+#include "bridge/scope.h"
 #include "gc/os/check.h"
 #include "sched/clock.h"
 #include "sched/futex.h"
@@ -47,10 +48,12 @@ static void help(struct world *world, struct pause_job *job)
     lock_release(&world->lock);
     int error = errno;
     int state = cancellation_hold();
+    boost_scope_enter(world->bridge);
     job->run(job->argument, seat);
     cancellation_resume(state);
     errno = error;
     __atomic_fetch_sub(&world->helpers, 1, __ATOMIC_RELEASE);
+    boost_scope_leave();
     lock_acquire(&world->lock);
 }
 

@@ -1,5 +1,6 @@
 #include "gc/mutator/world.h"
 
+#include "bridge/scope.h"
 #include "gc/mutator/mutator.h"
 #include "gc/mutator/waiting.h"
 #include "gc/os/check.h"
@@ -7,7 +8,6 @@
 #include "gc/space/space.h"
 #include "sched/clock.h"
 #include "sched/daemon.h"
-#include "sched/span.h"
 
 /* A thread on another core stops within microseconds; sleeping for that would cost more. */
 #define SPIN_FOR_STOP_NS (30 * NS_PER_US)
@@ -231,9 +231,9 @@ static void stop_in_span(struct ramp_mutator *mutator,
 {
     struct world *world = mutator->world;
     uint64_t cycle = LOAD(world->cycle);
-    span_begin("gc.pause", world->heap_id, cycle);
+    boosted_span_begin(world->bridge, "gc.pause", world->heap_id, cycle);
     mutator_publish_and_call(mutator, stop_somehow, data);
-    span_end("gc.pause", world->heap_id, cycle);
+    boosted_span_end("gc.pause", world->heap_id, cycle);
 }
 
 void ramp_safepoint_slow(struct ramp_mutator *mutator)

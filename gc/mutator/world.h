@@ -15,6 +15,7 @@
 #include "gc/mutator/fiber.h"
 #include "gc/os/fault.h"
 
+struct bridge;
 struct collector;
 struct space;
 
@@ -64,6 +65,7 @@ struct world {
     /* Set before the first thread attaches. */
     uint64_t heap_id;
     struct space *space;
+    struct bridge *bridge;
     const struct host *host; /* or NULL */
     bool (*ask)(struct ramp_mutator *mutator, struct request *request);
     struct fault_sink faults;

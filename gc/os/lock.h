@@ -24,9 +24,8 @@ struct lock {
 /* For a wait of microseconds, unless the thread that is waited for has lost its core. */
 static inline void spin_or_yield(unsigned *spins)
 {
-    if (++*spins < 1000)
-        spin_hint();
-    else
+    spin_hint();
+    if (++*spins >= 1000)
         priority_yield();
 }
 

@@ -72,6 +72,7 @@ static const char *apply(struct options *options, const char *key, const char *v
     return (parsed) ? NULL : (syntax)
     OPTION("boost", boost_policy_parse(value, &options->boost), BOOST_POLICY_SYNTAX);
     OPTION("cores", boost_cores_parse(value, &options->cores), BOOST_CORES_SYNTAX);
+    OPTION("hints", parse_choice(value, "0", "1", &options->hints), "0 or 1");
     OPTION("carrier", parse_choice(value, "bridge", "caller", &options->caller_carries),
            "bridge or caller");
     OPTION("nursery", parse_number(value, "kmg", SMALLEST_NURSERY, 1024 * MIB, &options->nursery),
@@ -137,6 +138,7 @@ bool options_read(struct options *options, unsigned abilities, const char *embed
 {
     *options = (struct options){
         .boost = BOOST_POLICY_DEFAULT,
+        .hints = true,
         .barriers = abilities & RAMP_HAS_BARRIERS,
         .tracking = abilities & RAMP_HAS_BARRIERS ? RAMP_TRACKING_BARRIER : RAMP_TRACKING_KERNEL,
         .moving = abilities & RAMP_TOLERATES_MOVING,

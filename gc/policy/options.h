@@ -20,6 +20,7 @@ struct options {
     bool barriers;
     bool moving;
     bool precise_roots;
+    bool hints;
     bool markers;
     bool verify;
     bool poison;

@@ -56,6 +56,7 @@ void records_visit_one(ramp_word *record, struct ramp_visitor *visitor)
 static size_t visit_segment(const struct record_segment *segment, const bool *flags,
                             struct ramp_visitor *visitor, bool weak_too)
 {
+    boost_scope_poll();
     if (segment->table->is_keyed)
         return keyed_visit_segment(segment, flags, visitor);
     switch (segment->table->kind) {

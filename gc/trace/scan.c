@@ -93,5 +93,6 @@ size_t scan_stack(struct ramp_visitor *visitor, const struct stack *stack,
     }
     if (stack->asan_fake_stack)
         scan_fake_frames(visitor, stack);
+    boost_scope_poll();
     return stack->high - stack->low;
 }

@@ -2,6 +2,7 @@
 #ifndef RAMPGC_GC_TRACE_SCAN_H
 #define RAMPGC_GC_TRACE_SCAN_H
 
+#include "bridge/scope.h"
 #include "gc/include/host.h"
 #include "gc/space/cells.h"
 
@@ -51,11 +52,17 @@ static inline struct ramp_visitor visitor_new(struct space *space, edge_fn *edge
 
 /* Some microseconds. */
 #define VISITS_BETWEEN_CALLS 2048
+/* Between two calls of boost_scope_poll: bytes scanned, or blocks whose bits were gone through. */
+#define BYTES_A_POLL (32 * KIB)
+#define BLOCKS_A_POLL 64
 
 /* For trace callbacks, before they load each slot. */
 static inline void visitor_count_slot(struct ramp_visitor *visitor)
 {
-    if (UNLIKELY(++visitor->visited % VISITS_BETWEEN_CALLS == 0) && visitor->midway)
+    if (LIKELY(++visitor->visited % VISITS_BETWEEN_CALLS))
+        return;
+    boost_scope_poll();
+    if (visitor->midway)
         visitor->midway(visitor);
 }
 

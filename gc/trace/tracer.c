@@ -114,10 +114,20 @@ static bool find_work(struct tracer *tracer, bool takes_cards)
     return taken || tracer->top != tracer->entries;
 }
 
+/* Returns whether there may be more to do. */
+static bool work_some(struct tracer *tracer, bool takes_cards, size_t budget, const uint32_t *stop)
+{
+    size_t poll_at = round_up(tracer->work + 1, BYTES_A_POLL);
+    bool more = tracer->rules->drain(tracer, min_size(budget, poll_at), stop) ||
+                find_work(tracer, takes_cards);
+    if (tracer->work >= poll_at)
+        boost_scope_poll();
+    return more;
+}
+
 void tracer_run(struct tracer *tracer, bool takes_cards, size_t budget, const uint32_t *stop)
 {
-    while (tracer->work < budget && !LOAD(*stop) && !tracer->rules->drain(tracer, budget, stop) &&
-           find_work(tracer, takes_cards))
+    while (tracer->work < budget && !LOAD(*stop) && work_some(tracer, takes_cards, budget, stop))
         continue;
 }
 
@@ -151,7 +161,7 @@ void tracer_finish(struct tracer *tracer)
 {
     struct work_pool *pool = tracer->pool;
     do {
-        while (tracer->rules->drain(tracer, SIZE_MAX, &pool->hungry) || find_work(tracer, true))
+        while (work_some(tracer, true, SIZE_MAX, &pool->hungry))
             tracer_feed_hungry(tracer);
     } while (await_work(tracer));
 }
@@ -166,5 +176,6 @@ bool tracer_scan_deferred(struct tracer *tracer, struct work_pool *deferred)
         __builtin_prefetch(space_address(&tracer->visitor.map, work_offset(entries[index])));
     for (size_t index = 0; index < count; index++)
         tracer->rules->scan_entry(tracer, entries[index]);
+    boost_scope_poll();
     return count;
 }

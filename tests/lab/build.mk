@@ -3,12 +3,15 @@
 LAB_ARCHES := $(or $(ARCH),arm64 x86_64)
 LAB_MACHINES := plain big-little numa
 # The longest first, so that it does not run alone at the end.
-LAB_SCENARIOS := writes $(LAB_MACHINES) cross-heap policies frames ab memory placement
+LAB_SCENARIOS := writes $(LAB_MACHINES) cross-heap awaited awaited-big-little policies frames ab \
+	memory placement
 LAB_HELPERS := $(patsubst tests/lab/guest/%.c,$(STATIC)/%,$(wildcard tests/lab/guest/*.c))
 
 $(LAB_HELPERS): $(STATIC)/%: $(BUILD)/obj/tests/lab/guest/%.o $(LIBRAMPGC)
 	@mkdir -p $(@D)
-	$(call say,LINK,$@) $(LINK) $^ $(LIBRARY_LIBS) -o $@
+	$(call say,LINK,$@) $(LINK) $(filter %.o,$^) $(LIBRAMPGC) $(LIBRARY_LIBS) -o $@
+
+$(STATIC)/awaited: $(LIBGC_OBJECTS)
 
 $(STATIC)/workload-no-barrier: $(call peer_objects,no-barrier,tools/workloads/runtime.c) $(LIBRAMPGC)
 	@mkdir -p $(@D)

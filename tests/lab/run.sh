@@ -7,13 +7,15 @@ cd "$(dirname "$0")/../.."
 
 (($# == 2)) || { echo "usage: run.sh arm64|x86_64 SCENARIO" >&2 && exit 2; }
 arch=$1 scenario=$2
-scenarios="plain, big-little, numa, cross-heap, policies, frames, ab, writes, memory or placement"
+scenarios="plain, big-little, numa, cross-heap, awaited, awaited-big-little, policies, frames, ab, writes, memory or placement"
 machine=plain
 case $scenario in
 plain) title="two like cores" command=arms.sh ;;
 big-little) title="two little and two big cores" command=arms.sh machine=big-little ;;
 numa) title="two NUMA nodes" command=arms.sh machine=numa ;;
 cross-heap) title="rounds with a stand-in foreign heap" command="arms.sh --peers 500" ;;
+awaited) title="marker threads and pauses" command=awaited.sh ;;
+awaited-big-little) title="the same on little and big cores" command=awaited.sh machine=big-little ;;
 policies) title="deadlines, refusals and caps" command=policies.sh ;;
 frames) title="a 60 Hz loop" command=frames.sh ;;
 ab) title="rampgc ab and doctor" command=ab.sh ;;

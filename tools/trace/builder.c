@@ -212,12 +212,12 @@ void builder_abandon_spans(struct builder *builder, int64_t time_ns, int32_t tid
     add_thread_event(builder, time_ns, EVENT_ABANDON, tid, 0);
 }
 
-void builder_note(struct builder *builder, int64_t time_ns, int32_t tid,
+void builder_note(struct builder *builder, int64_t time_ns, int32_t tid, enum event_kind kind,
                   const struct span_note *note)
 {
     uint32_t index = (uint32_t)builder->store->notes.count;
     if (builder_had_memory(builder, ARRAY_PUSH(builder->store->notes, *note)))
-        add_thread_event(builder, time_ns, EVENT_NOTE, tid, index);
+        add_thread_event(builder, time_ns, kind, tid, index);
 }
 
 void builder_thread_name_at(struct builder *builder, int64_t time_ns, int32_t tid, struct text name)

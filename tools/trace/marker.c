@@ -51,7 +51,7 @@ static void read_own_instant(struct builder *builder, int64_t time_ns, int32_t t
 {
     struct span_note note = EMPTY_NOTE;
     if (parse_note(builder, instant, &note)) {
-        builder_note(builder, time_ns, tid, &note);
+        builder_note(builder, time_ns, tid, EVENT_NOTE, &note);
     } else if (text_is(instant, "abandon")) {
         builder_abandon_spans(builder, time_ns, tid);
     } else if (text_take(&instant, "clock source=")) {
@@ -67,6 +67,17 @@ static void read_own_instant(struct builder *builder, int64_t time_ns, int32_t t
         if (builder->store->warnings.count < MAX_RECORDER_WARNINGS)
             builder_warn(builder, "%.*s", (int)line.length, line.start);
     }
+}
+
+/* An app's ATrace has no instants, so there a note is an empty section. */
+static void begin_section(struct builder *builder, int64_t time_ns, int32_t tid, struct text name)
+{
+    struct span_note note = EMPTY_NOTE;
+    struct text rest = name;
+    if (text_take(&rest, "rampgc.") && parse_note(builder, rest, &note))
+        builder_note(builder, time_ns, tid, EVENT_SECTION_NOTE, &note);
+    else
+        builder_begin(builder, time_ns, tid, name);
 }
 
 static bool take_pid(struct text *marker, int32_t *pid)
@@ -86,7 +97,7 @@ void builder_marker(struct builder *builder, int64_t time_ns, int32_t tid, struc
     if (text_take(&marker, "B|")) {
         if (!take_pid(&marker, &pid))
             return;
-        builder_begin(builder, time_ns, tid, marker);
+        begin_section(builder, time_ns, tid, marker);
         builder_claim_process(builder, tid, pid);
     } else if (text_is(marker, "E") || text_starts(marker, "E|")) {
         builder_end(builder, time_ns, tid);

@@ -149,6 +149,7 @@ static void begin_span(struct builder *builder, const struct event *event)
         .thread = event->operand[0] % TRACE_MAX_THREADS,
         .depth = depth % TRACE_MAX_SPAN_DEPTH,
     };
+    thread->is_in_note = false;
     thread->open_span = (uint32_t)store->spans.count;
     builder_had_memory(builder, ARRAY_PUSH(store->spans, span));
 }
@@ -157,7 +158,9 @@ static void begin_span(struct builder *builder, const struct event *event)
 static void end_or_note_span(struct timeline_store *store, const struct event *event)
 {
     struct stored_thread *thread = &store->stored_threads.items[event->operand[0]];
-    if (thread->open_span == TIMELINE_NONE)
+    bool ends_note = thread->is_in_note && event->kind == EVENT_END;
+    thread->is_in_note = event->kind == EVENT_SECTION_NOTE;
+    if (ends_note || thread->open_span == TIMELINE_NONE)
         return;
     struct stored_span *span = &store->spans.items[thread->open_span];
     if (event->kind == EVENT_END) {
@@ -196,6 +199,7 @@ static void replay_moment(struct builder *builder, struct moment *moment)
             break;
         case EVENT_END:
         case EVENT_NOTE:
+        case EVENT_SECTION_NOTE:
             end_or_note_span(builder->store, event);
             break;
         }

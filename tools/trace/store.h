@@ -42,6 +42,7 @@ struct stored_thread {
     enum thread_state state;
     uint32_t cpu;
     uint32_t open_span;
+    bool is_in_note;
 };
 
 struct stored_cpu {
@@ -80,13 +81,14 @@ enum actor {
 enum event_kind {
     EVENT_SWITCH_TO_SLEEP, /* CPU, previous actor, next actor */
     EVENT_SWITCH_PREEMPTED,
-    EVENT_WAKEUP,    /* thread */
-    EVENT_FREQUENCY, /* CPU, kHz, enum clock_source */
-    EVENT_GAP,       /* CPU */
-    EVENT_BEGIN,     /* thread, name */
-    EVENT_END,       /* thread */
-    EVENT_NOTE,      /* thread, note */
-    EVENT_ABANDON,   /* thread: its open spans will never be closed */
+    EVENT_WAKEUP,       /* thread */
+    EVENT_FREQUENCY,    /* CPU, kHz, enum clock_source */
+    EVENT_GAP,          /* CPU */
+    EVENT_BEGIN,        /* thread, name */
+    EVENT_END,          /* thread */
+    EVENT_NOTE,         /* thread, note */
+    EVENT_SECTION_NOTE, /* the same, and the thread's next end is this note's */
+    EVENT_ABANDON,      /* thread: its open spans will never be closed */
 };
 
 struct builder {
@@ -114,8 +116,8 @@ static inline bool builder_had_memory(struct builder *builder, bool enough)
 /* Takes from `other` what `note` doesn't say. */
 void span_note_complete(struct span_note *note, const struct span_note *other);
 
-/* Applies to the span that is innermost at that time. */
-void builder_note(struct builder *builder, int64_t time_ns, int32_t tid,
+/* Applies to the span that is innermost at that time. `kind` is one of the two for notes. */
+void builder_note(struct builder *builder, int64_t time_ns, int32_t tid, enum event_kind kind,
                   const struct span_note *note);
 
 void builder_abandon_spans(struct builder *builder, int64_t time_ns, int32_t tid);

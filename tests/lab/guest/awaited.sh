@@ -1,0 +1,16 @@
+#!/bin/sh
+# Work that the program waits for, and that runs elsewhere than on the bridge thread alone.
+# shellcheck source=tests/lab/guest/common.sh
+. /lab/common.sh
+
+# arm KIND ARM sleepy|busy OPTIONS
+arm() {
+    printf '%-8s %-8s ' "$1" "$2"
+    RAMPGC_OPTIONS=$4 awaited "$1" "$3" | tee "$1-$2.json"
+}
+
+for kind in ${*:-markers full minor libgc runtime}; do
+    arm "$kind" idle sleepy boost=off
+    arm "$kind" boosted sleepy "census=$kind.jsonl"
+    arm "$kind" busy busy boost=off,carrier=caller
+done
