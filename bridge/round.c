@@ -7,6 +7,9 @@
 /* Reading the clock's speed takes some microseconds, so it is done this often per deadline. */
 #define STEERS_PER_DEADLINE 24
 #define SHORTEST_STEER_NS (200 * NS_PER_US)
+#define SHORTEST_LOOK_NS (500 * NS_PER_US)
+/* After these the clock is held down by something else, such as heat, or can't be read. */
+#define MOST_VAIN_NUDGES 2
 /* The scheduler runs the governor on a wake-up only after a whole period of its load average. */
 #define COOL_DOWN_NS (2 * NS_PER_MS)
 
@@ -39,23 +42,36 @@ static void leave_small_core(struct bridge *bridge)
         cpus_set_affinity(0, &before);
 }
 
-/* The governor drops a request that comes within its rate limit of a change, and our own wake-up
- * may have been one. So a checkpoint asks once more when that time is up. */
+static void plan_look_at_clock(struct bridge *bridge)
+{
+    uint64_t limit_ns = bridge_rate_limit_ns(bridge);
+    bridge->round.nudge_at_ns =
+        clock_now_ns() + (limit_ns > SHORTEST_LOOK_NS ? limit_ns : SHORTEST_LOOK_NS);
+}
+
 static void raise_clock(struct bridge *bridge)
 {
     if (!bridge->nudger.tid)
         return;
     leave_small_core(bridge);
-    bridge->round.nudge_at_ns = clock_now_ns() + bridge_rate_limit_ns(bridge);
+    plan_look_at_clock(bridge);
+    bridge->round.vain_nudges = 0;
     bridge_try_nudge(bridge);
 }
 
-static void raise_clock_again(struct bridge *bridge)
+/* The governor drops a request that comes within its rate limit of a change, and each sleep or
+ * wake-up of ours may make one. So checkpoints keep an eye on the clock. */
+static void keep_clock_up(struct bridge *bridge)
 {
+    struct round *round = &bridge->round;
     int speed = cpu_speed_now(bridge->config.root, &bridge->gauge);
-    bool is_slow = speed < bridge_grant(bridge).granted && speed < bridge->gauge.capacity;
-    if (!is_slow || bridge_try_nudge(bridge))
-        bridge->round.nudge_at_ns = NEVER;
+    plan_look_at_clock(bridge);
+    if (speed >= bridge_grant(bridge).granted || speed >= bridge->gauge.capacity)
+        round->vain_nudges = 0;
+    else if (round->vain_nudges < MOST_VAIN_NUDGES)
+        round->vain_nudges += bridge_try_nudge(bridge);
+    else
+        round->nudge_at_ns = NEVER;
 }
 
 /* Caps and governors change while a program runs, as when an app goes to the background. */
@@ -163,7 +179,7 @@ void bridge_checkpoint(struct bridge *bridge)
         return;
     uint64_t now = clock_now_ns();
     if (now >= round->nudge_at_ns)
-        raise_clock_again(bridge);
+        keep_clock_up(bridge);
     if (now >= round->steer_at_ns)
         steer(bridge, now);
 }

@@ -34,6 +34,7 @@ struct round {
     uint64_t start_ns;
     uint64_t expected_ns;
     uint64_t nudge_at_ns;
+    unsigned vain_nudges;
     /* With a deadline: */
     uint64_t due_from_ns;
     uint64_t start_cpu_ns;

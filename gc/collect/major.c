@@ -296,8 +296,7 @@ void major_serve(void *context)
     world_enter(collector->world, NULL);
     run_phases(collector, NULL, (struct slice_budget){0});
     world_leave(collector->world, NULL);
-    if (collector->mark_threads.started)
-        mark_threads_stop(collector);
+    mark_threads_stop(collector);
     span_end(top_span(major), collector->id, major->cycle.number);
     bridge_round_end(collector->bridge);
     put_down(collector);

@@ -106,16 +106,20 @@ void *mark_threads_start(void *context)
     return NULL;
 }
 
-void *mark_threads_stop(void *context)
+void mark_threads_dismiss(struct collector *collector)
 {
-    struct mark_threads *threads = &((struct collector *)context)->mark_threads;
-    STORE(threads->dismissed, 1);
-    if (threads->count)
+    struct mark_threads *threads = &collector->mark_threads;
+    if (threads->count && !__atomic_exchange_n(&threads->dismissed, 1, __ATOMIC_RELAXED))
         futex_wake_all(&threads->dismissed);
+}
+
+void mark_threads_stop(struct collector *collector)
+{
+    struct mark_threads *threads = &collector->mark_threads;
+    mark_threads_dismiss(collector);
     while (threads->count)
         pthread_join(threads->threads[--threads->count], NULL);
     threads->started = false;
-    return NULL;
 }
 
 unsigned mark_threads_call_to_pause(struct collector *collector)

@@ -20,10 +20,13 @@ struct mark_threads {
     pthread_t threads[MOST_MARK_THREADS];
 };
 
-/* Both are for world_step_out, with the collector. A thread that can't be started is done without.
- */
+/* For world_step_out, with the collector. A thread that can't be started is done without. */
 void *mark_threads_start(void *context);
-void *mark_threads_stop(void *context);
+
+/* Only the second waits for them, outside the world. That is left to the end of the round, since a
+ * thread that sleeps lets its clock fall. */
+void mark_threads_dismiss(struct collector *collector);
+void mark_threads_stop(struct collector *collector);
 
 /* At the start of a pause that marks everything: returns how many threads should help. Where too
  * few are stopped in the heap, it calls the bridge thread, which answers in its next chore. */

@@ -176,8 +176,8 @@ bool stage_remark(struct carrier *carrier)
         carrier_pause(carrier, try_remark);
     if (!collector->major.remarked && backlog_exists(collector))
         backlog_rest(carrier, REST_BETWEEN_PAUSES_NS);
-    if (collector->major.remarked && collector->mark_threads.started)
-        world_step_out(collector->world, NULL, mark_threads_stop, collector);
+    if (collector->major.remarked)
+        mark_threads_dismiss(collector);
     return false;
 }
 

@@ -177,11 +177,11 @@ static const struct kind {
     void (*collect)(void);
     void (*prepare)(size_t count);
 } kinds[] = {
-    {"markers", 150000, start_for_major, collect_major, NULL},
-    {"full", 150000, start_for_major, collect_full, NULL},
+    {"markers", 170000, start_for_major, collect_major, NULL},
+    {"full", 170000, start_for_major, collect_full, NULL},
     {"minor", 150000, start_for_minor, collect_minor, renew_young},
-    {"libgc", 95000, start_libgc, GC_gcollect, NULL},
-    {"runtime", 70000, start_runtime, collect_runtime, NULL},
+    {"libgc", 100000, start_libgc, GC_gcollect, NULL},
+    {"runtime", 60000, start_runtime, collect_runtime, NULL},
 };
 
 static void *sleep_a_second(void *unused)
