@@ -230,6 +230,8 @@ TEST(a_failure_to_create_names_its_cause)
     config.boost = NULL;
     setenv("RAMPGC_OPTIONS", "markers", 1);
     expect_failure(config, EINVAL, "for markers");
+    setenv("RAMPGC_OPTIONS", "hints=on", 1);
+    expect_failure(config, EINVAL, "bad value 'on' for hints: use 0 or 1");
     unsetenv("RAMPGC_OPTIONS");
     out_of_threads = true;
     expect_failure(config, EAGAIN, "can't start the bridge thread");

@@ -207,6 +207,23 @@ TEST(notes_are_inherited_unless_a_child_has_its_own)
     ck_assert(!plain.cycle && !plain.boost_status && plain.effective_clamp == -1);
 }
 
+TEST(an_empty_section_of_ours_is_a_note_and_no_span)
+{
+    struct builder *b = builder_new();
+    const char *markers[] = {
+        "B|7|gc.major", "B|7|rampgc.cycle heap=1 cycle=9",
+        "E|7",          "B|7|rampgc.anything else",
+        "E|7",          "B|7|rampgc.boost status=denied requested=1024 granted=0",
+        "E|7",          "E|7",
+    };
+    for (int i = 0; i < COUNT_OF(markers); i++)
+        marker(b, i, 7, markers[i]);
+    const struct timeline *timeline = finish(b);
+    ck_assert_str_eq(spans_of(timeline), "gc.major 0-7, >rampgc.anything else 3-4");
+    ck_assert_uint_eq(timeline_span(timeline, 0).cycle, 9);
+    ck_assert_str_eq(timeline_span(timeline, 0).boost_status, "denied");
+}
+
 TEST(the_recorder_describes_the_whole_trace)
 {
     struct builder *b = builder_new();

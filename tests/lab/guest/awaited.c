@@ -34,7 +34,8 @@ static struct node *volatile root;
 static struct ramp_handle *handle;
 
 /* Parents come first and are linked at once, so that a cycle meanwhile finds everything. */
-static void grow(struct node *node, size_t count, struct node *(*add)(struct node *, struct node **))
+static void grow(struct node *node, size_t count,
+                 struct node *(*add)(struct node *, struct node **))
 {
     if (count / 2)
         grow(add(node, &node->left), count / 2, add);
@@ -67,7 +68,8 @@ static void start_heap(const char *options, size_t count)
         .kind = RAMP_BITMAP,
         .references = RAMP_WORD(struct node, left) | RAMP_WORD(struct node, right),
     };
-    require(ramp_layout_register(embedder.heap, &spec, sizeof(struct node), &node_layout) == 0, "the layout");
+    require(ramp_layout_register(embedder.heap, &spec, sizeof(struct node), &node_layout) == 0,
+            "the layout");
     mutator = ramp_attach(embedder.heap);
     require(mutator && (handle = ramp_handle_new(mutator, NULL)), "attaching");
     plant_in_heap(count);
