@@ -16,14 +16,14 @@ enum ramp_urgency {
     RAMP_EXPLICIT = 1    /* boosted from before the thread wakes */
 };
 
-/* For platform hints, such as Android's performance hint sessions. Both run on the thread that
- * does the work, around each round or slice. expected_ns is 0 while there is nothing to go by.
+/* For a platform's hints; Android's are built in. Both run on the thread that does the
+ * work, around each round or slice. expected_ns is 0 while there is nothing to go by.
  * A collector's hints must not use its heap, or take a lock that a thread holds as it allocates. */
 typedef void ramp_hint_begin_fn(void *context, uint64_t expected_ns);
 typedef void ramp_hint_end_fn(void *context, uint64_t expected_ns, uint64_t actual_ns);
 
 /* Zero is the default for all but struct_size and round. The keys boost, cores and markers of
- * RAMPGC_OPTIONS override the fields of the same name. */
+ * RAMPGC_OPTIONS override the fields of the same name, and hints=0 turns Android's hints off. */
 struct ramp_bridge_config {
     size_t struct_size;
     void (*round)(struct ramp_bridge *bridge, void *context);
