@@ -12,7 +12,7 @@ $(LAB_HELPERS): $(STATIC)/%: $(BUILD)/obj/tests/lab/guest/%.o $(LIBRAMPGC)
 	$(call say,LINK,$@) $(LINK) $(filter %.o,$^) $(LIBRAMPGC) $(LIBRARY_LIBS) -o $@
 
 # It never calls GC_dlopen, which the linker would warn of.
-$(STATIC)/awaited: private LINK += -Wl,--defsym=dlopen=0
+$(STATIC)/awaited: private LINK += -Wl,--wrap=dlopen,--defsym=__wrap_dlopen=0
 $(STATIC)/awaited: $(LIBGC_OBJECTS)
 
 $(STATIC)/workload-no-barrier: $(call peer_objects,no-barrier,tools/workloads/runtime.c) $(LIBRAMPGC)

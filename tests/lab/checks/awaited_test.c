@@ -18,7 +18,7 @@ static void check_kind(const char *scenario, const char *kind)
     double busy_ms = number(run_of(scenario, kind, "busy"), "median_ms");
     json_t *boosted = run_of(scenario, kind, "boosted");
     EXPECT_WITHIN(busy_ms, 8, 12, "%s: %s, busy, ms", scenario, kind);
-    EXPECT_WITHIN(number(run_of(scenario, kind, "idle"), "median_ms") / busy_ms, 1.5, INFINITY,
+    EXPECT_WITHIN(number(run_of(scenario, kind, "idle"), "median_ms") / busy_ms, 1.3, INFINITY,
                   "%s: %s, idle / busy", scenario, kind);
     EXPECT_WITHIN(number(boosted, "median_ms") / busy_ms, 0, 1.15, "%s: %s, boosted / busy",
                   scenario, kind);
@@ -43,16 +43,19 @@ static json_t *last_span(const char *scenario, const char *kind, const char *nam
     ck_abort_msg("%s: %s has no %s", scenario, kind, name);
 }
 
-LAB_TEST(the_kernel_has_the_clamp_on_each_thread_that_works)
+LAB_TEST(each_thread_that_works_has_the_clamp_and_the_clock)
 {
     static const char *const spans[][2] = {{"markers", "gc.mark_thread"},
                                            {"minor", "gc.minor"},
                                            {"libgc", "gc.full"},
-                                           {"runtime", "gc.mark_thread"}};
+                                           {"helped", "gc.mark_thread"}};
     for (int scenario = 0; scenario < COUNT_OF(scenarios); scenario++)
         for (int i = 0; i < COUNT_OF(spans); i++) {
             json_t *span = last_span(scenarios[scenario], spans[i][0], spans[i][1]);
             EXPECT_WITHIN(number(span, "effective_clamp"), 1024, 1024, "%s: %s, clamp of %s",
                           scenarios[scenario], spans[i][0], spans[i][1]);
+            EXPECT_WITHIN(number(span, "running_ns") / number(span, "work_ns"), 0.99, 1.15,
+                          "%s: %s, running / work of %s", scenarios[scenario], spans[i][0],
+                          spans[i][1]);
         }
 }

@@ -151,7 +151,7 @@ static void trace(void *object, struct ramp_visitor *visitor, void *unused)
     trace_anywhere(object, visitor, unused);
 }
 
-static void start_runtime(size_t count)
+static void start_runtime_with(size_t count, bool has_helpers)
 {
     static const size_t sizes[] = {32};
     struct ramp_heap_config heap = {.struct_size = sizeof heap, .options = "idle=off"};
@@ -160,10 +160,20 @@ static void start_runtime(size_t count)
                                          .size_count = 1,
                                          .roots = visit_root,
                                          .trace = trace,
-                                         .trace_anywhere = trace_anywhere};
+                                         .trace_anywhere = has_helpers ? trace_anywhere : NULL};
     require((runtime = ramp_runtime_create(&heap, &config, NULL, 0)), "creating the runtime");
     require((allocator = ramp_allocator_new(runtime)), "making an allocator");
     grow(add_to_runtime(NULL, (struct node **)&root), count, add_to_runtime);
+}
+
+static void start_runtime(size_t count)
+{
+    start_runtime_with(count, false);
+}
+
+static void start_helped_runtime(size_t count)
+{
+    start_runtime_with(count, true);
 }
 
 static void collect_runtime(void)
@@ -184,6 +194,7 @@ static const struct kind {
     {"minor", 150000, start_for_minor, collect_minor, renew_young},
     {"libgc", 100000, start_libgc, GC_gcollect, NULL},
     {"runtime", 60000, start_runtime, collect_runtime, NULL},
+    {"helped", 60000, start_helped_runtime, collect_runtime, NULL},
 };
 
 static void *sleep_a_second(void *unused)
@@ -228,7 +239,7 @@ int main(int argc, char **argv)
         if (strcmp(argv[1], kinds[i].name) == 0)
             kind = &kinds[i];
     if (!kind)
-        errx(2, "usage: awaited markers|full|minor|libgc|runtime sleepy|busy");
+        errx(2, "usage: awaited markers|full|minor|libgc|runtime|helped sleepy|busy");
     kind->start(kind->count);
     require(uclamp_set_min(0, OWN_CLAMP) == 0, "setting a clamp");
     double ms[WARMUPS + ROUNDS];

@@ -12,18 +12,11 @@ arm() {
 for kind in markers full minor libgc runtime; do
     arm $kind idle sleepy boost=off
     arm $kind boosted sleepy ''
+    arm $kind busy busy boost=off,carrier=caller
 done
 
-for kind in markers minor libgc runtime; do
+# The CPUs take turns, so helpers that spin in a pause add to its time. Only their clock tells.
+for kind in markers minor libgc helped; do
     rampgc record -o $kind.pftrace -- awaited $kind sleepy >/dev/null 2>&1
     rampgc report --json --span 'gc.*' $kind.pftrace >$kind.report.json
 done
-
-# The lab shows the cost of sharing work and none of the gain. So a runtime, whose helpers cost the
-# most, keeps them when it is busy, and they get the top clock of the last two CPUs.
-for kind in markers full minor libgc; do
-    arm $kind busy busy boost=off,carrier=caller
-done
-run_at_full_clock
-taskset -cp "$(($(nproc) - 2))-$(($(nproc) - 1))" $$ >/dev/null
-arm runtime busy busy boost=off
