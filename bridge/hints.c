@@ -134,7 +134,7 @@ void hints_stop(struct hints *hints)
     pthread_mutex_lock(&hints->lock);
     hints->stopping = true;
     unlock_and_wake(hints);
-    pthread_join(hints->thread, NULL);
+    spawn_join(hints->thread);
     hints->stopping = false;
     set_state(hints, HINTS_UNUSED);
 }

@@ -135,7 +135,7 @@ static void *run_thread(void *argument)
 static void join(struct bridge *bridge)
 {
     int state = cancellation_hold();
-    pthread_join(bridge->thread, NULL);
+    spawn_join(bridge->thread);
     cancellation_resume(state);
     set_life(bridge, ABSENT);
 }

@@ -25,7 +25,7 @@ enum step {
     ASK_FOR_THREAD
 };
 
-static THREAD_LOCAL struct {
+struct boost_scope {
     unsigned depth;
     struct bridge *bridge;
     uint64_t due_ns; /* of the next step, or 0 for never */
@@ -35,7 +35,10 @@ static THREAD_LOCAL struct {
     uint64_t rate_limit_ns;
     struct clamp_loan loan;
     struct grant grant;
-} scope;
+};
+
+static FAST_THREAD_LOCAL(struct boost_scope, current_scope);
+#define scope OWN(current_scope)
 
 static void plan(enum step step, uint64_t delay_ns)
 {

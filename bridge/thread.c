@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-static THREAD_LOCAL const struct bridge *own_bridge;
+static FAST_THREAD_LOCAL(const struct bridge *, own_bridge);
 
 void bridge_apply_boost(struct bridge *bridge)
 {
@@ -96,7 +96,7 @@ bool bridge_has_request(const struct bridge *bridge)
 
 bool bridge_is_current_thread(const struct bridge *bridge)
 {
-    return own_bridge == bridge;
+    return OWN(own_bridge) == bridge;
 }
 
 static bool serve_request(struct bridge *bridge)
@@ -144,7 +144,7 @@ static void sleep_until(struct bridge *bridge, uint32_t signal, uint64_t chore_a
 
 void bridge_work(struct bridge *bridge)
 {
-    own_bridge = bridge;
+    OWN(own_bridge) = bridge;
     for (uint64_t chore_at_ns = NEVER;;) {
         uint32_t signal = __atomic_load_n(&bridge->signal, __ATOMIC_ACQUIRE);
         bool stopping = __atomic_load_n(&bridge->stopping, __ATOMIC_ACQUIRE);

@@ -4,6 +4,7 @@
 #include "gc/inspect/census.h"
 #include "gc/os/forks.h"
 #include "sched/daemon.h"
+#include "sched/thread_list.h"
 
 static struct lock heaps_lock = LOCK_INITIALIZER;
 static struct collector *heaps;
@@ -114,6 +115,7 @@ static bool catch_up(void)
     bool at_rest = true;
     lock_init(&heaps_lock);
     daemons_forked();
+    thread_list_missed_fork();
     for (struct collector *collector = heaps; collector; collector = collector->next_in_process)
         at_rest &= forget_lost_threads(collector);
     before_fork();

@@ -12,6 +12,7 @@
 #include "sched/sandbox.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -230,7 +231,7 @@ static struct ramp_heap *create_heap(const struct ramp_heap_config *config,
         errno = EINVAL;
         return NULL;
     }
-    struct ramp_heap *heap = aligned_alloc(_Alignof(struct ramp_heap), sizeof *heap);
+    struct ramp_heap *heap = memalign(_Alignof(struct ramp_heap), sizeof *heap);
     if (!heap) {
         error_say(text, "out of memory");
         return NULL;

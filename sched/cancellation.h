@@ -3,8 +3,11 @@
 #ifndef RAMPGC_SCHED_CANCELLATION_H
 #define RAMPGC_SCHED_CANCELLATION_H
 
+#include "sched/platform.h"
+
 #include <pthread.h>
 
+#if !ON_ANDROID
 /* Returns what to pass to cancellation_resume. Neither changes errno. */
 static inline int cancellation_hold(void)
 {
@@ -17,5 +20,34 @@ static inline void cancellation_resume(int state)
 {
     pthread_setcancelstate(state, &state);
 }
+
+/* For a signal handler, which may have interrupted a call that can be cancelled anywhere. Returns
+ * what to pass to cancellation_restore_type. */
+static inline int cancellation_defer(void)
+{
+    int type;
+    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
+    return type;
+}
+
+static inline void cancellation_restore_type(int type)
+{
+    pthread_setcanceltype(type, &type);
+}
+#else
+/* Bionic can't cancel a thread. */
+static inline int cancellation_hold(void)
+{
+    return 0;
+}
+
+static inline void cancellation_resume(int state)
+{
+    (void)state;
+}
+
+#define cancellation_defer cancellation_hold
+#define cancellation_restore_type cancellation_resume
+#endif
 
 #endif

@@ -1,6 +1,8 @@
 #include "sched/daemon.h"
 
 #include "sched/cancellation.h"
+#include "sched/thread_list.h"
+#include "sched/thread_local.h"
 
 #include <pthread.h>
 
@@ -11,12 +13,14 @@ static unsigned waiting_to_dismiss; /* atomic */
 static pthread_key_t user_key;
 static int setup_error;
 
-static __thread struct {
+struct role {
     bool is_daemon;
     bool is_user;
     bool is_exiting;
     unsigned holds;
-} self;
+};
+
+static THREAD_LOCAL(struct role, self);
 
 void daemon_add(struct daemon *daemon)
 {
@@ -39,17 +43,17 @@ void daemon_remove(struct daemon *daemon)
 
 void daemons_retain(void)
 {
-    if (self.is_daemon)
+    if (OWN(self).is_daemon)
         return;
-    self.holds++;
+    OWN(self).holds++;
     __atomic_fetch_add(&holds, 1, __ATOMIC_SEQ_CST);
 }
 
 void daemons_release(void)
 {
-    if (self.is_daemon)
+    if (OWN(self).is_daemon)
         return;
-    self.holds--;
+    OWN(self).holds--;
     if (__atomic_sub_fetch(&holds, 1, __ATOMIC_SEQ_CST))
         return;
     int state = cancellation_hold();
@@ -75,26 +79,28 @@ bool daemons_dismissal_stands(void)
 static void at_user_exit(void *unused)
 {
     (void)unused;
-    self.is_user = false;
-    self.is_exiting = true;
+    OWN(self).is_user = false;
+    OWN(self).is_exiting = true;
     daemons_release();
 }
 
 bool daemons_may_be_in_exit(void)
 {
-    return self.is_exiting && __atomic_load_n(&holds, __ATOMIC_SEQ_CST) == self.holds;
+    return OWN(self).is_exiting && __atomic_load_n(&holds, __ATOMIC_SEQ_CST) == OWN(self).holds;
 }
 
 void daemons_forked(void)
 {
     pthread_mutex_init(&list_lock, NULL);
-    holds = self.holds;
+    holds = OWN(self).holds;
     waiting_to_dismiss = 0;
 }
 
 static void set_up(void)
 {
-    setup_error = pthread_key_create(&user_key, at_user_exit);
+    setup_error = -thread_list_watch_forks();
+    if (!setup_error)
+        setup_error = pthread_key_create(&user_key, at_user_exit);
     if (!setup_error)
         setup_error = pthread_atfork(NULL, NULL, daemons_forked);
 }
@@ -102,18 +108,19 @@ static void set_up(void)
 int daemons_enrol_user(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (self.is_user || self.is_daemon)
-        return 0;
+    int unprepared = thread_locals_prepare();
+    if (unprepared || OWN(self).is_user || OWN(self).is_daemon)
+        return unprepared;
     pthread_once(&once, set_up);
     int error = setup_error ? setup_error : pthread_setspecific(user_key, &user_key);
     if (error)
         return -error;
-    self.is_user = true;
+    OWN(self).is_user = true;
     daemons_retain();
     return 0;
 }
 
 void daemons_enrol_self(void)
 {
-    self.is_daemon = true;
+    OWN(self).is_daemon = true;
 }

@@ -1,6 +1,7 @@
 #include "sched/nodes.h"
 
 #include "sched/cpus.h"
+#include "sched/platform.h"
 #include "sched/sandbox.h"
 #include "sched/sysfile.h"
 

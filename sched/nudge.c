@@ -51,7 +51,7 @@ void nudger_stop(struct nudger *nudger)
         return;
     __atomic_store_n(&nudger->stopping, 1, __ATOMIC_RELEASE);
     futex_wake_one(&nudger->stopping);
-    pthread_join(nudger->thread, NULL);
+    spawn_join(nudger->thread);
     *nudger = (struct nudger){0};
 }
 

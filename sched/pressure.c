@@ -92,7 +92,7 @@ void pressure_watch_stop(struct pressure_watch *watch)
     if (!watch->started)
         return;
     eventfd_write(watch->stop, 1);
-    pthread_join(watch->thread, NULL);
+    spawn_join(watch->thread);
     close_descriptors(watch);
 }
 

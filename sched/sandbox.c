@@ -1,6 +1,7 @@
 #include "sched/sandbox.h"
 
 #include "sched/linux.h"
+#include "sched/platform.h"
 #include "sched/sysfile.h"
 
 #include <errno.h>
@@ -97,6 +98,29 @@ static unsigned forbidden; /* a bit for each optional_call, and UNKNOWN */
 static long probed_filters = UNSURVEYED;
 static bool may_probe = true;
 
+#if ON_ANDROID
+#define PROPERTY_SIZE 92
+#define FIRST_API_WITH_USERFAULTFD 31
+
+int __system_property_get(const char *name, char *value);
+
+/* Not even a child tries these: its death would be logged as a crash of the app. It is the device's
+ * release that counts, and one that can't be told is taken for an old one. */
+static unsigned known_fatal_calls(void)
+{
+    char level[PROPERTY_SIZE] = "";
+    __system_property_get("ro.build.version.sdk", level);
+    bool is_old = strtol(level, NULL, 10) < FIRST_API_WITH_USERFAULTFD;
+    return 1U << CALL_NUMA | 1U << CALL_IO_URING | 1U << CALL_UNSHARE_DESCRIPTORS |
+           (is_old ? 1U << CALL_TRACK_WRITES : 0);
+}
+#else
+static unsigned known_fatal_calls(void)
+{
+    return 0;
+}
+#endif
+
 /* The child of a bare clone: another thread may have held any lock, a sanitizer's included. */
 __attribute__((no_sanitize("address", "thread"))) static void try_each(unsigned fatal,
                                                                        volatile size_t *reached)
@@ -164,7 +188,8 @@ static long count_filters(bool is_first_survey)
     if (line)
         return strtol(strchr(line, ':') + 1, NULL, 10);
     if (is_first_survey && __atomic_load_n(&may_probe, __ATOMIC_RELAXED))
-        __atomic_fetch_or(&forbidden, find_fatal_calls(0) & ~UNKNOWN, __ATOMIC_RELAXED);
+        __atomic_fetch_or(&forbidden, find_fatal_calls(known_fatal_calls()) & ~UNKNOWN,
+                          __ATOMIC_RELAXED);
     return sandbox_kills_for(CALL_ASK_FOR_FILTERS) || prctl(PR_GET_SECCOMP) > 0;
 }
 
@@ -172,6 +197,8 @@ void sandbox_survey(void)
 {
     int saved_errno = errno;
     long probed = __atomic_load_n(&probed_filters, __ATOMIC_ACQUIRE);
+    if (probed == UNSURVEYED)
+        __atomic_fetch_or(&forbidden, known_fatal_calls(), __ATOMIC_RELAXED);
     long filters = count_filters(probed == UNSURVEYED);
     if (filters && filters > probed) {
         unsigned known = __atomic_load_n(&forbidden, __ATOMIC_RELAXED) & ~UNKNOWN;

@@ -27,11 +27,13 @@ struct identity {
 };
 
 /* The open spans that this thread has written a marker for. */
-static THREAD_LOCAL struct {
+struct marked_spans {
     unsigned depth;
     const struct android_trace *atrace; /* where they went, or NULL for the marker file */
     struct identity identities[REMEMBERED_DEPTH];
-} marked;
+};
+
+static FAST_THREAD_LOCAL(struct marked_spans, marked);
 
 /* Never closed: a thread about to write to it could hit whichever file took its number.
  * It is set before marker_holders is raised with release, and read after an acquire of that. */
@@ -41,11 +43,11 @@ static int marker_holders;
 /* Inside a marked span the answer stays yes, so that every B has its E. */
 static bool marking(void)
 {
-    if (marked.depth > 0)
+    if (OWN(marked).depth > 0)
         return true;
     const struct android_trace *atrace = android_trace();
-    marked.atrace = atrace && atrace->is_enabled() ? atrace : NULL;
-    return marked.atrace || __atomic_load_n(&marker_holders, __ATOMIC_ACQUIRE) > 0;
+    OWN(marked).atrace = atrace && atrace->is_enabled() ? atrace : NULL;
+    return OWN(marked).atrace || __atomic_load_n(&marker_holders, __ATOMIC_ACQUIRE) > 0;
 }
 
 __attribute__((format(printf, 1, 2))) static void write_marker(const char *format, ...)
@@ -64,16 +66,16 @@ __attribute__((format(printf, 1, 2))) static void write_marker(const char *forma
 
 static void write_begin(const char *name)
 {
-    if (marked.atrace)
-        marked.atrace->begin(name);
+    if (OWN(marked).atrace)
+        OWN(marked).atrace->begin(name);
     else
         write_marker("B|%d|%s\n", getpid(), name);
 }
 
 static void write_end(void)
 {
-    if (marked.atrace)
-        marked.atrace->end();
+    if (OWN(marked).atrace)
+        OWN(marked).atrace->end();
     else
         write_marker("E|%d\n", getpid());
 }
@@ -86,7 +88,7 @@ __attribute__((format(printf, 1, 2))) static void write_instant(const char *form
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (marked.atrace) {
+    if (OWN(marked).atrace) {
         write_begin(text);
         write_end();
     } else {
@@ -96,9 +98,9 @@ __attribute__((format(printf, 1, 2))) static void write_instant(const char *form
 
 static bool inherits(struct identity identity)
 {
-    if (marked.depth == 0 || marked.depth > REMEMBERED_DEPTH)
+    if (OWN(marked).depth == 0 || OWN(marked).depth > REMEMBERED_DEPTH)
         return false;
-    const struct identity *parent = &marked.identities[marked.depth - 1];
+    const struct identity *parent = &OWN(marked).identities[OWN(marked).depth - 1];
     return parent->heap == identity.heap && parent->cycle == identity.cycle;
 }
 
@@ -113,9 +115,9 @@ static void mark_begin(const char *name, struct identity identity)
     if (!inherits(identity))
         write_instant("rampgc.cycle heap=%" PRIu64 " cycle=%" PRIu64, identity.heap,
                       identity.cycle);
-    if (marked.depth < REMEMBERED_DEPTH)
-        marked.identities[marked.depth] = identity;
-    marked.depth++;
+    if (OWN(marked).depth < REMEMBERED_DEPTH)
+        OWN(marked).identities[OWN(marked).depth] = identity;
+    OWN(marked).depth++;
 }
 
 void ramp_span_begin(const char *name, uint64_t heap, uint64_t cycle)
@@ -132,9 +134,9 @@ void ramp_span_begin(const char *name, uint64_t heap, uint64_t cycle)
 
 void ramp_span_end(const char *name, uint64_t heap, uint64_t cycle)
 {
-    if (marked.depth > 0) {
+    if (OWN(marked).depth > 0) {
         int saved_errno = errno;
-        marked.depth--;
+        OWN(marked).depth--;
         write_end();
         errno = saved_errno;
     }
@@ -145,7 +147,7 @@ void span_boost(enum ramp_boost_status status, int requested, int granted)
 {
     USDT_PROBE3(boost, status, requested, granted);
     int saved_errno = errno;
-    if (marked.depth > 0)
+    if (OWN(marked).depth > 0)
         write_instant("rampgc.boost status=%s requested=%d granted=%d",
                       ramp_boost_status_name(status), requested, granted);
     errno = saved_errno;

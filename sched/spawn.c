@@ -4,6 +4,8 @@
 #include "sched/futex.h"
 #include "sched/loan.h"
 #include "sched/sandbox.h"
+#include "sched/thread_list.h"
+#include "sched/thread_local.h"
 #include "sched/uclamp.h"
 
 #include <errno.h>
@@ -30,13 +32,16 @@ static void fill_all_but_faults(sigset_t *signals)
 struct launch {
     struct thread_spec spec;
     bool inherits_loan;
+    int error;
     uint32_t settled;
 };
 
-static void *settle_and_run(void *argument)
+static int settle(const struct launch *launch)
 {
-    struct launch *launch = argument;
     struct thread_spec spec = launch->spec;
+    int error = thread_locals_prepare();
+    if (error)
+        return error;
     daemons_enrol_self();
     if (launch->inherits_loan)
         uclamp_set_min(0, UCLAMP_DEFAULT);
@@ -44,9 +49,20 @@ static void *settle_and_run(void *argument)
         prctl(PR_SET_NAME, spec.name);
     if (!spec.shares_folders && sandbox_permits(CALL_UNSHARE_FOLDERS))
         unshare(CLONE_FS);
+    return 0;
+}
+
+static void *settle_and_run(void *argument)
+{
+    struct launch *launch = argument;
+    struct thread_spec spec = launch->spec;
+    int error = launch->error = settle(launch);
     __atomic_store_n(&launch->settled, 1, __ATOMIC_RELEASE);
     futex_wake_one(&launch->settled);
-    return spec.run(spec.argument);
+    if (!error)
+        spec.run(spec.argument);
+    thread_list_leave();
+    return NULL;
 }
 
 int spawn_thread(pthread_t *thread, struct thread_spec spec)
@@ -74,12 +90,19 @@ int spawn_thread(pthread_t *thread, struct thread_spec spec)
     fill_all_but_faults(&blocked);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     struct launch launch = {.spec = spec, .inherits_loan = loans_exist()};
-    error = pthread_create(thread, &attributes, settle_and_run, &launch);
+    error = thread_list_add(thread, &attributes, settle_and_run, &launch);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     while (!error && !__atomic_load_n(&launch.settled, __ATOMIC_ACQUIRE))
         futex_wait(&launch.settled, 0);
-    return -error;
+    if (launch.error)
+        spawn_join(*thread);
+    return error ? -error : launch.error;
+}
+
+void spawn_join(pthread_t thread)
+{
+    thread_list_join(thread);
 }
 
 int spawn_own_id(void)

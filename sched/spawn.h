@@ -18,6 +18,9 @@ struct thread_spec {
  * or a negative errno. */
 int spawn_thread(pthread_t *thread, struct thread_spec spec);
 
+/* In place of pthread_join: see thread_list.h. */
+void spawn_join(pthread_t thread);
+
 /* The calling thread's kernel ID. */
 int spawn_own_id(void);
 

@@ -1,11 +1,14 @@
-# librampgc-jni, built where there is a JDK for the target. `make JDK=` leaves it out.
+# librampgc-jni, built where there is a JDK for the target, or the NDK's jni.h.
+# `make JDK=` leaves it out.
 
 JDK ?= $(firstword $(patsubst %/bin/javac,%,$(realpath \
 	$(if $(JAVA_HOME),$(JAVA_HOME)/bin/javac) $(shell command -v javac))))
+JNI_IS_UNWANTED := $(if $(JDK),,$(filter command environment,$(origin JDK)))
 JDK := $(if $(SYSROOT),,$(JDK))
-HAVE_JDK := $(if $(JDK),$(wildcard $(JDK)/include/jni.h))
+HAVE_JDK := $(if $(ANDROID),,$(if $(JDK),$(wildcard $(JDK)/include/jni.h)))
+HAVE_JNI := $(if $(ANDROID),$(if $(JNI_IS_UNWANTED),,$(call compiler_finds,jni.h)),$(HAVE_JDK))
 
-JNI_FLAGS := -isystem $(JDK)/include -isystem $(JDK)/include/linux
+JNI_FLAGS := $(if $(ANDROID),,-isystem $(JDK)/include -isystem $(JDK)/include/linux)
 JVM_LIBS := -L$(JDK)/lib/server -Wl,-rpath,$(JDK)/lib/server -ljvm
 JAVAC := $(JDK)/bin/javac -J-XX:TieredStopAtLevel=1 --release 11 -Xlint:all,-options -Werror
 
@@ -19,7 +22,7 @@ $(addprefix tidy/,$(JNI_SOURCES)): TIDY_FLAGS += $(JNI_FLAGS)
 # It takes the span calls from whichever of librampgc and librampgc-bridge the program links.
 $(JNI_LIBRARIES): $(JNI_OBJECTS)
 
-ifneq ($(HAVE_JDK),)
+ifneq ($(HAVE_JNI),)
 libraries: $(JNI_LIBRARIES)
 ALL += $(JNI_LIBRARIES)
 endif

@@ -118,7 +118,7 @@ void mark_threads_stop(struct collector *collector)
     struct mark_threads *threads = &collector->mark_threads;
     mark_threads_dismiss(collector);
     while (threads->count)
-        pthread_join(threads->threads[--threads->count], NULL);
+        spawn_join(threads->threads[--threads->count]);
     threads->started = false;
 }
 
@@ -170,5 +170,5 @@ void mark_threads_answer_call(struct collector *collector)
         started++;
     help_in_pause(collector);
     while (started)
-        pthread_join(threads[--started], NULL);
+        spawn_join(threads[--started]);
 }

@@ -5,6 +5,7 @@
 #include "sched/clock.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,7 +39,7 @@ struct ramp_runtime *runtime_new(const struct ramp_runtime_config *config, struc
                             ? fault_in(&ours)
                             : "struct_size must be sizeof(struct ramp_runtime_config)";
     struct ramp_runtime *runtime =
-        fault ? NULL : aligned_alloc(_Alignof(struct ramp_runtime), sizeof *runtime);
+        fault ? NULL : memalign(_Alignof(struct ramp_runtime), sizeof *runtime);
     if (!runtime) {
         error_say(error, "%s", fault ? fault : "out of memory");
         errno = fault ? EINVAL : ENOMEM;

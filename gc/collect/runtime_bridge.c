@@ -48,7 +48,7 @@ static void bring_helpers(struct ramp_runtime *runtime, unsigned seats)
         started++;
     help_in_slice(runtime);
     while (started)
-        pthread_join(threads[--started], NULL);
+        spawn_join(threads[--started]);
 }
 
 /* Each change of `access` releases what its last holder did, and acquires it for the next. */

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -78,6 +79,13 @@ static inline size_t excess(size_t size, size_t over)
 static inline size_t round_up(size_t size, size_t unit)
 {
     return (size + unit - 1) / unit * unit;
+}
+
+/* Zeroes memory that is never read again, which a plain memset need not. */
+ALWAYS_INLINE void wipe(void *start, size_t size)
+{
+    memset(start, 0, size);
+    __asm__ volatile("" : : "r"(start) : "memory");
 }
 
 #endif

@@ -109,7 +109,7 @@ static void *write_lines(void *argument)
 static void start_writer(struct census *census)
 {
     if (census->joinable)
-        pthread_join(census->thread, NULL);
+        spawn_join(census->thread);
     census->closing = false;
     struct thread_spec spec = {"rampgc-census", write_lines, census, false};
     census->joinable = census->has_writer = spawn_thread(&census->thread, spec) == 0;
@@ -126,7 +126,7 @@ static void stop_writer(void *context)
     pthread_cond_broadcast(&census->changed);
     lock_release(&census->lock);
     if (joinable)
-        pthread_join(thread, NULL);
+        spawn_join(thread);
 }
 
 /* Under the lock. The newest line gets a second try, since it is the one that tells of the rest. */

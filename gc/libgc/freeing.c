@@ -11,16 +11,16 @@ static void *(*shared)[HOST_SIZE_CLASSES];
 static bool has_shared; /* atomic; releases `shared` */
 
 size_t freeing_counted_bytes[TALLIES];
-FAST_TLS size_t freeing_uncounted_bytes[TALLIES];
+FAST_THREAD_LOCAL(size_t[TALLIES], freeing_uncounted_bytes);
 
 size_t freeing_total_bytes(void)
 {
-    return LOAD(freeing_counted_bytes[FREED]) + freeing_uncounted_bytes[FREED];
+    return LOAD(freeing_counted_bytes[FREED]) + OWN(freeing_uncounted_bytes)[FREED];
 }
 
 size_t freeing_reused_bytes(void)
 {
-    return LOAD(freeing_counted_bytes[REUSED]) + freeing_uncounted_bytes[REUSED];
+    return LOAD(freeing_counted_bytes[REUSED]) + OWN(freeing_uncounted_bytes)[REUSED];
 }
 
 static inline void clear_small(struct host_object object)

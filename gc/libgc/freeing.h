@@ -19,11 +19,11 @@ enum tally {
 };
 
 INTERNAL size_t freeing_counted_bytes[TALLIES]; /* atomic */
-INTERNAL FAST_TLS size_t freeing_uncounted_bytes[TALLIES];
+INTERNAL FAST_THREAD_LOCAL(size_t[TALLIES], freeing_uncounted_bytes);
 
 static inline void freeing_count(enum tally tally, size_t bytes)
 {
-    size_t *uncounted = &freeing_uncounted_bytes[tally];
+    size_t *uncounted = &OWN(freeing_uncounted_bytes)[tally];
     if (LIKELY((*uncounted += bytes) < COUNTED_AT_ONCE))
         return;
     __atomic_fetch_add(&freeing_counted_bytes[tally], *uncounted, __ATOMIC_RELAXED);

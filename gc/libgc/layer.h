@@ -19,10 +19,10 @@
 #include "gc/include/basics.h"
 #include "gc/include/host.h"
 #include "gc/libgc/api.h"
+#include "sched/thread_local.h"
 
 #define GRANULE ((size_t)16)
 
-#define FAST_TLS __thread __attribute__((tls_model("initial-exec")))
 #define INTERNAL extern __attribute__((visibility("hidden")))
 #define SAME_AS(name) __attribute__((alias(#name)))
 
@@ -61,6 +61,9 @@ static inline struct host_object object_around(const void *address)
     struct ramp_heap *heap = LOAD_ACQUIRE(the_heap);
     return heap ? host_find(heap, address) : (struct host_object){0};
 }
+
+/* A variable of the environment, unless the program is setuid or the like. Or NULL. */
+const char *layer_setting(const char *name);
 
 /* Zeroed memory that is never freed, and is linked so that leak checkers can tell. Or NULL. */
 void *allocate_for_ever(size_t size);

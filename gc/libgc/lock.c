@@ -6,7 +6,7 @@
 #define TRIES_BEFORE_SLEEP 100
 
 static pthread_mutex_t allocation_lock = PTHREAD_MUTEX_INITIALIZER;
-static FAST_TLS unsigned depth;
+static FAST_THREAD_LOCAL(unsigned, depth);
 
 static void acquire(void)
 {
@@ -20,27 +20,27 @@ static void acquire(void)
 
 void layer_lock(void)
 {
-    if (!depth)
+    if (!OWN(depth))
         acquire();
-    depth++;
+    OWN(depth)++;
 }
 
 bool layer_try_lock(void)
 {
-    bool taken = depth || pthread_mutex_trylock(&allocation_lock) == 0;
-    depth += taken;
+    bool taken = OWN(depth) || pthread_mutex_trylock(&allocation_lock) == 0;
+    OWN(depth) += taken;
     return taken;
 }
 
 void layer_unlock(void)
 {
-    if (!--depth)
+    if (!--OWN(depth))
         pthread_mutex_unlock(&allocation_lock);
 }
 
 bool layer_is_locked(void)
 {
-    return depth;
+    return OWN(depth);
 }
 
 void GC_alloc_lock(void) SAME_AS(layer_lock);

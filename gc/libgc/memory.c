@@ -18,7 +18,9 @@ bool array_make_room(void *array, size_t *capacity, size_t count, size_t element
         return true;
     void **elements = array;
     size_t wanted = max_size(2 * count, 64);
-    void *grown = reallocarray(*elements, wanted, element_size);
+    size_t size;
+    void *grown =
+        __builtin_mul_overflow(wanted, element_size, &size) ? NULL : realloc(*elements, size);
     if (!grown)
         return false;
     *elements = grown;

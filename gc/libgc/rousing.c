@@ -2,6 +2,7 @@
 
 #include "gc/libgc/cycles.h"
 #include "gc/libgc/stopping.h"
+#include "sched/cancellation.h"
 #include "sched/clock.h"
 #include "sched/sandbox.h"
 
@@ -88,10 +89,9 @@ static void take_up_pause(struct ramp_mutator *mutator, void *unused)
 /* The C library lets a thread be cancelled at any instruction while it is in a blocking call. */
 static void collect_in_handler(void)
 {
-    int type;
-    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
+    int type = cancellation_defer();
     threads_call_in_heap(take_up_pause, NULL);
-    pthread_setcanceltype(type, NULL);
+    cancellation_restore_type(type);
 }
 
 struct rousing rousing_read(struct thread *thread, const ucontext_t *context)

@@ -74,6 +74,15 @@ void stacks_publish(struct thread_stack *stack, uintptr_t top)
     errno = error;
 }
 
+__attribute__((noinline, no_sanitize("address"))) void
+stacks_keep_registers(struct thread_stack *stack)
+{
+    const volatile uintptr_t *frame = __builtin_frame_address(0);
+    for (size_t index = 0; index < SPILLED_WORDS; index++)
+        stack->registers[index] = frame[index];
+    stack->has_registers = true;
+}
+
 /* The first thread's stack is mapped only as far as it has grown, which under a large limit may be
  * further than was ever published. */
 static uintptr_t lowest_mapped(const struct thread_stack *stack)
@@ -92,8 +101,9 @@ static uintptr_t lowest_mapped(const struct thread_stack *stack)
 
 void stacks_visit(const struct thread_stack *stack, struct ramp_visitor *visitor)
 {
-    if (stack->registers)
-        ranges_scan(visitor, (uintptr_t)stack->registers, (uintptr_t)(stack->registers + 1));
+    if (stack->has_registers)
+        ranges_scan(visitor, (uintptr_t)stack->registers,
+                    (uintptr_t)(stack->registers + SPILLED_WORDS));
     if (stacks_is_own(stack, stack->top) && !stack->alternate_high) {
         ranges_scan(visitor, stack->top, stack->high);
         return;
@@ -158,6 +168,6 @@ void GC_register_altstack(void *stack, GC_word size, void *alternate, GC_word al
 void *GC_clear_stack(void *result)
 {
     char below[CLEARED_STACK];
-    explicit_bzero(below, sizeof below);
+    wipe(below, sizeof below);
     return result;
 }

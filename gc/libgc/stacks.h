@@ -4,7 +4,8 @@
 
 #include "gc/libgc/layer.h"
 
-#include <ucontext.h>
+/* More than a frame that holds nothing but the registers which a call must preserve. */
+#define SPILLED_WORDS 32
 
 struct thread_stack {
     uintptr_t low; /* of the stack that the thread was started on */
@@ -17,8 +18,9 @@ struct thread_stack {
 
     /* As published. */
     uintptr_t top;
-    uintptr_t alternate_high;    /* if it is on its signal stack, else 0 */
-    const ucontext_t *registers; /* where they are not on the stack, else NULL */
+    uintptr_t alternate_high; /* if it is on its signal stack, else 0 */
+    bool has_registers;       /* in `registers`, because they are not on the stack */
+    uintptr_t registers[SPILLED_WORDS];
 };
 
 /* For the calling thread. Returns 0 or an errno. */
@@ -29,6 +31,9 @@ bool stacks_is_own(const struct thread_stack *stack, uintptr_t address);
 
 /* By the thread itself, in a signal handler or not. */
 void stacks_publish(struct thread_stack *stack, uintptr_t top);
+
+/* Copies the frame of its caller, which has spilled the registers there and is going to return. */
+void stacks_keep_registers(struct thread_stack *stack);
 
 /* In a pause: takes the bottom as the program has it now, for the visits. */
 void stacks_fix_bottom(struct thread_stack *stack);

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #define LIBGC_VERSION 0x080202
@@ -26,18 +27,14 @@ static int executable;
 
 /* The heap's own handlers run inside these, and take the allocation lock once no pause can need it.
  * The thread is parked, because it holds the heap's locks there; but this frame won't last. */
-static FAST_TLS ucontext_t *registers_at_fork;
-
 static void before_fork(void)
 {
     struct thread *thread = local.thread;
     local.is_forking = true;
     if (!thread || thread->blocking)
         return;
-    registers_at_fork = malloc(sizeof *registers_at_fork);
-    if (!registers_at_fork || getcontext(registers_at_fork) != 0)
-        layer_fail("cannot save the registers for a fork");
-    local.thread->stack.registers = registers_at_fork;
+    __builtin_unwind_init();
+    stacks_keep_registers(&thread->stack);
     stopping_park(local.thread, (uintptr_t)__builtin_frame_address(0));
 }
 
@@ -45,12 +42,10 @@ static void in_parent(void)
 {
     layer_unlock();
     local.is_forking = false;
-    if (!registers_at_fork)
+    if (!local.thread || !local.thread->stack.has_registers)
         return;
     stopping_unpark(local.thread);
-    local.thread->stack.registers = NULL;
-    free(registers_at_fork);
-    registers_at_fork = NULL;
+    local.thread->stack.has_registers = false;
 }
 
 static void in_child(void)
@@ -110,13 +105,18 @@ __attribute__((noreturn)) static void refuse_to_start(const char *message, int s
     _exit(status);
 }
 
+const char *layer_setting(const char *name)
+{
+    return getauxval(AT_SECURE) ? NULL : getenv(name);
+}
+
 static void read_environment(void)
 {
-    if (GC_find_leak || secure_getenv("GC_FIND_LEAK"))
+    if (GC_find_leak || layer_setting("GC_FIND_LEAK"))
         refuse_to_start("GC_FIND_LEAK is not supported; run this program on libgc", EXIT_BAD_INPUT);
-    if (secure_getenv("GC_DONT_GC"))
+    if (layer_setting("GC_DONT_GC"))
         GC_dont_gc = 1;
-    if (secure_getenv("GC_ALL_INTERIOR_POINTERS"))
+    if (layer_setting("GC_ALL_INTERIOR_POINTERS"))
         GC_all_interior_pointers = 1;
     tuning_read_environment();
 }
@@ -145,7 +145,7 @@ static void create_heap(void)
     char message[320];
     struct ramp_heap_config config = {
         .struct_size = sizeof config,
-        .options = options_for_limit(secure_getenv("GC_MAXIMUM_HEAP_SIZE")),
+        .options = options_for_limit(layer_setting("GC_MAXIMUM_HEAP_SIZE")),
         .on_fault = report_fault,
     };
     struct ramp_heap *heap = ramp_heap_create(&config, message, sizeof message);

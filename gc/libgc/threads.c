@@ -13,7 +13,7 @@ static pthread_key_t first_key;
 static pthread_key_t exit_key;
 static struct thread *forgotten; /* by pauses, which can't free them */
 
-FAST_TLS struct thread_local_state local = {.bumps = {no_bumps, no_bumps}};
+FAST_THREAD_LOCAL(struct thread_local_state, thread_state) = {.bumps = {no_bumps, no_bumps}};
 struct thread *all_threads;
 
 static void choose_bumps(const struct thread *thread)

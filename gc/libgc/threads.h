@@ -45,7 +45,8 @@ struct thread_local_state {
     struct thread *ready; /* the same, while it may use its bump pointers */
 };
 
-INTERNAL FAST_TLS struct thread_local_state local;
+INTERNAL FAST_THREAD_LOCAL(struct thread_local_state, thread_state);
+#define local OWN(thread_state)
 INTERNAL struct thread *all_threads;
 
 void threads_init(void);

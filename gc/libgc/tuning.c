@@ -37,7 +37,7 @@ static void change(size_t *setting, size_t value)
 /* libgc runs with a bad value too. */
 static void read_number(const char *name, size_t least, size_t *number, const char *warning)
 {
-    const char *text = secure_getenv(name);
+    const char *text = layer_setting(name);
     size_t value;
     if (!text || !*text)
         return;

@@ -139,10 +139,12 @@ int GC_pthread_detach(pthread_t thread)
     return error;
 }
 
+#if !ON_ANDROID /* where libgc has none either */
 int GC_pthread_cancel(pthread_t thread)
 {
     return pthread_cancel(thread);
 }
+#endif
 
 void GC_pthread_exit(void *result)
 {

@@ -3,10 +3,11 @@
 #include "gc/mutator/runs.h"
 #include "gc/space/space.h"
 #include "sched/daemon.h"
+#include "sched/thread_local.h"
 
 #include <errno.h>
 
-static __thread struct ramp_mutator *running;
+static THREAD_LOCAL(struct ramp_mutator *, running);
 
 /* Holds the list of this thread's mutators. */
 static pthread_key_t thread_key;
@@ -15,7 +16,7 @@ static int thread_key_error;
 /* Inlined, it could use the address of `running` from before a fiber changed threads. */
 __attribute__((noinline)) struct ramp_mutator *mutator_running(void)
 {
-    return running;
+    return OWN(running);
 }
 
 NEVER_INLINE void *
@@ -46,8 +47,8 @@ static void detach_at_exit(void *first)
 {
     pthread_setspecific(thread_key, first);
     /* First the running one, before a pause can follow its frames, which have been unwound. */
-    if (running)
-        ramp_detach(running);
+    if (OWN(running))
+        ramp_detach(OWN(running));
     for (struct ramp_mutator *mutator; (mutator = pthread_getspecific(thread_key));)
         ramp_detach(mutator);
 }
@@ -60,12 +61,12 @@ static void create_thread_key(void)
 static void enter(struct ramp_mutator *mutator)
 {
     world_enter(mutator->world, mutator);
-    running = mutator;
+    OWN(running) = mutator;
 }
 
 static void leave(struct ramp_mutator *mutator)
 {
-    running = NULL;
+    OWN(running) = NULL;
     mutator_ask(mutator, NEED_TO_BLOCK, 0);
     world_leave(mutator->world, mutator);
 }
@@ -165,7 +166,7 @@ struct ramp_mutator *mutator_attach(struct world *world, struct refs *refs,
         daemons_release();
         return refuse(mutator, ENOMEM);
     }
-    if (!running && !world->host)
+    if (!OWN(running) && !world->host)
         enter(mutator);
     return mutator;
 }
@@ -180,7 +181,7 @@ static void give_up_all(struct ramp_mutator *mutator)
 static void *quit_world(void *argument)
 {
     struct ramp_mutator *mutator = argument;
-    if (running != mutator)
+    if (OWN(running) != mutator)
         enter(mutator);
     give_up_all(mutator);
     leave(mutator);
@@ -190,7 +191,7 @@ static void *quit_world(void *argument)
 
 void ramp_detach(struct ramp_mutator *mutator)
 {
-    if (running == mutator)
+    if (OWN(running) == mutator)
         quit_world(mutator);
     else
         mutator_run_blocked(quit_world, mutator);
@@ -230,7 +231,7 @@ static void *call_outside(struct ramp_mutator *mutator, void *argument)
 
 void *mutator_run_blocked(void *(*function)(void *), void *data)
 {
-    struct ramp_mutator *mutator = running;
+    struct ramp_mutator *mutator = OWN(running);
     if (!mutator)
         return function(data);
     void *result =
@@ -316,7 +317,7 @@ static void *call_inside(void *argument)
 
 void *ramp_run_in(struct ramp_mutator *mutator, void *(*function)(void *), void *data)
 {
-    if (running != mutator)
+    if (OWN(running) != mutator)
         return mutator_run_blocked(call_inside, &(struct call){mutator, function, data});
     ramp_safepoint(mutator);
     return function(data);

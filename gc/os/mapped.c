@@ -24,13 +24,13 @@ static enum answer ask(long call, int request, uintptr_t page, size_t size)
 }
 
 /* Each line begins "low-high ", in hexadecimal, and they are in order. */
-static enum answer read_maps(long file, uintptr_t from, uintptr_t to)
+static int read_maps(long file, bool (*wants_more)(struct mapping, void *), void *data)
 {
     char text[512];
     char range[40];
     size_t column = 0;
     long length;
-    while (from < to && (length = syscall(SYS_read, file, text, sizeof text)) > 0) {
+    while ((length = syscall(SYS_read, file, text, sizeof text)) > 0) {
         for (const char *letter = text; letter < text + length; letter++) {
             if (*letter != '\n') {
                 if (column < sizeof range - 1)
@@ -41,22 +41,37 @@ static enum answer read_maps(long file, uintptr_t from, uintptr_t to)
             column = 0;
             char *dash;
             uintptr_t low = strtoul(range, &dash, 16);
-            uintptr_t high = strtoul(dash + 1, NULL, 16);
-            if (low <= from && from < high)
-                from = high;
+            if (!wants_more((struct mapping){low, strtoul(dash + 1, NULL, 16)}, data))
+                return 0;
         }
     }
-    return from >= to ? IS_WHOLE : length ? NO_ANSWER : HAS_GAP;
+    return length ? -errno : -ERANGE;
+}
+
+/* Returns 0 once `wants_more` has had enough, -ERANGE if it never has, or another negative errno.
+ */
+static int walk_mappings(bool (*wants_more)(struct mapping, void *), void *data)
+{
+    long file = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return -errno;
+    int error = read_maps(file, wants_more, data);
+    syscall(SYS_close, file);
+    return error;
+}
+
+static bool leaves_some_uncovered(struct mapping mapping, void *data)
+{
+    struct mapping *rest = data;
+    if (mapping.low <= rest->low && rest->low < mapping.high)
+        rest->low = mapping.high;
+    return rest->low < rest->high;
 }
 
 static enum answer ask_proc(uintptr_t page, size_t size)
 {
-    long file = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return NO_ANSWER;
-    enum answer answer = read_maps(file, page, page + size);
-    syscall(SYS_close, file);
-    return answer;
+    int error = walk_mappings(leaves_some_uncovered, &(struct mapping){page, page + size});
+    return !error || !size ? IS_WHOLE : error == -ERANGE ? HAS_GAP : NO_ANSWER;
 }
 
 bool mapped_without_gap(uintptr_t page, size_t size)
@@ -75,4 +90,22 @@ bool mapped_without_gap(uintptr_t page, size_t size)
                                                       : ask(SYS_madvise, MADV_NORMAL, page, size);
     errno = saved_errno;
     return answer != HAS_GAP;
+}
+
+static bool misses(struct mapping mapping, void *data)
+{
+    struct mapping *sought = data;
+    if (sought->low < mapping.low || sought->low >= mapping.high)
+        return true;
+    *sought = mapping;
+    return false;
+}
+
+int mapped_around(uintptr_t address, struct mapping *mapping)
+{
+    int saved_errno = errno;
+    *mapping = (struct mapping){address, address};
+    int error = walk_mappings(misses, mapping);
+    errno = saved_errno;
+    return error;
 }

@@ -2,6 +2,8 @@
 #ifndef RAMPGC_GC_OS_RING_H
 #define RAMPGC_GC_OS_RING_H
 
+#include "sched/platform.h"
+
 #include <stdbool.h>
 
 #if RAMP_URING

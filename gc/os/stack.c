@@ -1,6 +1,7 @@
 #include "gc/os/stack.h"
 
 #include "gc/os/mapped.h"
+#include "sched/platform.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -43,13 +44,40 @@ static bool find_main_stack(uintptr_t *high, size_t *size)
     return here < *high && *high - here < *size;
 }
 
+/* Bionic takes any thread with the process's ID for the main one, and aborts if it then can't open
+ * /proc. But in the child of a fork that may be any thread, whose record lies above its stack. */
+static int find_leaders_stack(uintptr_t *high, size_t *size, bool *grows)
+{
+    if (find_main_stack(high, size))
+        return 0;
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    uintptr_t record = (uintptr_t)pthread_self();
+    struct mapping mapping;
+    int error = mapped_around(here, &mapping);
+    /* Otherwise it is the main thread, on a stack of the program's making. */
+    if (!error && here < record && record < mapping.high) {
+        *high = record;
+        *size = record - mapping.low;
+        *grows = false;
+    }
+    return error;
+}
+
+static int find_stack(uintptr_t *high, size_t *size, bool *grows)
+{
+    if (ON_ANDROID && *grows)
+        return find_leaders_stack(high, size, grows);
+    int error = ask_libc(high, size);
+    return error && *grows && error != -ENOMEM && find_main_stack(high, size) ? 0 : error;
+}
+
 int stack_init(struct stack *stack)
 {
     uintptr_t high = 0;
     size_t size = 0;
     bool grows = syscall(SYS_gettid) == getpid();
-    int error = ask_libc(&high, &size);
-    if (error && !(grows && error != -ENOMEM && find_main_stack(&high, &size)))
+    int error = find_stack(&high, &size, &grows);
+    if (error)
         return error;
     size = grows ? min_size(size, TRUSTED_MAIN_STACK) : size;
     *stack = (struct stack){.bottom = high - size, .low = high, .high = high, .grows = grows};
@@ -99,5 +127,5 @@ bool stack_publish(struct stack *stack, uintptr_t low)
 NEVER_INLINE void stack_scrub(void)
 {
     char below[2 * KIB];
-    explicit_bzero(below, sizeof below);
+    wipe(below, sizeof below);
 }

@@ -188,7 +188,7 @@ void release_await(struct space *space)
 {
     struct releaser *releaser = space->releaser;
     if (releaser->joinable)
-        pthread_join(releaser->thread, NULL);
+        spawn_join(releaser->thread);
     releaser->joinable = false;
 }
 

@@ -155,7 +155,7 @@ static void *count_pages(void *start, size_t size)
 /* clang-format off */
 WRAP_ALLOCATOR(malloc, (size_t size), (size))
 WRAP_ALLOCATOR(calloc, (size_t count, size_t size), (count, size))
-WRAP_ALLOCATOR(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+WRAP_ALLOCATOR(memalign, (size_t alignment, size_t size), (alignment, size))
 WRAP_ALLOCATOR(strdup, (const char *text), (text))
 WRAP_AS(void *, realloc, (void *old, size_t size), NULL, ENOMEM,
         old ? __real_realloc(old, size) : count_block(__real_realloc(old, size)))

@@ -183,7 +183,7 @@ static const struct {
     const char *must_fail; /* among the rest */
 } lives[] = {
     {"heap_limit=16m,roots=precise,verify=1,poison=1", false,
-     "aligned_alloc calloc madvise malloc mmap mprotect open pthread_attr_init pthread_create "
+     "memalign calloc madvise malloc mmap mprotect open pthread_attr_init pthread_create "
      "pthread_getattr_np pthread_setspecific realloc strdup write "},
     {"heap_limit=16m,roots=precise,dirty=kernel,carrier=caller,census=/dev/null", false,
      "fstat syscall "},

@@ -2,7 +2,7 @@ check-workloads: $(BUILD)/bench/workload-no-barrier $(BUILD)/bench/workload-mall
 
 # The same workloads at -O0, and at -O3 with link-time optimisation across the library. The -O0
 # build doubles as the one without io_uring and NUMA.
-ifeq ($(VARIANT),)
+ifeq ($(VARIANT)$(ANDROID),)
 .PHONY: build-O0 build-lto
 check-workloads: build-O0 build-lto $(addprefix $(BUILD)/bench/workload-,libgc mimalloc)
 

@@ -4,8 +4,7 @@
 EXAMPLE_GC := $(if $(filter lto,$(VARIANT)),$(LIBRAMPGC),$(BUILD)/lib/librampgc.a)
 EXAMPLE_BRIDGE := $(if $(filter lto,$(VARIANT)),$(LIBBRIDGE),$(BUILD)/lib/librampgc-bridge.a)
 EXAMPLE_PROGRAMS := $(addprefix $(BUILD)/examples/,first boosted_thread lisp runtime shrink)
-# musl has no swapcontext.
-EXAMPLE_PROGRAMS += $(if $(filter musl-gcc,$(notdir $(CC))),,$(BUILD)/examples/fiber)
+EXAMPLE_PROGRAMS += $(if $(HAVE_SWAPCONTEXT),$(BUILD)/examples/fiber)
 
 $(BUILD)/examples/first: $(call objects,tools/examples/first.c) $(EXAMPLE_GC)
 $(BUILD)/examples/boosted_thread: $(call objects,tools/examples/boosted_thread.c) $(EXAMPLE_BRIDGE)

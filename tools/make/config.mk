@@ -23,9 +23,11 @@ override OBJCOPY := llvm-objcopy
 endif
 JANSSON_LIBS = $(shell $(PKG_CONFIG) --libs jansson)
 CHECK_LIBS = $(shell $(PKG_CONFIG) --libs check)
+HAVE_SWAPCONTEXT := yes
 
 include tools/make/cross.mk
 include tools/make/musl.mk
+include tools/make/android.mk
 
 SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZE_tsan := -fsanitize=thread
@@ -43,7 +45,7 @@ SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -DRAMP_URING=$(URING) -DRAMP_NUMA=$(NUMA
 	-iquote . -iquote $(BUILD)/gen -Isched/include -Ibridge/include -Igc/include $(LIBC_FLAGS) \
 	$(CPPFLAGS)
 COMPILE = $(CCACHE) $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CODE_FLAGS) $(FOLDER_FLAGS) -MMD -MP -c
-LINK = $(CC) $(CODE_FLAGS) $(LDFLAGS)
+LINK = $(CC) $(CODE_FLAGS) $(PLATFORM_LDFLAGS) $(LDFLAGS)
 
 # V=1 shows whole commands.
 say = $(if $(V),,@printf '  %-6s %s\n' '$(1)' '$(2)';)

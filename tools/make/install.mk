@@ -14,6 +14,8 @@ TOPICS := $(filter-out $(COMMANDS),$(basename $(notdir $(wildcard docs/*.md))))
 MAN_PAGES := man1/rampgc.1 $(COMMANDS:%=man1/rampgc-%.1) $(TOPICS:%=man7/rampgc-%.7)
 DOCUMENTS := README.md CHANGELOG.md LICENSE $(wildcard docs/*.md docs/*.png)
 EXAMPLE_FILES = $(shell cd tools && find examples -type f ! -name build.mk ! -name packages.txt)
+CMAKE_FILES := $(notdir $(wildcard tools/cmake/package/*.cmake))
+CMAKE_FOLDER = $(LIBDIR)/cmake/rampgc
 BASH_COMPLETIONS = $(DATADIR)/bash-completion/completions
 ZSH_COMPLETIONS ?= $(DATADIR)/zsh/site-functions
 
@@ -26,27 +28,41 @@ SPACE := $() $()
 pc_escape = $(subst $(SPACE),\$(SPACE),$(1))
 pc_path = $(call pc_escape,$(subst ^,,$(subst ^$(PREFIX)/,$${prefix}/,^$(1))))
 
-.PHONY: install install-libraries install-programs install-manual uninstall
-install: install-libraries install-programs install-manual
+.PHONY: install install-libraries install-private-libraries install-programs install-manual
+.PHONY: install-cmake uninstall
+install: install-libraries install-private-libraries $(if $(ANDROID),,install-programs install-manual)
 
-install-libraries: $(addprefix install-lib/,$(filter-out $(if $(HAVE_JDK),,%-jni),$(LIBRARY_NAMES)))
+install-libraries: install-cmake \
+		$(addprefix install-lib/,$(filter-out $(if $(HAVE_JNI),,%-jni),$(LIBRARY_NAMES)))
 	$(call say,COPY,headers) install -D -m 644 -t $(call staged,$(INCLUDEDIR)/rampgc) \
-		$(filter-out $(if $(HAVE_JDK),,%/jni.h),$(HEADERS))
+		$(filter-out $(if $(HAVE_JNI),,%/jni.h),$(HEADERS))
+
+install-cmake:
+	$(call say,COPY,CMake package) install -d $(call staged,$(CMAKE_FOLDER))
+	@includes=$$(realpath -ms --relative-to="$(LIBDIR)" "$(INCLUDEDIR)" | sed 's/[&|\\]/\\&/g') && \
+	for file in $(CMAKE_FILES); do \
+		sed -e 's|@VERSION@|$(VERSION)|; s|@SO@|$(SO)|; s|@LIBS@|$(strip $(LIBRARY_LIBS))|' \
+			-e 's|@LINK_OPTIONS@|$(PLATFORM_LDFLAGS)|' -e "s|@INCLUDEDIR_FROM_LIBDIR@|$$includes|" \
+			tools/cmake/package/$$file | \
+			install -m 644 /dev/stdin $(call staged,$(CMAKE_FOLDER))/$$file || exit; \
+	done
 
 install-lib/%: $$(call library_files,$$*)
 	$(call say,COPY,lib$*) install -D -m 644 -t $(call staged,$(LIBDIR)) $^
-	@ln -sf lib$*.so.$(SOVERSION) $(call staged,$(LIBDIR)/lib$*.so)
+	$(if $(ANDROID),,@ln -sf lib$*.$(SO) $(call staged,$(LIBDIR)/lib$*.so))
 	@printf '%s\n' 'prefix=$(call pc_escape,$(PREFIX))' 'libdir=$(call pc_path,$(LIBDIR))' \
 		'includedir=$(call pc_path,$(INCLUDEDIR))' '' \
 		'Name: $*' 'Description: $(DESCRIPTION_$*)' 'Version: $(VERSION)' \
-		'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -l$*' \
-		'Libs.private: -pthread $(LIBRARY_LIBS)' | \
+		'Cflags: -I$${includedir}' 'Libs: $(strip -L$${libdir} -l$* $(PLATFORM_LDFLAGS))' \
+		'Libs.private: $(strip -pthread $(LIBRARY_LIBS))' | \
 		install -D -m 644 /dev/stdin $(call staged,$(LIBDIR)/pkgconfig/$*.pc)
 
 # The private libraries are outside the loader's path, so they never replace the system's.
-install-programs: $(PROGRAMS:%=$(BUILD)/bin/%) $(PRIVATE_LIBRARIES)
+install-private-libraries: $(PRIVATE_LIBRARIES)
+	$(call say,COPY,$(notdir $^)) install -D -m 644 -t $(call staged,$(LIBDIR)/rampgc) $^
+
+install-programs: $(PROGRAMS:%=$(BUILD)/bin/%) install-private-libraries
 	$(call say,COPY,$(PROGRAMS)) install -D -t $(call staged,$(BINDIR)) $(PROGRAMS:%=$(BUILD)/bin/%)
-	$(if $(PRIVATE_LIBRARIES),@install -D -m 644 -t $(call staged,$(LIBDIR)/rampgc) $(PRIVATE_LIBRARIES))
 	@install -D -m 644 tools/package/completion.bash $(call staged,$(BASH_COMPLETIONS)/rampgc)
 	@ln -sf rampgc $(call staged,$(BASH_COMPLETIONS)/rampgc-workload)
 	@install -D -m 644 tools/package/completion.zsh $(call staged,$(ZSH_COMPLETIONS)/_rampgc)
@@ -65,11 +81,12 @@ uninstall:
 		$(call staged_in,$(LIBDIR),$(foreach name,$(LIBRARY_NAMES), \
 			lib$(name).a lib$(name).so lib$(name).so.$(SOVERSION) pkgconfig/$(name).pc)) \
 		$(call staged_in,$(LIBDIR)/rampgc,$(notdir $(PRIVATE_LIBRARIES))) \
+		$(call staged_in,$(CMAKE_FOLDER),$(CMAKE_FILES)) \
 		$(call staged_in,$(BASH_COMPLETIONS),$(PROGRAMS)) $(call staged,$(ZSH_COMPLETIONS)/_rampgc) \
 		$(call staged_in,$(MANDIR),$(MAN_PAGES)) \
 		$(call staged_in,$(DOCDIR),$(DOCUMENTS) $(EXAMPLE_FILES))
 	@for folder in $(call staged,$(INCLUDEDIR)/rampgc) $(call staged,$(LIBDIR)/rampgc) \
-			$(call staged,$(DOCDIR)); do \
+			$(call staged,$(CMAKE_FOLDER)) $(call staged,$(DOCDIR)); do \
 		[ ! -d "$$folder" ] || find "$$folder" -type d -empty -delete; \
 	done
 

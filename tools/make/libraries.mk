@@ -2,11 +2,14 @@
 
 VERSION := 0.1.0
 SOVERSION := 1
+# An APK takes only libraries whose names end in .so.
+SO := so$(if $(ANDROID),,.$(SOVERSION))
+# tools/cmake/CMakeLists.txt has the same patterns.
 BRIDGE_SOURCES := $(wildcard sched/*.c bridge/*.c bridge/graph/*.c)
 GC_SOURCES := $(filter-out gc/libgc/% gc/ruby/%,$(wildcard gc/*.c gc/*/*.c))
 BRIDGE_OBJECTS := $(call objects,$(BRIDGE_SOURCES))
 GC_OBJECTS := $(call objects,$(GC_SOURCES))
-LIBRARY_LIBS := $(if $(filter 1,$(URING)),-luring)
+LIBRARY_LIBS := $(if $(filter 1,$(URING)),-luring) $(if $(ANDROID),-ldl)
 
 $(BRIDGE_OBJECTS) $(GC_OBJECTS): FOLDER_FLAGS += -fPIC -fvisibility=hidden
 
@@ -14,7 +17,7 @@ $(BRIDGE_OBJECTS) $(GC_OBJECTS): FOLDER_FLAGS += -fPIC -fvisibility=hidden
 LIBRAMPGC := $(BUILD)/lib/internal-rampgc.a
 LIBBRIDGE := $(BUILD)/lib/internal-bridge.a
 
-library_files = $(BUILD)/lib/lib$(1).a $(BUILD)/lib/lib$(1).so.$(SOVERSION)
+library_files = $(BUILD)/lib/lib$(1).a $(BUILD)/lib/lib$(1).$(SO)
 $(LIBRAMPGC) $(call library_files,rampgc): $(BRIDGE_OBJECTS) $(GC_OBJECTS)
 $(LIBBRIDGE) $(call library_files,rampgc-bridge): $(BRIDGE_OBJECTS)
 
@@ -34,7 +37,7 @@ $(BUILD)/lib/%.a:
 # anchor of the USDT probes stays global: a program must have exactly one.
 $(BUILD)/lib/lib%.a:
 	@mkdir -p $(@D) && rm -f $@
-	@$(CC) -r -nostdlib $^ -o $(BUILD)/obj/$*.o
+	@$(CC) $(TARGET_FLAGS) -r -nostdlib $^ -o $(BUILD)/obj/$*.o
 	@$(OBJCOPY) --wildcard -G 'ramp_*' -G _.stapsdt.base $(BUILD)/obj/$*.o
 	$(call say,AR,$@) $(AR) rcs $@ $(BUILD)/obj/$*.o
 
@@ -42,11 +45,11 @@ $(BUILD)/lib/lib%.a:
 # destructors and fork handlers stay registered after dlclose.
 SHARED_FLAGS := -shared -Wl,-z,now,-z,nodelete,--as-needed
 
-$(BUILD)/lib/%.so.$(SOVERSION): tools/make/exports.map
+$(BUILD)/lib/lib%.$(SO): tools/make/exports.map
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) $(SHARED_FLAGS) -Wl,-soname,$(@F),--version-script=$< \
 		$(filter %.o,$^) $(LIBRARY_LIBS) -o $@
-	@ln -sf $(@F) $(basename $@)
+	$(if $(ANDROID),,@ln -sf $(@F) $(basename $@))
 
 LIBRARIES := $(call library_files,rampgc) $(call library_files,rampgc-bridge)
 ALL += $(LIBRARIES)

@@ -8,6 +8,7 @@ override JDK :=
 endif
 
 ifeq ($(notdir $(CC)),musl-gcc)
+HAVE_SWAPCONTEXT :=
 # musl-gcc sees musl's headers alone. These others belong to no libc, and come from the system.
 MULTIARCH := $(shell gcc -print-multiarch)
 BORROWED := $(BUILD)/borrowed

@@ -22,10 +22,22 @@ SUITE_TOOLS :=
 SUITE_TOOL_LIBS = $(JANSSON_LIBS) -lm
 endif
 
+# The NDK has no jansson, so there the workloads are built only for the suites.
+ifneq ($(ANDROID),)
+SUITES := $(filter sched bridge graph gc guest inspect xheap examples workloads libgc,$(SUITES))
+ALL := $(filter $(BUILD)/lib/% $(BUILD)/examples/%,$(ALL))
+GENERATED :=
+SUITE_TOOLS :=
+SUITE_TOOL_LIBS = $(JANSSON_LIBS) -lm
+SUPPORT_OBJECTS += $(call objects,$(wildcard tests/support/bionic/*.c))
+$(BUILD)/obj/tests/%.o: FOLDER_FLAGS += -include tests/support/bionic/missing.h
+$(addprefix check-,$(SUITES)): $(BUILD)/bin/rampgc-workload
+endif
+
 # Under an emulator the tests see a mirror of the build whose programs start through it.
 TEST_BUILD := $(BUILD)$(if $(EMULATOR),/emulated)
 TEST_FLAGS := -DTEST_BUILD_DIR='"$(abspath $(TEST_BUILD))"' -DTEST_SOURCE_DIR='"$(CURDIR)"' \
-	-DTEST_EMULATED=$(if $(EMULATOR),1,0) -DTEST_PLAIN_BUILD=$(if $(VARIANT),0,1)
+	-DTEST_EMULATED=$(if $(EMULATOR),1,0) -DTEST_PLAIN_BUILD=$(if $(VARIANT)$(ANDROID),0,1)
 
 $(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra $(WERROR)
 $(BUILD)/obj/tests/%.o: FOLDER_FLAGS += $(TEST_FLAGS)

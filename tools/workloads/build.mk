@@ -1,8 +1,7 @@
 # rampgc-workload. It links the library that embedders get, so only the public API is in reach.
 
 WORKLOAD_SOURCES := $(wildcard tools/workloads/*.c)
-# musl has no swapcontext.
-ifeq ($(notdir $(CC)),musl-gcc)
+ifeq ($(HAVE_SWAPCONTEXT),)
 WORKLOAD_SOURCES := $(filter-out %/fibers.c,$(WORKLOAD_SOURCES))
 endif
 # That library is one finished object, which link-time optimisation could not see into.

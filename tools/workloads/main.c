@@ -11,7 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __ANDROID__
+#define PROGRAM getprogname()
+#else
 #define PROGRAM program_invocation_short_name
+#endif
 
 static const struct setting_spec {
     const char *name;
