@@ -14,7 +14,8 @@
 #include <unistd.h>
 
 enum {
-    COPY_SIZE = 512,
+    /* With its state, whole cache lines. `make test-android` checks that the variables fit. */
+    ROOM_IN_A_COPY = 504,
     COPIES_IN_A_CHUNK = 63,
 };
 
@@ -25,7 +26,7 @@ enum {
 };
 
 struct copy {
-    _Alignas(64) char variables[COPY_SIZE - sizeof(uint64_t)];
+    _Alignas(64) char variables[ROOM_IN_A_COPY];
     uint64_t state; /* atomic */
 };
 

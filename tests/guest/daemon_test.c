@@ -120,7 +120,8 @@ TEST_LOOP(the_process_ends_with_the_programs_last_thread_and_on_it, ENDINGS)
 {
     NEEDS_OWN_PROCESS();
     make_up_files();
-    ck_assert_int_eq(process_status_of(leave_by_pthread_exit, _i), 7 << 8);
+    /* Bionic runs no exit handlers as the last thread ends. */
+    ck_assert_int_eq(process_status_of(leave_by_pthread_exit, _i), ON_ANDROID ? 0 : 7 << 8);
 }
 
 static void collect_and_destroy(void)
@@ -141,6 +142,8 @@ static void leave_the_heap_to_an_exit_handler(int unused)
 
 TEST(an_exit_handler_on_the_last_thread_may_use_the_heap_to_its_end)
 {
+    if (ON_ANDROID)
+        SKIP("Bionic runs no exit handlers as the last thread ends");
     NEEDS_OWN_PROCESS();
     ck_assert_int_eq(process_status_of(leave_the_heap_to_an_exit_handler, 0), 7 << 8);
 }

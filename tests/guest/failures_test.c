@@ -209,6 +209,13 @@ static void make_up_a_machine(void)
     }
 }
 
+static bool is_called_here(const char *word)
+{
+    if (strcmp(word, " pthread_getattr_np ") == 0)
+        return !ON_ANDROID; /* for the main thread */
+    return strcmp(word, " mprotect ") != 0 || (size_t)getpagesize() <= BLOCK_SIZE;
+}
+
 TEST_LOOP(each_call_that_can_fail_does_once_and_nothing_is_lost_or_leaked, COUNT_OF(lives))
 {
     static char names[16384];
@@ -233,7 +240,7 @@ TEST_LOOP(each_call_that_can_fail_does_once_and_nothing_is_lost_or_leaked, COUNT
     for (const char *name = lives[_i].must_fail; *name; name += strcspn(name, " ") + 1) {
         char word[64];
         snprintf(word, sizeof word, " %.*s ", (int)strcspn(name, " "), name);
-        if (strcmp(word, " mprotect ") != 0 || (size_t)getpagesize() <= BLOCK_SIZE)
+        if (is_called_here(word))
             ck_assert_msg(strstr(names, word), "%s never failed", word);
     }
 }
@@ -242,9 +249,10 @@ static const char *const made_once[] = {"pthread_atfork", "pthread_key_create"};
 
 TEST_LOOP(so_does_each_call_that_a_process_makes_once, COUNT_OF(made_once))
 {
+    size_t by_constructors = calls_made(made_once[_i]);
     calls_refuse(made_once[_i]);
     live_once("heap_limit=16m", use_the_heap);
-    ck_assert_uint_eq(calls_made(made_once[_i]), 1);
+    ck_assert_uint_eq(calls_made(made_once[_i]) - by_constructors, 1);
     ck_assert_ptr_null(self);
 }
 

@@ -59,6 +59,7 @@ static void live_without(int index)
 
 TEST_LOOP(no_optional_call_is_fatal_and_the_others_are_still_made, COUNT_OF(optional_calls))
 {
+    NEEDS_LIBC_WITHOUT(optional_calls[_i]);
     NEEDS_OWN_PROCESS();
     ck_assert_int_eq(process_status_of(live_without, _i), 0);
 }
@@ -91,6 +92,7 @@ static void forbid_probing(int probes)
 
 TEST(without_probing_a_filter_is_taken_to_forbid_all_that_is_optional)
 {
+    NEEDS_LIBC_WITHOUT(SYS_clone);
     NEEDS_OWN_PROCESS();
     ck_assert_int_eq(process_status_of(forbid_probing, false), 0);
     ck_assert_int_eq(WTERMSIG(process_status_of(forbid_probing, true)), SIGSYS);
@@ -120,5 +122,6 @@ TEST(a_fatal_call_is_not_made_when_a_survey_goes_wrong)
 {
     NEEDS_OWN_PROCESS();
     ck_assert_int_eq(process_status_of(forbid_threads_and_then_probing, 0), 0);
+    NEEDS_LIBC_WITHOUT(SYS_prctl);
     ck_assert_int_eq(process_status_of(forbid_asking_and_run_out_of_descriptors, 0), 0);
 }

@@ -1,6 +1,7 @@
 #include "gc/collect/collector.h"
 #include "tests/guest/coroutine.h"
 #include "tests/guest/expect_fault.h"
+#include "tests/support/process.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -212,6 +213,8 @@ static void *live_and_end(void *unused)
 
 TEST_LOOP(a_thread_that_ends_in_a_blocking_region_leaves_no_frames, ENDINGS)
 {
+    if (_i == IS_CANCELLED)
+        NEEDS_CANCELLATION();
     open_semaphores();
     open_heap("roots=precise,verify=1");
     ending = _i;
@@ -241,6 +244,7 @@ static void *use_a_heap_with_a_cancellation_pending(void *finished)
 
 TEST(no_call_is_a_cancellation_point)
 {
+    NEEDS_CANCELLATION();
     bool finished = false;
     pthread_t thread = start(use_a_heap_with_a_cancellation_pending, &finished);
     ck_assert_ptr_eq(join_plainly(&thread), PTHREAD_CANCELED);

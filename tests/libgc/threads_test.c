@@ -1,4 +1,5 @@
 #include "tests/libgc/threading.h"
+#include "tests/support/process.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -130,6 +131,7 @@ FEATURE(arguments_and_results_live_until_they_are_taken)
 
 OUR_FEATURE(a_cancelled_thread_is_forgotten)
 {
+    NEEDS_CANCELLATION();
     begin();
     for (uintptr_t blocking = 0; blocking < 2; blocking++) {
         pthread_t thread = start(sleep_until_cancelled, (void *)blocking);
@@ -165,6 +167,7 @@ static void *spin_until_cancelled(void *unused)
 
 OUR_FEATURE(a_thread_that_is_cancelled_in_a_pause_ends_after_it_and_can_still_be_stopped)
 {
+    NEEDS_CANCELLATION();
     begin();
     pthread_t thread = start(spin_until_cancelled, NULL);
     await(&ready);

@@ -2,6 +2,8 @@
 #ifndef RAMPGC_TESTS_SUPPORT_PROCESS_H
 #define RAMPGC_TESTS_SUPPORT_PROCESS_H
 
+#include "sched/platform.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/syscall.h>
@@ -17,6 +19,10 @@
 #define NEEDS_OWN_PROCESS() \
     if (!PROCESS_IS_OURS)   \
     SKIP("a sanitizer or an emulator has threads, memory and system calls of its own")
+
+#define NEEDS_CANCELLATION() \
+    if (ON_ANDROID) \
+    SKIP("Bionic can't cancel a thread")
 
 /* A line of /proc/self/status, such as "VmRSS:". Sizes are in KiB. */
 size_t process_figure(const char *name);
@@ -48,6 +54,10 @@ void process_forbid_call(long number, unsigned action);
         SYS_sched_setattr, SYS_sched_getattr, SYS_sched_setaffinity, SYS_sched_getscheduler,     \
         SYS_sched_getparam, SYS_sched_setscheduler, SYS_getpriority, SYS_setpriority, SYS_prctl, \
         SYS_unshare, SYS_get_mempolicy, SYS_mbind, SYS_msync, SYS_sigaltstack, SYS_sysinfo
+
+#define NEEDS_LIBC_WITHOUT(call) \
+    if (ON_ANDROID && ((call) == SYS_prctl || (call) == SYS_sigaltstack || (call) == SYS_clone)) \
+    SKIP("Bionic makes the forbidden call itself, to start a thread")
 
 /* Runs `act` in a child, and returns its wait status. */
 int process_status_of(void (*act)(int argument), int argument);

@@ -27,7 +27,7 @@ TEST_LOOP(the_members_last_through_every_major_cycle, COUNT_OF(names) * COUNT_OF
 {
     const char *name = names[_i / COUNT_OF(modes)];
     if (!SWITCHES_QUIETLY && strcmp(name, "fibers") == 0)
-        SKIP("musl has no swapcontext, and AddressSanitizer warns of it");
+        SKIP("musl and Bionic have no swapcontext, and AddressSanitizer warns of it");
     struct workload_line line =
         run_workload(modes[_i % COUNT_OF(modes)], text("%s %d --work 1", name, MEMBERS));
     ck_assert_int_eq(line.result, sum_below(MEMBERS) + CYCLES * REPLACED_PER_CYCLE);

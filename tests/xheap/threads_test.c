@@ -7,9 +7,11 @@ enum {
     THREADS = 3,
     HELD = 16,
     STEPS = 3000,
+    LEAST_ROUNDS = 10,
 };
 
 static atomic_int threads_running;
+static atomic_bool had_enough_rounds;
 
 /* A cycle of two peers, held at its first by our `root` or by the foreign side. */
 struct holding {
@@ -65,7 +67,7 @@ static void *shuffle(struct ramp_mutator *mutator, void *data)
         replace(mutator, &holdings[i]);
     }
     uintptr_t broken = 0;
-    for (int step = 0; step < STEPS; step++) {
+    for (int step = 0; step < STEPS || !had_enough_rounds; step++) {
         struct holding *holding = &holdings[rand_r(&seed) % HELD];
         if (rand_r(&seed) % 4 == 0)
             replace(mutator, holding);
@@ -89,11 +91,13 @@ TEST_LOOP(no_cycle_is_lost_as_it_changes_sides, MODES + 1)
     struct helper *helpers[THREADS];
     for (uintptr_t i = 0; i < THREADS; i++)
         helpers[i] = helper_start(shuffle, (void *)(i + 1));
-    while (threads_running > 0)
+    while (threads_running > 0) {
         ramp_collect(scene.mutator, mode.kind);
+        had_enough_rounds = foreign_counts().rounds >= LEAST_ROUNDS;
+    }
     for (int i = 0; i < THREADS; i++)
         ck_assert_uint_eq((uintptr_t)helper_join(helpers[i]), 0);
-    ck_assert_uint_ge(foreign_counts().rounds, 10);
+    ck_assert_uint_ge(foreign_counts().rounds, LEAST_ROUNDS);
     ramp_collect(scene.mutator, mode.kind);
     ck_assert_uint_eq(heap_stats().peers, 0);
     scene_stop();

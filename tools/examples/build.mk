@@ -18,3 +18,6 @@ $(EXAMPLE_PROGRAMS):
 	$(call say,LINK,$@) $(LINK) $^ $(LIBRARY_LIBS) -o $@
 
 ALL += $(EXAMPLE_PROGRAMS)
+
+# The one in jni/ is built with CMake, by tests/make/cmake_test.c.
+tidy/tools/examples/jni/node.c: TIDY_FLAGS += $(JNI_FLAGS)

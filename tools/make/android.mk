@@ -8,7 +8,7 @@ override NUMA := 0
 HAVE_SWAPCONTEXT :=
 # Each NDK brings a new clang, with new warnings.
 WERROR ?=
-PLATFORM_LDFLAGS := -Wl,-z,max-page-size=16384,-z,common-page-size=16384
+PLATFORM_LDFLAGS := -Wl,-z,max-page-size=16384
 # For a partial link, which takes no others.
 TARGET_FLAGS := $(filter --target=% --sysroot=% -B% -fuse-ld=% --ld-path=%, \
 	$(subst -target ,--target=,$(subst --sysroot ,--sysroot=,$(CPPFLAGS) $(CFLAGS) $(LDFLAGS))))

@@ -42,7 +42,8 @@ install-cmake:
 	@includes=$$(realpath -ms --relative-to="$(LIBDIR)" "$(INCLUDEDIR)" | sed 's/[&|\\]/\\&/g') && \
 	for file in $(CMAKE_FILES); do \
 		sed -e 's|@VERSION@|$(VERSION)|; s|@SO@|$(SO)|; s|@LIBS@|$(strip $(LIBRARY_LIBS))|' \
-			-e 's|@LINK_OPTIONS@|$(PLATFORM_LDFLAGS)|' -e "s|@INCLUDEDIR_FROM_LIBDIR@|$$includes|" \
+			-e 's|@LINK_OPTIONS@|$(PLATFORM_LDFLAGS)|; s|@ANDROID@|$(ANDROID)|' \
+			-e "s|@INCLUDEDIR_FROM_LIBDIR@|$$includes|" \
 			tools/cmake/package/$$file | \
 			install -m 644 /dev/stdin $(call staged,$(CMAKE_FOLDER))/$$file || exit; \
 	done

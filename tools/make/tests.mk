@@ -24,14 +24,19 @@ endif
 
 # The NDK has no jansson, so there the workloads are built only for the suites.
 ifneq ($(ANDROID),)
-SUITES := $(filter sched bridge graph gc guest inspect xheap examples workloads libgc,$(SUITES))
+SUITES := $(filter sched bridge hints graph gc guest inspect xheap examples workloads libgc,$(SUITES))
 ALL := $(filter $(BUILD)/lib/% $(BUILD)/examples/%,$(ALL))
 GENERATED :=
 SUITE_TOOLS :=
 SUITE_TOOL_LIBS = $(JANSSON_LIBS) -lm
 SUPPORT_OBJECTS += $(call objects,$(wildcard tests/support/bionic/*.c))
-$(BUILD)/obj/tests/%.o: FOLDER_FLAGS += -include tests/support/bionic/missing.h
+# The tests call glob and a few more of API 28.
+$(BUILD)/obj/tests/%.o: FOLDER_FLAGS += -D__ANDROID_UNAVAILABLE_SYMBOLS_ARE_WEAK__ \
+	-Wno-unguarded-availability -include tests/support/bionic/missing.h
 $(addprefix check-,$(SUITES)): $(BUILD)/bin/rampgc-workload
+# They too are told of an API level that has userfaultfd.
+$(BUILD)/bin/rampgc-workload $(BUILD)/bench/workload-no-barrier: \
+	$(call objects,tests/support/bionic/missing.c)
 endif
 
 # Under an emulator the tests see a mirror of the build whose programs start through it.

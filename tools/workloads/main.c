@@ -12,7 +12,7 @@
 #include <string.h>
 
 #ifdef __ANDROID__
-#define PROGRAM getprogname()
+#define PROGRAM ((char *)basename(getprogname()))
 #else
 #define PROGRAM program_invocation_short_name
 #endif

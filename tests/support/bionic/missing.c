@@ -1,0 +1,41 @@
+#include "tests/support/bionic/missing.h"
+
+#ifdef __BIONIC__
+#include <sched.h>
+#include <string.h>
+#include <sys/system_properties.h>
+
+const char *test_android_api = "35";
+
+int __system_property_get(const char *name, char *value)
+{
+    const char *text = strcmp(name, "ro.build.version.sdk") == 0 ? test_android_api : "";
+    return (int)strlcpy(value, text, PROP_VALUE_MAX);
+}
+
+const char *test_program_name(void)
+{
+    return basename(getprogname());
+}
+
+pid_t test_fork_without_handlers(void)
+{
+    return clone(NULL, NULL, SIGCHLD, NULL);
+}
+
+int GC_pthread_cancel(pthread_t thread)
+{
+    pthread_cancel(thread);
+}
+
+void explicit_bzero(void *start, size_t size)
+{
+    for (volatile char *byte = start; size--; byte++)
+        *byte = 0;
+}
+
+int sigisemptyset(const sigset_t *signals)
+{
+    return memcmp(signals, &(sigset_t){0}, sizeof *signals) == 0;
+}
+#endif
