@@ -1,6 +1,5 @@
 /* A heap takes addresses and commits memory as it grows, and no more than it uses. */
 #include "gc/collect/collector.h"
-#include "gc/os/memory.h"
 #include "tests/guest/calls.h"
 #include "tests/guest/process.h"
 
@@ -71,12 +70,10 @@ TEST_LOOP(a_quota_goes_to_malloc_or_the_heap_as_they_need_it, 4)
         open_heap_with(fixture_config("roots=precise"));
     struct ramp_handle *list = ramp_handle_new(self, NULL);
     ck_assert_uint_eq(add_megabytes(list, 20), 20);
-    /* Bionic's malloc never gives addresses back. */
-    void *volatile own = ON_ANDROID ? memory_map(350 * MEGABYTE) : malloc(350 * MEGABYTE);
-    ck_assert_ptr_nonnull(own);
+    void *own = process_take(350 * MEGABYTE);
     ck_assert_uint_lt(add_megabytes(list, 200), 150);
     ck_assert_int_eq(errno, ENOMEM);
-    ON_ANDROID ? (void)munmap(own, 350 * MEGABYTE) : free(own);
+    process_give_back(own, 350 * MEGABYTE);
     ck_assert_uint_eq(add_megabytes(list, 250), 250);
     ck_assert_ptr_null(ramp_alloc_sized(self, bytes_layout, 4096 * MEGABYTE));
     for (int round = 0; round < 10; round++) {

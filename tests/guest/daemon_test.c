@@ -120,8 +120,7 @@ TEST_LOOP(the_process_ends_with_the_programs_last_thread_and_on_it, ENDINGS)
 {
     NEEDS_OWN_PROCESS();
     make_up_files();
-    /* Bionic runs no exit handlers as the last thread ends. */
-    ck_assert_int_eq(process_status_of(leave_by_pthread_exit, _i), ON_ANDROID ? 0 : 7 << 8);
+    ck_assert_int_eq(process_status_of(leave_by_pthread_exit, _i), STATUS_AT_LAST_THREAD(7));
 }
 
 static void collect_and_destroy(void)

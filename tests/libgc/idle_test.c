@@ -126,7 +126,7 @@ static void *poll_patiently(void *unused)
 /* Where poll is made of ppoll, a thread that is only stopped gets EINTR, as on libgc. */
 static bool beside_another_sleeper(void)
 {
-#ifdef SYS_poll
+#if defined(SYS_poll) && !ON_ANDROID
     pthread_t other = start(poll_for_blocking, NULL);
 #else
     pthread_t other = start(poll_patiently, ends);

@@ -61,6 +61,11 @@ BY_DEFAULT(a_small_program_stays_single_threaded_and_its_core_file_small)
     size_t descriptors = process_descriptors();
     size_t dumped = process_dumped_bytes();
     GC_init();
+#if ON_ANDROID
+    /* The nursery follows the roots, and the suite's with Bionic's are no small program's. */
+    extern char __bss_start[], _end[];
+    GC_exclude_static_roots(__bss_start, _end);
+#endif
     sample_new(0);
     ck_assert_uint_eq(process_descriptors(), descriptors);
     for (int round = 0; round < 10; round++)
@@ -102,7 +107,8 @@ static void leave_by_pthread_exit(int in_a_cycle)
 BY_DEFAULT(the_process_ends_with_the_programs_last_thread_and_on_it)
 {
     for (int in_a_cycle = 0; in_a_cycle < 2; in_a_cycle++)
-        ck_assert_int_eq(process_status_of(leave_by_pthread_exit, in_a_cycle), 7 << 8);
+        ck_assert_int_eq(process_status_of(leave_by_pthread_exit, in_a_cycle),
+                         STATUS_AT_LAST_THREAD(7));
 }
 
 static void *start_a_cycle_and_go(void *unused)
@@ -140,9 +146,7 @@ BY_DEFAULT(a_quota_that_is_set_later_is_shared_with_malloc)
     keep_megabytes(20);
     for (int round = 0; round < 4; round++)
         allocate_until_collection();
-    void *volatile own = malloc(256 * MIB);
-    ck_assert_ptr_nonnull(own);
-    free(own);
+    process_give_back(process_take(256 * MIB), 256 * MIB);
     ck_assert_uint_gt(keep_megabytes(512), 300);
     drop_what_is_kept();
     GC_gcollect();
@@ -191,6 +195,7 @@ static const int optional_calls[] = {OPTIONAL_CALLS,  SYS_clone3, SYS_wait4,
 
 TEST_LOOP(no_optional_call_is_fatal_under_a_filter, COUNT_OF(optional_calls))
 {
+    NEEDS_LIBC_WITHOUT(optional_calls[_i]);
     NEEDS_OWN_PROCESS();
     if (!is_real_libgc())
         ck_assert_int_eq(process_status_of(live_without, optional_calls[_i]), 0);
@@ -290,6 +295,8 @@ static void start_a_program_without(int call)
 /* What a library that we link does as it is loaded counts too. */
 TEST(loading_the_library_makes_no_optional_call)
 {
+    if (ON_ANDROID)
+        SKIP("the system's programs can't load a library for Android");
     NEEDS_OWN_PROCESS();
     ck_assert_int_eq(process_status_of(start_a_program_without, SYS_set_mempolicy), 0);
     for (int call = 0; call < COUNT_OF(optional_calls); call++)

@@ -1,9 +1,14 @@
+#include "sched/platform.h"
 #include "tests/libgc/fixture.h"
 #include "tests/support/command.h"
 #include "tools/record/record.h"
 
 /* (gc) is first: a major starts Guile's finalizer thread, which briefly disables collection. */
 #define ALLOCATE "guile-3.0 -c '(gc) (do ((n 0 (+ n 1))) ((= n 1000)) (iota 1000)) (exit 7)'"
+
+#define NEEDS_COMMAND() \
+    if (ON_ANDROID)     \
+    SKIP("a build for Android has no rampgc command")
 
 static void check_fails(struct command_result result, int status, const char *words)
 {
@@ -13,6 +18,7 @@ static void check_fails(struct command_result result, int status, const char *wo
 
 TEST(the_command_gets_our_folder_first_and_gives_its_status)
 {
+    NEEDS_COMMAND();
     struct command_result result = run_command("LD_LIBRARY_PATH=/other rampgc run -- sh -c 'echo "
                                                "\"$LD_LIBRARY_PATH\" \"$0\"; exit 7' '$a b'");
     ck_assert_int_eq(result.status, 7);
@@ -23,6 +29,7 @@ TEST(the_command_gets_our_folder_first_and_gives_its_status)
 
 TEST(bad_usage_names_its_cause)
 {
+    NEEDS_COMMAND();
     check_fails(run_command("rampgc run"), 2, "say what to run");
     check_fails(run_command("rampgc run --record"), 2, "--record needs a value");
     check_fails(run_command("rampgc run --record - -- true"), 2, "--record takes a file");
@@ -32,6 +39,7 @@ TEST(bad_usage_names_its_cause)
 
 TEST(it_never_falls_back_on_the_systems_libgc)
 {
+    NEEDS_COMMAND();
     if (TEST_EMULATED)
         SKIP("the programs are wrapper scripts here");
     check_fails(run_command("mkdir -p a:b/bin && cp " TEST_BUILD_DIR "/bin/rampgc a:b/bin && "

@@ -55,11 +55,11 @@ static const struct {
 TEST_LOOP(the_package_refuses_a_version_or_a_component_that_it_lacks, COUNT_OF(requests))
 {
     ONLY_IN_THE_PLAIN_BUILD;
-    struct command_result run = run_command(
-        "printf '%%s\\n' 'cmake_minimum_required(VERSION 3.20)' 'project(user NONE)' "
-        "'find_package(rampgc %s REQUIRED)' >CMakeLists.txt && " CMAKE " . " FROM_PACKAGE
-        " 2>said; status=$?; tr -s ' \\n' ' ' <said; exit $status",
-        requests[_i].request);
+    struct command_result run =
+        run_command("printf '%%s\\n' 'cmake_minimum_required(VERSION 3.20)' 'project(user NONE)' "
+                    "'find_package(rampgc %s REQUIRED)' >CMakeLists.txt && " CMAKE
+                    " . " FROM_PACKAGE " 2>said; status=$?; tr -s ' \\n' ' ' <said; exit $status",
+                    requests[_i].request);
     ck_assert_msg(!run.status == !requests[_i].refusal, "%.2000s", run.out);
     if (requests[_i].refusal)
         assert_has(run.out, requests[_i].refusal);

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -112,6 +113,23 @@ int process_lowest_free_descriptor(void)
     int descriptor = open("/dev/null", O_RDONLY);
     close(descriptor);
     return descriptor;
+}
+
+void *process_take(size_t size)
+{
+    void *memory =
+        ON_ANDROID ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                   : malloc(size);
+    REQUIRE(memory && memory != MAP_FAILED);
+    return memory;
+}
+
+void process_give_back(void *memory, size_t size)
+{
+    if (ON_ANDROID)
+        munmap(memory, size);
+    else
+        free(memory);
 }
 
 void process_limit(int resource, size_t most)

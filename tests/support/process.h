@@ -21,7 +21,7 @@
     SKIP("a sanitizer or an emulator has threads, memory and system calls of its own")
 
 #define NEEDS_CANCELLATION() \
-    if (ON_ANDROID) \
+    if (ON_ANDROID)          \
     SKIP("Bionic can't cancel a thread")
 
 /* A line of /proc/self/status, such as "VmRSS:". Sizes are in KiB. */
@@ -42,6 +42,10 @@ size_t process_dumped_bytes(void);
 
 int process_lowest_free_descriptor(void);
 
+/* From malloc, or past Bionic's, which never gives addresses back. It must succeed. */
+void *process_take(size_t size);
+void process_give_back(void *memory, size_t size);
+
 /* For good, as a soft and a hard limit. */
 void process_limit(int resource, size_t most);
 
@@ -55,9 +59,13 @@ void process_forbid_call(long number, unsigned action);
         SYS_sched_getparam, SYS_sched_setscheduler, SYS_getpriority, SYS_setpriority, SYS_prctl, \
         SYS_unshare, SYS_get_mempolicy, SYS_mbind, SYS_msync, SYS_sigaltstack, SYS_sysinfo
 
-#define NEEDS_LIBC_WITHOUT(call) \
-    if (ON_ANDROID && ((call) == SYS_prctl || (call) == SYS_sigaltstack || (call) == SYS_clone)) \
-    SKIP("Bionic makes the forbidden call itself, to start a thread")
+#define NEEDS_LIBC_WITHOUT(call)                                                                  \
+    if (ON_ANDROID && ((call) == SYS_prctl || (call) == SYS_sigaltstack || (call) == SYS_clone || \
+                       (call) == SYS_madvise))                                                    \
+    SKIP("Bionic makes the forbidden call itself, for a thread or in malloc")
+
+/* With an exit handler that exits with `code`. Bionic runs none as the last thread ends. */
+#define STATUS_AT_LAST_THREAD(code) (ON_ANDROID ? 0 : (code) << 8)
 
 /* Runs `act` in a child, and returns its wait status. */
 int process_status_of(void (*act)(int argument), int argument);

@@ -23,6 +23,12 @@ pid_t test_fork_without_handlers(void)
     return clone(NULL, NULL, SIGCHLD, NULL);
 }
 
+int test_random(unsigned *seed)
+{
+    *seed = *seed * 1664525 + 1013904223;
+    return (int)((*seed ^ *seed >> 15) * 0x9e3779b97f4a7c15 >> 33);
+}
+
 int GC_pthread_cancel(pthread_t thread)
 {
     pthread_cancel(thread);

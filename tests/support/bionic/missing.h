@@ -11,6 +11,8 @@
 #ifdef __BIONIC__
 #define program_invocation_short_name test_program_name()
 #define _Fork test_fork_without_handlers
+/* The low bit of Bionic's own merely alternates, so a random walk may never end. */
+#define rand_r test_random
 
 /* Only so that the tests which skip themselves compile. */
 #define PTHREAD_CANCELED ((void *)-1)
@@ -27,6 +29,7 @@ int sigisemptyset(const sigset_t *signals);
 #endif
 
 const char *test_program_name(void);
+int test_random(unsigned *seed);
 pid_t test_fork_without_handlers(void);
 
 /* What the libraries read as the device's API level. */

@@ -1,7 +1,7 @@
 /* A JNI library with a heap of its own, whose cycles through Java's heap are freed.
  *
- * A thread is attached only while it uses our heap, so our collector never waits for Java. A runtime
- * would keep a mutator for each thread instead, and call Java through ramp_run_blocked. */
+ * A thread is attached only while it uses our heap, so our collector never waits for Java. A
+ * runtime would keep a mutator for each thread instead, and call Java through ramp_run_blocked. */
 #include <rampgc/gc.h>
 #include <rampgc/jni.h>
 
