@@ -5,6 +5,7 @@
 #include "tests/guest/process.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
