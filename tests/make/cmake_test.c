@@ -29,7 +29,8 @@ TEST_LOOP(each_target_links_and_the_jni_example_frees_its_cycles, 2)
     ck_assert_str_eq(output_of("readelf -d with-* | grep -o 'librampgc[^]]*'"),
                      "librampgc-bridge.so.1\nlibrampgc.so.1\n");
     /* The system's libgc would write no census. */
-    assert_has(output_of("RAMPGC_OPTIONS=census=census ./with-libgc && cat census"), "\"major\"");
+    assert_has(output_of("RAMPGC_OPTIONS=census=census ./with-libgc && cat census"),
+               "\"explicit\"");
 
     assert_has(output_of("readelf -d jni/libnode.so"), "NOW NODELETE");
     ck_assert_str_eq(output_of("javac -Xlint:all -Werror -d jni '" TEST_SOURCE_DIR

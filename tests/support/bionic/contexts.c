@@ -13,8 +13,8 @@ struct start {
     const ucontext_t *link;
 };
 
-void switch_stacks(void *from, const void *to);
-void enter_new_stack(void);
+__attribute__((visibility("hidden"))) void switch_stacks(void *from, const void *to);
+__attribute__((visibility("hidden"))) void enter_new_stack(void);
 
 #ifdef __x86_64__
 struct saved {
@@ -23,7 +23,7 @@ struct saved {
     void (*resume)(void);
 };
 
-__asm__(".text\n"
+__asm__(".text; .balign 16\n"
         "switch_stacks: push %rbp; push %r15; push %r14; push %r13; push %r12; push %rbx\n"
         "mov %rsp, (%rdi); mov (%rsi), %rsp\n"
         "pop %rbx; pop %r12; pop %r13; pop %r14; pop %r15; pop %rbp; ret\n"
@@ -36,7 +36,7 @@ struct saved {
     double floats[8];
 };
 
-__asm__(".text\n"
+__asm__(".text; .balign 16\n"
         "switch_stacks: stp x19, x20, [sp, -160]!; stp x21, x22, [sp, 16]; stp x23, x24, [sp, 32]\n"
         "stp x25, x26, [sp, 48]; stp x27, x28, [sp, 64]; stp x29, x30, [sp, 80]\n"
         "stp d8, d9, [sp, 96]; stp d10, d11, [sp, 112]; stp d12, d13, [sp, 128]\n"

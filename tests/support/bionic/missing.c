@@ -15,7 +15,8 @@ int __system_property_get(const char *name, char *value)
 
 const char *test_program_name(void)
 {
-    return basename(getprogname());
+    const char *path = getprogname();
+    return path ? basename(path) : "";
 }
 
 pid_t test_fork_without_handlers(void)
