@@ -1,8 +1,10 @@
 #include "tests/support/bionic/missing.h"
 
 #ifdef __BIONIC__
+#include <fcntl.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/system_properties.h>
 
 const char *test_android_api = "35";
@@ -11,6 +13,15 @@ int __system_property_get(const char *name, char *value)
 {
     const char *text = strcmp(name, "ro.build.version.sdk") == 0 ? test_android_api : "";
     return (int)strlcpy(value, text, PROP_VALUE_MAX);
+}
+
+/* qemu-user's own thread would be taken for the program's, and then no test could start ours. */
+int stat(const char *path, struct stat *status)
+{
+    int result = fstatat(AT_FDCWD, path, status, 0);
+    if (TEST_EMULATED && result == 0 && strcmp(path, "/proc/self/task") == 0)
+        status->st_nlink--;
+    return result;
 }
 
 const char *test_program_name(void)
