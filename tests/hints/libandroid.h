@@ -30,7 +30,7 @@ struct phone_log {
     int open_sections;
 };
 
-void phone_be(struct phone phone);
+void phone_be(struct phone wanted);
 struct phone_log phone_log(void);
 
 /* Whether an open session has that thread. */
