@@ -19,7 +19,7 @@ void boost_open(struct boost *boost, const char *root, int tid, bool wants_clamp
     cpu_set_t allowed;
     if ((wants_clamp || cores == BOOST_CORES_BIG) && sandbox_permits(CALL_SET_AFFINITY) &&
         sched_getaffinity(tid, sizeof allowed, &allowed) == 0)
-        cpus_big(root, &allowed, &boost->big);
+        boost->small_capacity = cpus_big(root, &allowed, &boost->big);
 }
 
 bool boost_uses_affinity(const struct boost *boost)

@@ -16,6 +16,7 @@ struct boost {
     int error;   /* of the last attempt to clamp */
     int held;    /* the clamp that the kernel has from us, or 0 */
 
+    int small_capacity;
     cpu_set_t big;    /* empty when the cores are alike */
     cpu_set_t before; /* the affinity to go back to */
     bool on_big_cores;

@@ -2,7 +2,6 @@
 
 #include "bridge/state.h"
 #include "sched/clock.h"
-#include "sched/futex.h"
 #include "sched/loan.h"
 #include "sched/span.h"
 #include "sched/spawn.h"
@@ -69,13 +68,6 @@ static void set_own_scope(struct bridge *bridge, bool in_scope)
     pthread_mutex_unlock(&bridge->lock);
 }
 
-/* A clamp picks the core at a wake-up, but moves a running thread only at a later tick. Setting the
- * affinity would do it too, but the kernel would take that for the program's wish from then on. */
-static void wake_up_afresh(void)
-{
-    futex_wait_for(&(uint32_t){0}, 0, NS_PER_US);
-}
-
 /* Returns whether the thread has a clamp. */
 static bool borrow_clamp(struct bridge *bridge)
 {
@@ -97,13 +89,16 @@ static void prepare_to_nudge(struct bridge *bridge)
     int cpu = sched_getcpu();
     pthread_mutex_lock(&bridge->lock);
     const struct boost *boost = &bridge->boost;
-    bool is_on_small_core = boost->cores != BOOST_CORES_ANY && CPU_COUNT(&boost->big) > 0 &&
-                            cpu >= 0 && !CPU_ISSET((size_t)cpu, &boost->big);
+    cpu_set_t big = boost->big;
+    bool outgrows_core =
+        boost->cores != BOOST_CORES_ANY && boost->small_capacity && cpu >= 0 &&
+        !CPU_ISSET((size_t)cpu, &big) &&
+        grant_judge(bridge->clamp, 0, &boost->limits).granted > boost->small_capacity;
     bool follows = boost->usable && boost->limits.clock_follows;
     scope.rate_limit_ns = bridge_rate_limit_ns(bridge);
     pthread_mutex_unlock(&bridge->lock);
-    if (follows && is_on_small_core)
-        wake_up_afresh();
+    if (follows && outgrows_core)
+        cpus_wake_afresh(&big);
     if (follows)
         plan(NUDGE, 0);
 }

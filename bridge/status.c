@@ -75,20 +75,32 @@ static void describe_fallbacks(struct bridge *bridge, const struct boost *boost,
     }
 }
 
+static struct grant judge_afresh(struct bridge *bridge, struct boost *boost)
+{
+    pthread_mutex_lock(&bridge->lock);
+    *boost = bridge->boost;
+    int clamp = bridge->clamp;
+    pthread_mutex_unlock(&bridge->lock);
+    if (boost->usable)
+        grant_limits_read(bridge->config.root, boost->tid, &boost->limits);
+    return judge(bridge, clamp, boost);
+}
+
+struct grant bridge_prospect(struct bridge *bridge)
+{
+    struct boost boost;
+    return bridge_start(bridge) ? (struct grant){0} : judge_afresh(bridge, &boost);
+}
+
 int bridge_status(struct bridge *bridge, struct ramp_boost_report *report)
 {
     int error = bridge_start(bridge);
     if (error)
         return error;
-    pthread_mutex_lock(&bridge->lock);
-    struct boost boost = bridge->boost;
-    int clamp = bridge->clamp;
-    pthread_mutex_unlock(&bridge->lock);
-    if (boost.usable)
-        grant_limits_read(bridge->config.root, boost.tid, &boost.limits);
-
+    struct boost boost;
+    struct grant grant = judge_afresh(bridge, &boost);
     struct ramp_boost_report full;
-    grant_describe(judge(bridge, clamp, &boost), &boost.limits, &full);
+    grant_describe(grant, &boost.limits, &full);
     describe_fallbacks(bridge, &boost, &full);
     return grant_report_copy(report, &full);
 }

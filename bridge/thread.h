@@ -99,6 +99,9 @@ struct grant bridge_grant(const struct bridge *bridge);
  * Returns 0, -EINVAL for a bad struct_size, or the error of bridge_start. */
 int bridge_status(struct bridge *bridge, struct ramp_boost_report *report);
 
+/* The same without the words, which may take a wait for Android. Zeros if there is no thread. */
+struct grant bridge_prospect(struct bridge *bridge);
+
 /* In the child of a fork, forgets the thread and its round. */
 void bridge_forked(struct bridge *bridge);
 

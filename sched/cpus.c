@@ -1,5 +1,7 @@
 #include "sched/cpus.h"
 
+#include "sched/clock.h"
+#include "sched/futex.h"
 #include "sched/sandbox.h"
 #include "sched/sysfile.h"
 
@@ -8,6 +10,8 @@
 #include <rampgc/sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define CPUS "/sys/devices/system/cpu"
@@ -82,7 +86,7 @@ bool cpu_follows_clamp(const struct cpu_info *info)
     return false;
 }
 
-bool cpus_big(const char *root, const cpu_set_t *allowed, cpu_set_t *big)
+int cpus_big(const char *root, const cpu_set_t *allowed, cpu_set_t *big)
 {
     int capacities[CPU_SETSIZE] = {0};
     int smallest = INT_MAX;
@@ -97,7 +101,7 @@ bool cpus_big(const char *root, const cpu_set_t *allowed, cpu_set_t *big)
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
         if (capacities[cpu] - capacities[cpu] / 8 > smallest)
             CPU_SET(cpu, big);
-    return CPU_COUNT(big) > 0;
+    return CPU_COUNT(big) ? smallest : 0;
 }
 
 bool cpus_set_affinity(int tid, const cpu_set_t *cpus)
@@ -112,6 +116,20 @@ bool cpus_narrow(int tid, const cpu_set_t *wanted, cpu_set_t *before)
         return false;
     CPU_AND(&cpus, before, wanted);
     return cpus_set_affinity(tid, &cpus);
+}
+
+/* A sleep may last for the thread's timer slack, which is 40 ms in an app in the background. */
+void cpus_wake_afresh(const cpu_set_t *wanted)
+{
+    cpu_set_t cpus;
+    if (!sandbox_permits(CALL_SET_TIMER_SLACK) || sched_getaffinity(0, sizeof cpus, &cpus) != 0)
+        return;
+    CPU_AND(&cpus, &cpus, wanted);
+    long slack_ns = CPU_COUNT(&cpus) ? syscall(SYS_prctl, PR_GET_TIMERSLACK, 0L, 0L, 0L, 0L) : -1;
+    if (slack_ns < 0 || prctl(PR_SET_TIMERSLACK, 1L) != 0)
+        return;
+    futex_wait_for(&(uint32_t){0}, 0, NS_PER_US);
+    prctl(PR_SET_TIMERSLACK, slack_ns);
 }
 
 void cpu_gauge_close(struct cpu_gauge *gauge)

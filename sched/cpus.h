@@ -31,8 +31,8 @@ void cpu_governor_read(const char *root, int cpu, struct cpu_info *info);
 bool cpu_follows_clamp(const struct cpu_info *info);
 
 /* Puts in `big` those of `allowed` that are bigger than the smallest of them.
- * Returns false when they are all alike. */
-bool cpus_big(const char *root, const cpu_set_t *allowed, cpu_set_t *big);
+ * Returns the capacity of that one, or 0 when they are all alike. */
+int cpus_big(const char *root, const cpu_set_t *allowed, cpu_set_t *big);
 
 /* False if the kernel or a sandbox refuses. */
 bool cpus_set_affinity(int tid, const cpu_set_t *cpus);
@@ -40,6 +40,11 @@ bool cpus_set_affinity(int tid, const cpu_set_t *cpus);
 /* Keeps thread `tid` to those of its CPUs that are in `wanted`. Returns false, having changed
  * nothing, if there are none; else `before` is the affinity to go back to. */
 bool cpus_narrow(int tid, const cpu_set_t *wanted, cpu_set_t *before);
+
+/* Has the scheduler place the caller afresh, by the shortest of sleeps, if it may run on any of
+ * `wanted`. A clamp picks the core at a wake-up, but moves a running thread only at a later tick.
+ * Setting the affinity would move it too, but the kernel takes that for a wish from then on. */
+void cpus_wake_afresh(const cpu_set_t *wanted);
 
 /* What cpu_speed_now remembers between calls. It starts as zeros. */
 struct cpu_gauge {

@@ -15,11 +15,22 @@ int loan_raise(struct clamp_loan *loan, int clamp)
         return error;
     if (!loan->lent)
         __atomic_fetch_add(&loans, 1, __ATOMIC_RELAXED);
-    /* The kernel doesn't tell a clamp of 0 from none, which only a real-time thread would feel. */
     if (!loan->lent || state.min != loan->lent)
-        loan->before = state.min || state.real_time ? state.min : UCLAMP_DEFAULT;
+        loan->before = state.min;
     loan->lent = clamp;
     return 0;
+}
+
+/* The kernel doesn't tell a default from a clamp of the same value, so the default comes first. */
+static void put_back(int clamp, bool is_real_time)
+{
+    struct uclamp_state state;
+    if (clamp == 0 || is_real_time) {
+        uclamp_set_min(0, UCLAMP_DEFAULT);
+        if (!is_real_time || (uclamp_get(0, &state) == 0 && state.min == clamp))
+            return;
+    }
+    uclamp_set_min(0, clamp);
 }
 
 void loan_end(struct clamp_loan *loan)
@@ -28,7 +39,7 @@ void loan_end(struct clamp_loan *loan)
     if (!loan->lent)
         return;
     if (uclamp_get(0, &state) == 0 && state.min == loan->lent)
-        uclamp_set_min(0, loan->before);
+        put_back(loan->before, state.real_time);
     __atomic_fetch_sub(&loans, 1, __ATOMIC_RELAXED);
     loan->lent = 0;
 }

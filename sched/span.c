@@ -40,7 +40,8 @@ static FAST_THREAD_LOCAL(struct marked_spans, marked);
 static int marker_fd = -1;
 static int marker_holders;
 
-/* Inside a marked span the answer stays yes, so that every B has its E. */
+/* Inside a marked span the answer stays yes, so that every B has its E. ATrace may allocate, so no
+ * span begins while threads are stopped by a signal. */
 static bool marking(void)
 {
     if (OWN(marked).depth > 0)

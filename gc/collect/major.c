@@ -417,9 +417,9 @@ void major_forked(struct collector *collector)
 {
     struct major *major = &collector->major;
     major->holding_back = 0;
+    collector->mark_threads = (struct mark_threads){0};
     if (major->driven && pthread_equal(major->driver, pthread_self()))
         return;
     major->driven = major->in_foreign_side = false;
     major->waiters = 0;
-    collector->mark_threads = (struct mark_threads){0};
 }

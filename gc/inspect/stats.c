@@ -49,10 +49,9 @@ static struct ramp_stats snapshot(struct ramp_heap *heap)
     stats.tracking = LOAD(collector->space->pages.tracking);
     stats.tracking_refusal = (uint64_t)LOAD(collector->space->pages.refusal);
     stats.census_dropped = collector->census ? census_dropped(collector->census) : 0;
-    struct ramp_boost_report report = {.struct_size = sizeof report};
-    bridge_status(collector->bridge, &report);
-    stats.boost_status = report.status;
-    stats.boost_clamp = (uint64_t)report.granted;
+    struct grant grant = bridge_prospect(collector->bridge);
+    stats.boost_status = grant.status;
+    stats.boost_clamp = (uint64_t)grant.granted;
     return stats;
 }
 

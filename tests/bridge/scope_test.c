@@ -104,6 +104,17 @@ TEST_LOOP(a_thread_ends_as_it_began, 4)
     bridge_destroy(bridge);
 }
 
+TEST_LOOP(a_thread_that_followed_the_default_still_does, 2)
+{
+    start("768", 0, (struct bridge_config){0});
+    fake_real_time_default(128);
+    fake_thread_set(0, (struct uclamp_state){.min = _i * 128, .max = 1024, .real_time = _i});
+    run_long_span(768);
+    ck_assert_int_eq(fake_thread(0).min, _i * 128);
+    ck_assert(fake_last_clamp_was_default());
+    bridge_destroy(bridge);
+}
+
 TEST(a_clamp_that_somebody_else_set_meanwhile_stays)
 {
     start("768", 0, (struct bridge_config){0});

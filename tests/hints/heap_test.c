@@ -112,6 +112,27 @@ TEST_LOOP(a_long_pause_starts_the_bridge_thread_only_if_hints_are_on, 2)
     ck_assert_int_eq(close_on_phone().opened > 0, _i);
 }
 
+static struct gate in_service;
+
+static void stall(void)
+{
+    gate_pass(&in_service);
+}
+
+TEST(the_heap_works_while_the_system_has_yet_to_give_a_session)
+{
+    gate_init(&in_service);
+    open_on((struct phone){.api = 36, .on_open = stall}, "");
+    ck_assert_uint_eq(stat_of("boost_status"), RAMP_BOOST_DENIED);
+    gate_await(&in_service);
+    ramp_collect(self, RAMP_MAJOR);
+    ck_assert(!(status().in_force & RAMP_BY_HINTS));
+    phone_be((struct phone){.api = 36});
+    gate_open(&in_service);
+    AWAIT(status().in_force & RAMP_BY_HINTS);
+    close_on_phone();
+}
+
 TEST(the_child_of_a_fork_collects_without_hints)
 {
     SKIP_UNLESS_FORK_WORKS();

@@ -107,8 +107,18 @@ static bool take_threads(struct session *session, const int32_t *tids, size_t co
     return true;
 }
 
+static struct phone behaviour(void)
+{
+    pthread_mutex_lock(&lock);
+    struct phone copy = phone;
+    pthread_mutex_unlock(&lock);
+    return copy;
+}
+
 static void *get_manager(void)
 {
+    if (behaviour().on_open)
+        behaviour().on_open();
     enter_binder();
     bool has_one = !phone.has_no_manager;
     pthread_mutex_unlock(&lock);
@@ -130,11 +140,8 @@ static void *create_session(void *given, const int32_t *tids, size_t count, int6
 
 static int report_actual(struct session *session, int64_t actual_ns)
 {
-    pthread_mutex_lock(&lock);
-    void (*on_report)(void) = phone.on_report;
-    pthread_mutex_unlock(&lock);
-    if (on_report)
-        on_report();
+    if (behaviour().on_report)
+        behaviour().on_report();
     take(session);
     REQUIRE(actual_ns > 0);
     if (!session->is_lost) {
@@ -170,10 +177,7 @@ static void close_session(struct session *session)
 
 static bool is_tracing(void)
 {
-    pthread_mutex_lock(&lock);
-    bool answer = phone.is_tracing;
-    pthread_mutex_unlock(&lock);
-    return answer;
+    return behaviour().is_tracing;
 }
 
 static void write_section(const char *name, int change)

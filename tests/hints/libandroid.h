@@ -14,6 +14,7 @@ struct phone {
     bool rations_spikes; /* they get EBUSY */
     bool is_tracing;
     bool is_loaded; /* by the program, before we ask */
+    void (*on_open)(void);
     void (*on_report)(void);
 };
 

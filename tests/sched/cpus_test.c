@@ -3,6 +3,8 @@
 #include "tests/sched/fake_kernel.h"
 #include "tests/support/test.h"
 
+#include <sys/prctl.h>
+
 #define CPUS "/sys/devices/system/cpu"
 
 static unsigned mask_of(const cpu_set_t *cpus)
@@ -70,7 +72,7 @@ TEST_LOOP(big_cores_are_all_but_the_smallest_kind, COUNT_OF(machines))
         fake_file(machines[_i].capacities[cpu], CPUS "/cpu%d/cpu_capacity", cpu);
     fake_file(machines[_i].allowed, CPUS "/online");
     cpus_online(fake_root(), &allowed);
-    ck_assert_int_eq(cpus_big(fake_root(), &allowed, &big), machines[_i].big != 0);
+    ck_assert_int_eq(cpus_big(fake_root(), &allowed, &big) != 0, machines[_i].big != 0);
     ck_assert_uint_eq(mask_of(&big), machines[_i].big);
 }
 
@@ -87,4 +89,16 @@ TEST(speed_is_the_clock_times_the_capacity_and_never_a_guess)
     fake_each_cpu("3000000", "cpufreq/scaling_cur_freq");
     ck_assert_int_eq(cpu_speed_now(fake_root(), &gauge), 512);
     cpu_gauge_close(&gauge);
+}
+
+/* With this slack, the sleep could outlast the test's time limit. */
+TEST(a_thread_that_wakes_afresh_does_not_wait_for_its_timer_slack_and_keeps_it)
+{
+    const long slack_ns = 2000000000;
+    ck_assert_int_eq(prctl(PR_SET_TIMERSLACK, slack_ns), 0);
+    cpu_set_t all;
+    ck_assert_int_eq(sched_getaffinity(0, sizeof all, &all), 0);
+    for (int i = 0; i < 10000; i++)
+        cpus_wake_afresh(&all);
+    ck_assert_int_eq(prctl(PR_GET_TIMERSLACK), slack_ns);
 }

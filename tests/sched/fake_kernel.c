@@ -22,10 +22,12 @@ static struct {
     bool is_5_10;
     int refusal;
     int calls;
+    int real_time_default;
+    bool last_was_default;
     int count;
     int tids[256];
     struct uclamp_state threads[256];
-} kernel;
+} kernel = {.real_time_default = 1024};
 
 /* A spin lock, because the kernel's struct sched_param clashes with <pthread.h>'s. */
 static bool locked;
@@ -74,7 +76,8 @@ static int set_attributes(struct uclamp_state *thread, const struct sched_attr *
     if (error)
         return error;
     struct uclamp_state next = *thread;
-    int default_min = thread->real_time ? 1024 : 0;
+    int default_min = thread->real_time ? kernel.real_time_default : 0;
+    kernel.last_was_default = (int)attributes->sched_util_min == -1;
     if (!(attributes->sched_flags & SCHED_FLAG_KEEP_POLICY))
         next.reset_on_fork = attributes->sched_flags & SCHED_FLAG_RESET_ON_FORK;
     if (!(attributes->sched_flags & SCHED_FLAG_KEEP_PARAMS)) {
@@ -165,6 +168,21 @@ int fake_setattr_calls(void)
     int calls = kernel.calls;
     unlock();
     return calls;
+}
+
+void fake_real_time_default(int clamp)
+{
+    lock_thread(0);
+    kernel.real_time_default = clamp;
+    unlock();
+}
+
+bool fake_last_clamp_was_default(void)
+{
+    lock_thread(0);
+    bool was_default = kernel.last_was_default;
+    unlock();
+    return was_default;
 }
 
 const char *fake_root(void)

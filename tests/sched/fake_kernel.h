@@ -17,6 +17,11 @@ struct uclamp_state fake_thread(int tid);
 void fake_thread_set(int tid, struct uclamp_state state);
 int fake_setattr_calls(void);
 
+/* kernel.sched_util_clamp_min_rt_default, which is 1024 until then. */
+void fake_real_time_default(int clamp);
+/* Whether the last clamp that any thread was given was its default. */
+bool fake_last_clamp_was_default(void);
+
 /* The machine's root, in the scratch folder. */
 const char *fake_root(void);
 __attribute__((format(printf, 2, 3))) void fake_file(const char *text, const char *path, ...);
