@@ -55,12 +55,11 @@ void nudger_stop(struct nudger *nudger)
     *nudger = (struct nudger){0};
 }
 
-void nudge(struct nudger *nudger)
+void nudge_cpu(struct nudger *nudger, int cpu)
 {
     cpu_set_t here;
     cpu_set_t elsewhere;
-    int cpu = nudger->tid && has_second_cpu(nudger, &elsewhere) ? sched_getcpu() : -1;
-    if (cpu < 0)
+    if (cpu < 0 || !nudger->tid || !has_second_cpu(nudger, &elsewhere))
         return;
     CPU_ZERO(&here);
     CPU_SET((size_t)cpu, &here);
@@ -69,4 +68,10 @@ void nudge(struct nudger *nudger)
         return;
     futex_wake_one(&nudger->stopping);
     cpus_set_affinity((int)nudger->tid, &elsewhere);
+}
+
+void nudge(struct nudger *nudger)
+{
+    if (nudger->tid)
+        nudge_cpu(nudger, sched_getcpu());
 }

@@ -26,5 +26,7 @@ void nudger_start(struct nudger *nudger);
 void nudger_stop(struct nudger *nudger);
 
 void nudge(struct nudger *nudger);
+/* The same for a clamped thread that is running on `cpu`. */
+void nudge_cpu(struct nudger *nudger, int cpu);
 
 #endif
