@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static struct cli_command *commands;
@@ -42,4 +43,14 @@ int cli_bad_option(int result, char **argv)
     if (optopt && strncmp(option, "--", 2) != 0)
         option = letter;
     return cli_fail(CLI_BAD_INPUT, "unknown option %s; see rampgc %s --help", option, argv[0]);
+}
+
+int cli_number(const char *option, long least, long most, long *number)
+{
+    char *end;
+    *number = strtol(optarg, &end, 10);
+    if (end != optarg && !*end && *number >= least && *number <= most)
+        return CLI_DONE;
+    return cli_fail(CLI_BAD_INPUT, "%s '%s': write a whole number from %ld to %ld", option, optarg,
+                    least, most);
 }

@@ -35,6 +35,9 @@ __attribute__((format(printf, 2, 3))) int cli_fail(enum cli_status status, const
 /* For getopt_long's '?' and ':', with an option string that starts with ':' or "+:". */
 int cli_bad_option(int result, char **argv);
 
+/* Reads `optarg` as the value of `option`. Returns an exit status. */
+int cli_number(const char *option, long least, long most, long *number);
+
 /* Records a command as `rampgc record` does by default. Once that has worked, the exit status is
  * the command's own. */
 int cli_record_command(const char *output, char **command);

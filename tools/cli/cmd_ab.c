@@ -45,16 +45,6 @@ struct arguments {
     bool help;
 };
 
-static int parse_number(const char *option, long least, long most, long *number)
-{
-    char *end;
-    *number = strtol(optarg, &end, 10);
-    if (end != optarg && !*end && *number >= least && *number <= most)
-        return CLI_DONE;
-    return cli_fail(CLI_BAD_INPUT, "%s '%s': write a whole number from %ld to %ld", option, optarg,
-                    least, most);
-}
-
 static int parse_text(const char *option, const char **text)
 {
     if (*text || !*optarg)
@@ -82,9 +72,9 @@ static int parse_option(struct arguments *arguments, int option, char **argv)
             option == 'a' ? experiment_add_arm : experiment_add_sweep, optarg};
         return CLI_DONE;
     case 'r':
-        return parse_number("--runs", 1, AB_MAX_RUNS, &experiment->runs);
+        return cli_number("--runs", 1, AB_MAX_RUNS, &experiment->runs);
     case 'w':
-        return parse_number("--warmup", 0, 1000000, &experiment->warmup);
+        return cli_number("--warmup", 0, 1000000, &experiment->warmup);
     case 's':
         return parse_text("--span", &experiment->span_glob);
     case 't':

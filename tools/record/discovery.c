@@ -215,6 +215,15 @@ void discovery_forget(struct discovery *discovery, int pid)
             link = &(*link)->next;
 }
 
+/* Sources of one name are alternatives, such as a function's symbol in two versions. */
+static bool has_found_spans_named(const struct discovery *discovery, const char *name)
+{
+    for (unsigned index = 1; index <= discovery->config.source_count; index++)
+        if (discovery->found & BIT(index) && strcmp(source_at(discovery, index)->name, name) == 0)
+            return true;
+    return false;
+}
+
 void discovery_warn_of_missing(const struct discovery *discovery)
 {
     if (discovery->config.source_count == 0 && !discovery->found)
@@ -222,7 +231,7 @@ void discovery_warn_of_missing(const struct discovery *discovery)
                         "--preset, --usdt, --function or --thread");
     for (unsigned index = 1; index <= discovery->config.source_count; index++) {
         const struct span_source *source = source_at(discovery, index);
-        if (discovery->found & BIT(index))
+        if (has_found_spans_named(discovery, source->name))
             continue;
         if (is_function(discovery, index))
             warn(discovery, "no traced program or library has the function %s; see nm and nm -D",

@@ -8,7 +8,7 @@ static const struct {
     const char *usdt;
 } presets[] = {
     {"cpython", "gc.cpython=python:gc__start,gc__done"},
-    {"hotspot", "gc.hotspot=hotspot:gc__begin,gc__end"},
+    {"hotspot", SPAN_SOURCE_HOTSPOT},
 };
 
 /* Copies the text up to `separator`, which must be the first punctuation, and moves past it. */

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define SPAN_SOURCE_HOTSPOT "gc.hotspot=hotspot:gc__begin,gc__end"
+
 enum {
     SPAN_SOURCE_LIMIT = 16
 };

@@ -1,0 +1,42 @@
+/* Keeps the clamp on the chosen threads of a family, and off all the others. For each thread it
+ * knows the util_min that the program gave it, and that is what goes back. */
+#ifndef RAMPGC_TOOLS_BOOST_CLAMPS_H
+#define RAMPGC_TOOLS_BOOST_CLAMPS_H
+
+#include "tools/boost/heirs.h"
+#include "tools/boost/tally.h"
+#include "tools/boost/watch.h"
+
+struct kept_thread {
+    struct member member;
+    int own;
+    int borne; /* its util_min when we last looked: it is ours if that is not `own` */
+    bool is_chosen;
+    bool is_listed;
+    bool may_be_heir; /* its parent's watch can be a moment behind /proc */
+    bool was_refused;
+    bool wants_watch;
+    struct watch watch;
+};
+
+/* Zero but for the first three fields. */
+struct clamps {
+    const struct choice *choice;
+    int clamp; /* with 0 the threads are only looked for */
+    struct tally *tally;
+    struct kept_thread *threads; /* by ID */
+    size_t thread_count;
+    struct donors donors;
+    uint64_t updated_ns;
+    bool is_releasing; /* set it, and the next update puts every clamp back */
+};
+
+/* Whether the kernel lets us change that thread's clamp, as 0 or a negative errno. */
+int clamps_probe(int tid);
+
+/* To follow each family_scan. Returns whether a thread was new, renamed or changed. */
+bool clamps_update(struct clamps *clamps, const struct family *family);
+
+void clamps_free(struct clamps *clamps);
+
+#endif

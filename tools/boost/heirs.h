@@ -1,0 +1,41 @@
+/* Decides whether a clamp that turns up on a thread is ours, handed down, or the thread's own. The
+ * kernel copies a clamp to every child and keeps no record of that, and the flag that would stop it
+ * can't be taken off again without privilege. Pure. */
+#ifndef RAMPGC_TOOLS_BOOST_HEIRS_H
+#define RAMPGC_TOOLS_BOOST_HEIRS_H
+
+#include "tools/boost/family.h"
+
+enum spawning {
+    SPAWNED_NOTHING, /* that its watch has told of yet */
+    SPAWNED_MAYBE,   /* it was not watched */
+    SPAWNED_SURELY,
+};
+
+/* A thread that has lately borne our clamp. */
+struct donor {
+    int pid;
+    int group;
+    int clamp;
+    int own; /* what its children would have inherited without us */
+    enum spawning spawning;
+    bool is_gone;
+    uint64_t noted_ns;
+};
+
+struct donors {
+    struct donor *items;
+    size_t count;
+};
+
+void donors_add(struct donors *donors, struct donor donor);
+/* Forgets those that were last noted long enough before the scan at `scan_ns`. */
+void donors_expire(struct donors *donors, uint64_t scan_ns);
+
+/* The likeliest one to have given a new thread that clamp, or NULL. */
+const struct donor *donor_of_child(const struct donors *donors, const struct member *child,
+                                   int clamp);
+/* Any thread that calls exec goes on under the ID and the age of the main one. */
+const struct donor *donor_of_main_thread(const struct donors *donors, int pid, int clamp);
+
+#endif
