@@ -1,5 +1,6 @@
 #include "tools/ab/experiment.h"
 
+#include "tools/boost/shell.h"
 #include "tools/cli/cli.h"
 #include "tools/report/memory.h"
 #include "tools/report/request.h"
@@ -18,9 +19,10 @@ static int take_option(struct experiment *experiment, struct arm *arm, char *opt
     else if (!boost_policy_parse(option, &arm->boost))
         return cli_fail(CLI_BAD_INPUT, "arm %s: boost=%s; write " BOOST_POLICY_SYNTAX, arm->name,
                         option);
-    else if (experiment->thread_glob && arm->boost.mode == BOOST_MODE_DEADLINE)
+    else if (choice_is_made(&experiment->choice) && arm->boost.mode == BOOST_MODE_DEADLINE)
         return cli_fail(CLI_BAD_INPUT,
-                        "arm %s: --thread sets a fixed clamp; write off or 0 to 1024", arm->name);
+                        "arm %s: %s sets a fixed clamp; write off or 0 to 1024", arm->name,
+                        experiment->choice.preset ? "--preset" : "--thread");
     return CLI_DONE;
 }
 
@@ -51,7 +53,7 @@ int experiment_add_arm(struct experiment *experiment, const char *text)
     *arm = (struct arm){
         .name = must(strndup(text, length)),
         .options = must(strdup(text + length + (text[length] == ':'))),
-        .boost = experiment->thread_glob ? (struct boost_policy){0} : BOOST_POLICY_DEFAULT,
+        .boost = choice_is_made(&experiment->choice) ? (struct boost_policy){0} : BOOST_POLICY_DEFAULT,
         .other_options = must(json_object()),
     };
     for (const struct arm *other = experiment->arms; other < arm; other++)
@@ -85,7 +87,7 @@ char *experiment_options(const struct experiment *experiment, const struct arm *
 {
     /* A collector that set clamps of its own would undo the one from outside. */
     const char *parts[] = {experiment->base_options, arm->options,
-                           experiment->thread_glob ? "boost=off" : ""};
+                           choice_is_made(&experiment->choice) ? "boost=off" : ""};
     char *options = must(strdup(""));
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
         char *longer = text_format("%s%s%s", options, *options && *parts[i] ? "," : "", parts[i]);
@@ -93,6 +95,33 @@ char *experiment_options(const struct experiment *experiment, const struct arm *
         options = longer;
     }
     return options;
+}
+
+char *experiment_line_for(const struct experiment *experiment, const struct arm *arm)
+{
+    bool is_outside = choice_is_made(&experiment->choice);
+    bool sets_clamp = is_outside && arm_asks_for_boost(arm);
+    char *options = experiment_options(experiment, arm);
+    bool sets_options = is_outside ? json_object_size(arm->other_options) > 0 : *options;
+    char *command = sets_clamp
+                        ? choice_as_command(&experiment->choice, arm->boost.clamp, experiment->command)
+                        : shell_join(experiment->command);
+    char *quoted = shell_quote(options);
+    char *line = NULL;
+    if (sets_options)
+        line = text_format("RAMPGC_OPTIONS=%s %s", quoted, command);
+    else if (sets_clamp)
+        line = must(strdup(command));
+    free(quoted);
+    free(command);
+    free(options);
+    return line;
+}
+
+void run_free(struct run *run)
+{
+    free(run->rounds);
+    cost_free(&run->cost);
 }
 
 bool arm_asks_for_boost(const struct arm *arm)
@@ -120,12 +149,13 @@ void experiment_free(struct experiment *experiment)
     for (struct arm *arm = experiment->arms; arm < experiment->arms + experiment->arm_count;
          arm++) {
         for (size_t i = 0; i < arm->run_count; i++)
-            free(arm->runs[i].rounds);
+            run_free(&arm->runs[i]);
         free(arm->runs);
         free(arm->name);
         free(arm->options);
         json_decref(arm->other_options);
     }
+    choice_free(&experiment->choice);
     free(experiment->span_name);
     free(experiment->clock);
     reference_options_free(&experiment->reference);

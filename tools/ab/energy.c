@@ -2,6 +2,7 @@
 
 #include "sched/cpus.h"
 #include "sched/sysfile.h"
+#include "tools/ab/cost.h"
 #include "tools/report/memory.h"
 #include "tools/report/text.h"
 
@@ -10,7 +11,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 /* The kernel's EM_PERF_DOMAIN_MICROWATTS. */
 #define MODEL_IN_MICROWATTS 1
@@ -110,27 +110,27 @@ static long microwatts_at(const struct energy_model *model, uint32_t cpu, long k
     return nearest ? nearest->microwatts : 0;
 }
 
+struct bill {
+    const struct energy_model *model;
+    double joules;
+    double running_ns;
+    double unknown_ns;
+};
+
+static void charge(uint32_t cpu, uint32_t khz, double ns, void *context)
+{
+    struct bill *bill = context;
+    long microwatts = microwatts_at(bill->model, cpu, khz);
+    bill->running_ns += ns;
+    bill->unknown_ns += microwatts > 0 ? 0 : ns;
+    bill->joules += (double)microwatts * ns / 1e15;
+}
+
 double energy_model_joules(const struct energy_model *model, const struct timeline *timeline)
 {
-    double joules = 0;
-    double running_ns = 0;
-    double unknown_ns = 0;
-    for (uint32_t thread = 0; thread < timeline->thread_count; thread++) {
-        struct state_cursor cursor =
-            timeline_states(timeline, thread, timeline->start_ns, timeline->end_ns);
-        for (struct state_interval now; timeline_next_state(&cursor, &now);) {
-            for (int64_t at = now.start_ns, until; now.state == THREAD_RUNNING && at < now.end_ns;
-                 at = until) {
-                uint32_t khz = timeline_khz_at(&timeline->cpus[now.cpu], at, &until);
-                long microwatts = microwatts_at(model, now.cpu, khz);
-                double ns = (double)(MIN(until, now.end_ns) - at);
-                running_ns += ns;
-                unknown_ns += microwatts > 0 ? 0 : ns;
-                joules += (double)microwatts * ns / 1e15;
-            }
-        }
-    }
-    return unknown_ns < running_ns / 100 ? joules : NAN;
+    struct bill bill = {.model = model};
+    visit_running(timeline, charge, &bill);
+    return bill.unknown_ns < bill.running_ns / 100 ? bill.joules : NAN;
 }
 
 void energy_model_free(struct energy_model *model)

@@ -5,6 +5,7 @@
 #include "tools/ab/launch.h"
 #include "tools/ab/trial.h"
 #include "tools/ab/verdict.h"
+#include "tools/boost/keeper.h"
 #include "tools/cli/cli.h"
 #include "tools/report/analysis.h"
 #include "tools/report/memory.h"
@@ -24,7 +25,7 @@ static int choose_time_source(struct experiment *experiment)
     const char *separator = *error.remedy ? "; " : "";
     if (!experiment->span_glob)
         return cli_fail(wanted ? CLI_REFUSED : CLI_BAD_INPUT,
-                        "timing a thread's bursts needs BPF: %s%s%s", error.cause, separator,
+                        "timing another runtime's collections needs BPF: %s%s%s", error.cause, separator,
                         error.remedy);
     if (wanted)
         notes_add(&experiment->warnings, "no MHz or attribution without BPF: %s%s%s", error.cause,
@@ -35,6 +36,18 @@ static int choose_time_source(struct experiment *experiment)
     experiment->clock = text_format("the collector's own times%s",
                                     experiment->emulated ? ", under an emulated clock" : "");
     return CLI_DONE;
+}
+
+static void take_preset(struct experiment *experiment, const struct preset *preset)
+{
+    struct span_source *sources = experiment->sources;
+    size_t *count = &experiment->source_count;
+    if (preset->usdt)
+        *count += span_source_from_usdt(&sources[*count], preset->usdt);
+    for (const char *const *function = preset->functions; function && *function; function++)
+        *count += span_source_from_function(&sources[*count], *function);
+    if (preset->limit)
+        notes_add(&experiment->warnings, "%s", preset->limit);
 }
 
 static void choose_energy_source(struct bench *bench)
@@ -105,7 +118,7 @@ static int run_once(struct bench *bench, struct arm *arm, size_t order, uint64_t
     if (experiment->progress && isatty(fileno(experiment->progress)))
         fputs("\033[K", experiment->progress);
     if (experiment->stopped_early) {
-        free(run.rounds);
+        run_free(&run);
     } else {
         APPEND(arm->runs, arm->run_count) = run;
         show_progress(experiment, arm, &run, clock_now_ns() - start_ns);
@@ -132,8 +145,12 @@ static int run_passes(struct bench *bench)
 int experiment_run(struct experiment *experiment)
 {
     int status = choose_time_source(experiment);
+    if (status == CLI_DONE && choice_is_made(&experiment->choice))
+        status = keeper_check_proc();
     if (status != CLI_DONE)
         return status;
+    if (experiment->choice.preset)
+        take_preset(experiment, experiment->choice.preset);
     struct bench bench = {.experiment = experiment};
     choose_energy_source(&bench);
     stop_signals_catch();

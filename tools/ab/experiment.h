@@ -3,6 +3,9 @@
 #define RAMPGC_TOOLS_AB_EXPERIMENT_H
 
 #include "bridge/policy.h"
+#include "tools/ab/cost.h"
+#include "tools/boost/choice.h"
+#include "tools/record/span_source.h"
 #include "tools/report/reference.h"
 
 #define AB_MAX_ARMS 32
@@ -25,6 +28,7 @@ struct run {
     struct boost_seen boost;
     double late_frames;
     double joules;
+    struct cost cost;
 };
 
 struct arm {
@@ -45,8 +49,8 @@ enum energy_source {
 struct experiment {
     char *const *command;
     const char *base_options; /* every arm's options follow these */
-    const char *span_glob;    /* NULL for the bursts of thread_glob */
-    const char *thread_glob;  /* the threads to clamp from outside, or NULL */
+    const char *span_glob;    /* NULL for the collections in the bursts of `choice` */
+    struct choice choice;     /* the threads to clamp from outside, if any */
     struct reference_options reference;
     const char *root; /* see sched/sysfile.h */
     long runs;
@@ -57,6 +61,8 @@ struct experiment {
     size_t arm_count;
 
     bool traced; /* false: the times are the census's. Turns false if BPF is refused. */
+    struct span_source sources[SPAN_SOURCE_LIMIT]; /* the preset's */
+    size_t source_count;
     char *span_name;
     char *clock; /* in words */
     bool emulated;
@@ -75,11 +81,15 @@ int experiment_add_sweep(struct experiment *experiment, const char *list);
 /* What goes in RAMPGC_OPTIONS for one arm, for free(). */
 char *experiment_options(const struct experiment *experiment, const struct arm *arm);
 
+/* The shell line that runs the command as that arm does, for free(). NULL if it changes nothing. */
+char *experiment_line_for(const struct experiment *experiment, const struct arm *arm);
+
 /* Runs every arm once in each pass, in a fresh random order. What was measured before a failure or
  * a signal is kept. */
 int experiment_run(struct experiment *experiment);
 
 void experiment_free(struct experiment *experiment);
+void run_free(struct run *run);
 
 void boost_seen_add(struct boost_seen *seen, struct boost_seen more);
 const char *boost_seen_name(struct boost_seen seen);

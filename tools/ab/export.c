@@ -4,21 +4,37 @@
 #include "tools/report/memory.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static json_t *milliseconds(double ns)
 {
     return export_real(ns / 1e6);
 }
 
+/* Adds the fields to `object`, and returns that. */
+static json_t *with_cost(json_t *object, const struct cost *cost)
+{
+    json_t *clocks = cost->clocks.count ? must(json_array()) : json_null();
+    for (size_t i = 0; i < cost->clocks.count; i++)
+        if (cost->clocks.items[i].ns > 0)
+            json_array_append_new(clocks, json_pack("{sI so}", "mhz", (json_int_t)cost->clocks.items[i].mhz,
+                                                "ms", milliseconds(cost->clocks.items[i].ns)));
+    json_object_update_new(object, json_pack("{so so so}", "wall_ms", milliseconds(cost->wall_ns),
+                                             "cpu_ms", milliseconds(cost->cpu_ns), "time_at_clock", clocks));
+    return object;
+}
+
 static json_t *runs_to_json(const struct arm *arm)
 {
     json_t *runs = must(json_array());
-    for (const struct run *run = arm->runs; run < arm->runs + arm->run_count; run++)
-        json_array_append_new(runs, json_pack("{sI sI so so so}", "order", (json_int_t)run->order,
+    for (const struct run *run = arm->runs; run < arm->runs + arm->run_count; run++) {
+        json_t *object = json_pack("{sI sI so so so}", "order", (json_int_t)run->order,
                                               "rounds", (json_int_t)run->round_count, "median_ms",
                                               milliseconds(run_median_ns(run)), "late_frames",
                                               export_real(run->late_frames), "energy_j",
-                                              export_real(run->joules)));
+                                              export_real(run->joules));
+        json_array_append_new(runs, with_cost(object, &run->cost));
+    }
     return runs;
 }
 
@@ -51,7 +67,7 @@ static json_t *arm_to_json(const struct arm_figures *arm, bool traced)
     json_object_set_new(object, "late_frames", export_real(arm->late_frames));
     json_object_set_new(object, "energy_j", export_real(arm->joules));
     json_object_set_new(object, "runs", runs_to_json(arm->arm));
-    return object;
+    return with_cost(object, &arm->cost);
 }
 
 void results_to_json(FILE *out, const void *context)
@@ -71,6 +87,9 @@ void results_to_json(FILE *out, const void *context)
                         verdict->has_winner ? text_to_json(experiment->arms[verdict->best].name)
                                             : json_null());
     json_object_set_new(document, "verdict", notes_to_json(&sentences));
+    char *line = verdict_line(experiment, verdict);
+    json_object_set_new(document, "apply", line ? text_to_json(line) : json_null());
+    free(line);
     json_object_set_new(document, "warnings", notes_to_json(&experiment->warnings));
     json_object_set_new(document, "span",
                         experiment->span_name ? text_to_json(experiment->span_name) : json_null());

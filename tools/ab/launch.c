@@ -10,16 +10,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 enum {
     STOP_SIGNAL_COUNT = sizeof stop_signals / sizeof *stop_signals
 };
 static struct sigaction actions_before[STOP_SIGNAL_COUNT];
 static volatile sig_atomic_t caught;
 
+/* A JVM outlives SIGQUIT, and the recorder does not stop for it. */
 static void note_signal(int number)
 {
-    caught = number;
+    if (number == SIGQUIT)
+        raise(SIGTERM);
+    else
+        caught = number;
 }
 
 void stop_signals_catch(void)
@@ -62,7 +66,7 @@ static int wait_for(pid_t pid, const struct record_options *options)
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGCHLD);
     for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
-        if (actions_before[i].sa_handler != SIG_IGN)
+        if (actions_before[i].sa_handler != SIG_IGN && stop_signals[i] != SIGQUIT)
             sigaddset(&awaited, stop_signals[i]);
     sigprocmask(SIG_BLOCK, &awaited, &before);
     if (caught)

@@ -4,7 +4,7 @@
 
 #include "tools/record/record.h"
 
-/* Between these two, SIGINT, SIGTERM and SIGHUP are only noted. */
+/* Between these two, SIGINT, SIGTERM and SIGHUP are only noted, and SIGQUIT counts as SIGTERM. */
 void stop_signals_catch(void);
 void stop_signals_release(void);
 /* The one that came, or 0. */

@@ -1,6 +1,7 @@
 #include "tools/ab/measure.h"
 
 #include "sched/grant.h"
+#include "tools/ab/episodes.h"
 #include "tools/census/read.h"
 #include "tools/cli/cli.h"
 #include "tools/report/analysis.h"
@@ -94,14 +95,23 @@ static int take_rounds(struct experiment *experiment, const struct arm *arm,
                         "arm %s: --warmup %ld leaves none of its %zu rounds; lower it, or make the "
                         "command run for longer",
                         arm->name, experiment->warmup, most);
-    if (!experiment->span_glob)
+    if (!experiment->span_glob) {
+        char *options = choice_as_options(&experiment->choice);
+        cli_fail(CLI_BAD_INPUT,
+                 "arm %s: no thread of %s woke and slept again; ps -T shows the names, which the "
+                 "kernel cuts to 15 bytes",
+                 arm->name, options);
+        free(options);
+        return CLI_BAD_INPUT;
+    }
+    if (experiment->span_glob == experiment->sources[0].name)
         return cli_fail(CLI_BAD_INPUT,
-                        "arm %s: no thread named '%s' woke and slept again; ps -T shows the names, "
-                        "which the kernel cuts to 15 bytes",
-                        arm->name, experiment->thread_glob);
+                        "arm %s: the command made no collection; make it allocate more, or give "
+                        "it a smaller heap",
+                        arm->name);
     return cli_fail(CLI_BAD_INPUT,
                     "arm %s: the command gave no %s span; choose another with --span, or use "
-                    "--thread GLOB for a program that has another collector",
+                    "--preset or --thread for a program that has another collector",
                     arm->name, experiment->span_glob);
 }
 
@@ -133,6 +143,39 @@ static void warn_once(struct notes *warnings, const char *warning)
     notes_add(warnings, "%s", warning);
 }
 
+static void match_spans(const struct timeline *timeline, const struct reference *reference,
+                        struct matches *matches, struct notes *warnings)
+{
+    struct selection selection = {.span_globs = &matches->glob, .span_glob_count = 1};
+    struct analysis analysis = analyze(timeline, reference, &selection, GROUP_BY_NAME);
+    for (const struct kind *kind = analysis.kinds; kind < analysis.kinds + analysis.kind_count;
+         kind++)
+        for (size_t i = 0; i < kind->sample_count; i++)
+            add_round(matches, kind->name, kind->samples[i]);
+    *warnings = analysis.warnings;
+    analysis.warnings = (struct notes){0};
+    analysis_free(&analysis);
+}
+
+/* They go by their process, so that each has its own warm-up. */
+static void match_collections(const struct timeline *timeline, const struct reference *reference,
+                              const struct choice *choice, struct matches *matches,
+                              struct notes *warnings)
+{
+    size_t count;
+    struct episode *collections = find_collections(timeline, reference, choice, &count);
+    for (size_t i = 0; i < count; i++) {
+        char process[16];
+        snprintf(process, sizeof process, "%d", collections[i].pid);
+        add_round(matches, process, collections[i].time);
+    }
+    free(collections);
+    for (uint32_t i = 0; i < timeline->warning_count; i++)
+        notes_add(warnings, "%s", timeline->warnings[i]);
+    for (size_t i = 0; i < reference->warnings.count; i++)
+        notes_add(warnings, "%s", reference->warnings.lines[i]);
+}
+
 int measure_timeline(struct experiment *experiment, const struct arm *arm,
                      const struct timeline *timeline, struct run *run)
 {
@@ -143,22 +186,22 @@ int measure_timeline(struct experiment *experiment, const struct arm *arm,
     if (!experiment->clock)
         experiment->clock = describe_clock(timeline);
     experiment->emulated |= clock_is_emulated(timeline);
+    /* Loading and removing the probes is not the command's time. */
+    run->cost.wall_ns = (double)(timeline->end_ns - timeline->start_ns);
+    clock_times_of_timeline(&run->cost.clocks, timeline);
 
-    struct selection selection = {.thread_glob = experiment->thread_glob};
-    if (experiment->span_glob)
-        selection = (struct selection){.span_globs = &experiment->span_glob, .span_glob_count = 1};
     struct reference reference = reference_make(&experiment->reference, &timeline, 1);
-    struct analysis analysis = analyze(timeline, &reference, &selection, GROUP_BY_NAME);
     struct matches matches = {.glob = experiment->span_glob};
-    for (const struct kind *kind = analysis.kinds; kind < analysis.kinds + analysis.kind_count;
-         kind++)
-        for (size_t i = 0; i < kind->sample_count; i++)
-            add_round(&matches, kind->name, kind->samples[i]);
+    struct notes warnings = {0};
+    if (experiment->span_glob)
+        match_spans(timeline, &reference, &matches, &warnings);
+    else
+        match_collections(timeline, &reference, &experiment->choice, &matches, &warnings);
     int status = take_rounds(experiment, arm, &matches, run);
-    for (size_t i = 0; i < analysis.warnings.count && status == CLI_DONE; i++)
-        warn_once(&experiment->warnings, analysis.warnings.lines[i]);
+    for (size_t i = 0; i < warnings.count && status == CLI_DONE; i++)
+        warn_once(&experiment->warnings, warnings.lines[i]);
+    notes_free(&warnings);
     free_matches(&matches);
-    analysis_free(&analysis);
     reference_free(&reference);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "tools/ab/show.h"
 
+#include "tools/boost/shell.h"
 #include "tools/report/chart.h"
 #include "tools/report/page.h"
 #include "tools/report/report.h"
@@ -105,12 +106,54 @@ static struct table attribution_table(const struct verdict *verdict)
     return table;
 }
 
+static struct table cost_table(const struct verdict *verdict)
+{
+    struct table table = {0};
+    table_column(&table, TABLE_LEFT, "whole run");
+    table_column(&table, TABLE_RIGHT, "wall ms");
+    table_column(&table, TABLE_RIGHT, "CPU ms");
+    for (size_t i = 0; i < verdict->arm_count; i++) {
+        const struct arm_figures *arm = &verdict->arms[i];
+        table_cell(&table, "%s", arm->arm->name);
+        table_cell(&table, "%s", figure_ms(arm->cost.wall_ns).text);
+        table_cell(&table, "%s", figure_ms(arm->cost.cpu_ns).text);
+    }
+    return table;
+}
+
+/* A row for each clock that any arm had; empty where the clock is unknown. */
+static struct table clocks_table(const struct results *results)
+{
+    const struct verdict *verdict = results->verdict;
+    struct cost all = {0};
+    for (size_t i = 0; i < verdict->arm_count; i++)
+        cost_add(&all, &verdict->arms[i].cost, 1);
+    struct table table = {0};
+    if (all.clocks.count) {
+        table_column(&table, TABLE_LEFT,
+                     results->experiment->traced ? "CPU ms at" : "machine's ms at");
+        for (size_t i = 0; i < verdict->arm_count; i++)
+            table_column(&table, TABLE_RIGHT, verdict->arms[i].arm->name);
+    }
+    for (size_t row = 0; row < all.clocks.count; row++) {
+        long mhz = all.clocks.items[row].mhz;
+        table_cell(&table, "%ld MHz", mhz);
+        for (size_t i = 0; i < verdict->arm_count; i++)
+            table_cell(&table, "%s", figure_ms(clock_times_at(&verdict->arms[i].cost.clocks, mhz)).text);
+    }
+    cost_free(&all);
+    return table;
+}
+
 /* For free(). */
 static char *what_was_measured(const struct experiment *experiment)
 {
     if (experiment->span_name)
         return text_format("%s; %s", experiment->span_name, experiment->clock);
-    return text_format("bursts of %s; %s", experiment->thread_glob, experiment->clock);
+    char *options = choice_as_options(&experiment->choice);
+    char *text = text_format("collections in the bursts of %s; %s", options, experiment->clock);
+    free(options);
+    return text;
 }
 
 static struct notes conclusions(const struct results *results)
@@ -122,6 +165,13 @@ static struct notes conclusions(const struct results *results)
                                   ? "Energy is that of the CPU packages, whatever ran on them."
                                   : "Energy is an estimate from the kernel's energy model, for the "
                                     "command's running time alone.");
+    char *line = verdict_line(results->experiment, results->verdict);
+    if (line) {
+        notes_add(&sentences, "To apply it:");
+        notes_take(&sentences, line);
+    } else if (results->verdict->has_winner) {
+        notes_add(&sentences, "There is nothing to apply: run the command as it is.");
+    }
     return sentences;
 }
 
@@ -135,6 +185,10 @@ void results_to_text(FILE *out, const void *context)
     print_table_block(out, arms_table(results));
     if (results->experiment->traced)
         print_table_block(out, attribution_table(results->verdict));
+    print_table_block(out, cost_table(results->verdict));
+    struct table clocks = clocks_table(results);
+    if (clocks.cell_count)
+        print_table_block(out, clocks);
     struct notes sentences = conclusions(results);
     fputc('\n', out);
     notes_print(out, "", &sentences);
@@ -184,22 +238,24 @@ static void add_charts(FILE *out, const struct results *results)
     }
 }
 
-/* For free(). */
-static char *command_line(char *const *words)
+static void add_costs(FILE *out, const struct results *results)
 {
-    char *line = text_format("%s", *words);
-    while (*++words) {
-        char *longer = text_format("%s %s", line, *words);
-        free(line);
-        line = longer;
-    }
-    return line;
+    page_section(out, "What a run costs", "Means over whole runs of the command, warm-ups included.");
+    add_table(out, cost_table(results->verdict));
+    struct table clocks = clocks_table(results);
+    if (!clocks.cell_count)
+        return;
+    page_section(out, "Time at each clock",
+                 results->experiment->traced
+                     ? "The command's running time in a run, over all its threads."
+                     : "The time in a run for which the machine's clocks were set so, idle or not.");
+    add_table(out, clocks);
 }
 
 void results_to_html(FILE *out, const void *context)
 {
     const struct results *results = context;
-    char *title = command_line(results->experiment->command);
+    char *title = shell_join(results->experiment->command);
     char *measured = what_was_measured(results->experiment);
     struct notes sentences = conclusions(results);
     page_begin(out, "ab", title, measured);
@@ -209,6 +265,7 @@ void results_to_html(FILE *out, const void *context)
         out, "Arms",
         "The median is that of the runs' medians. Its interval comes from resampling whole runs.");
     add_table(out, arms_table(results));
+    add_costs(out, results);
     add_charts(out, results);
     page_section(out, "Options", NULL);
     add_table(out, options_table(results->experiment));

@@ -1,8 +1,9 @@
 #include "tools/ab/trial.h"
 
+#include "sched/clock.h"
 #include "tools/ab/launch.h"
 #include "tools/ab/measure.h"
-#include "tools/ab/outside.h"
+#include "tools/boost/keeper.h"
 #include "tools/cli/cli.h"
 #include "tools/report/memory.h"
 #include "tools/trace/read.h"
@@ -20,12 +21,29 @@
 struct trial {
     struct bench *bench;
     const struct arm *arm;
-    struct outside outside;
+    struct keeper keeper;
+    bool has_keeper;
+    int keeper_error;
     bool started;
     FILE *out;
     FILE *err;
     char *trace_path;
 };
+
+/* An arm without a boost has a keeper too, so that every arm bears the same search. */
+static void start_keeper(struct trial *trial, int pid)
+{
+    const struct experiment *experiment = trial->bench->experiment;
+    struct keeper_config config = {
+        .choice = &experiment->choice,
+        .clamp = arm_asks_for_boost(trial->arm) ? trial->arm->boost.clamp : 0,
+        .pid = pid,
+        .root = experiment->root,
+    };
+    keeper_open(&trial->keeper, &config);
+    trial->has_keeper = true;
+    trial->keeper_error = keeper_start(&trial->keeper);
+}
 
 static void on_tick(int pid, void *context)
 {
@@ -34,9 +52,9 @@ static void on_tick(int pid, void *context)
         rapl_start(&trial->bench->rapl);
     else if (trial->bench->experiment->energy_source == ENERGY_RAPL)
         rapl_update(&trial->bench->rapl);
+    if (!trial->started && choice_is_made(&trial->bench->experiment->choice))
+        start_keeper(trial, pid);
     trial->started = true;
-    if (trial->outside.glob)
-        outside_scan(&trial->outside, pid);
 }
 
 static void set_options(const struct trial *trial)
@@ -50,7 +68,7 @@ static void set_options(const struct trial *trial)
     free(options);
 }
 
-static enum record_status start_and_wait(struct trial *trial, struct record_result *result)
+static enum record_status start_and_wait(struct trial *trial, struct cost *cost, struct record_result *result)
 {
     struct experiment *experiment = trial->bench->experiment;
     set_options(trial);
@@ -60,15 +78,27 @@ static enum record_status start_and_wait(struct trial *trial, struct record_resu
         .envp = environ,
         .stdout_fd = fileno(trial->out),
         .stderr_fd = fileno(trial->err),
-        .thread_glob = experiment->span_glob ? NULL : experiment->thread_glob,
+        .sources = experiment->sources,
+        .source_count = experiment->source_count,
+        .thread_glob = experiment->span_glob ? NULL : "*",
         .sysfs_root = experiment->root,
         .on_tick = on_tick,
-        .tick_ms = experiment->thread_glob ? OUTSIDE_SCAN_MS : RAPL_TICK_MS,
+        .tick_ms = RAPL_TICK_MS,
         .context = trial,
     };
+    if (!experiment->traced)
+        clock_times_of_machine(&cost->clocks, experiment->root, -1);
+    double cpu_before_ns = children_cpu_ns();
+    uint64_t start_ns = clock_now_ns();
     enum record_status status =
         experiment->traced ? record_run(&options, result) : run_untraced(&options, result);
+    cost->wall_ns = (double)(clock_now_ns() - start_ns);
+    cost->cpu_ns = children_cpu_ns() - cpu_before_ns;
+    if (!experiment->traced)
+        clock_times_of_machine(&cost->clocks, experiment->root, 1);
     rapl_update(&trial->bench->rapl);
+    if (trial->has_keeper)
+        keeper_close(&trial->keeper);
     return status;
 }
 
@@ -144,6 +174,26 @@ static void remove_files(char **paths)
     free(paths);
 }
 
+static void take_tally(const struct trial *trial, struct run *run)
+{
+    struct experiment *experiment = trial->bench->experiment;
+    const struct tally *tally = &trial->keeper.tally;
+    run->boost = (struct boost_seen){tally->chosen > 0, tally->worst,
+                                     tally->chosen ? trial->keeper.clamps.clamp : 0,
+                                     tally->most_granted};
+    char *options = choice_as_options(&experiment->choice);
+    if (!tally->chosen)
+        notes_add(&experiment->warnings,
+                  "in some runs %s found no thread to clamp; check the name with ps -T, and that "
+                  "the thread lives for over %d ms",
+                  options, KEEPER_SLOWEST_SCAN_MS);
+    free(options);
+    if (tally->watch_error)
+        notes_take(&experiment->warnings, describe_watch_error(tally->watch_error));
+    if (tally->stuck)
+        notes_add(&experiment->warnings, "the kernel refused to take the clamp off some threads");
+}
+
 static int measure(const struct trial *trial, struct run *run)
 {
     struct experiment *experiment = trial->bench->experiment;
@@ -153,27 +203,27 @@ static int measure(const struct trial *trial, struct run *run)
     int status = experiment->traced ? measure_trace(trial, run)
                                     : measure_census(experiment, trial->arm, censuses, run);
     remove_files(censuses);
-    if (experiment->thread_glob) {
-        run->boost = trial->outside.boost;
-        if (!run->boost.known)
-            notes_add(&experiment->warnings,
-                      "in some runs no thread named '%s' was found to clamp; check the name with "
-                      "ps -T, and that the thread lives for over %d ms",
-                      experiment->thread_glob, OUTSIDE_SCAN_MS);
-    }
+    if (trial->has_keeper)
+        take_tally(trial, run);
     return status;
 }
 
 static int run_and_measure(struct trial *trial, struct run *run)
 {
     struct record_result result;
-    enum record_status status = start_and_wait(trial, &result);
+    enum record_status status = start_and_wait(trial, &run->cost, &result);
     if (status != RECORD_DONE)
         return cli_fail(status == RECORD_BAD_INPUT ? CLI_BAD_INPUT : CLI_REFUSED, "%s%s%s",
                         result.error.cause, *result.error.remedy ? "; " : "", result.error.remedy);
-    trial->bench->experiment->signal = result.interrupted;
+    struct experiment *experiment = trial->bench->experiment;
+    experiment->signal = result.interrupted;
     if (result.interrupted)
         return CLI_DONE;
+    if (trial->keeper_error)
+        return cli_fail(CLI_REFUSED, "cannot start a thread: %s", strerror(-trial->keeper_error));
+    /* The first run settles how all are timed. */
+    if (run->order == 1 && !experiment->span_glob && result.found_source)
+        experiment->span_glob = experiment->sources[0].name;
     return result.exit_status ? refuse_failed_command(trial, result.exit_status)
                               : measure(trial, run);
 }
@@ -191,8 +241,6 @@ int trial_run(struct bench *bench, const struct arm *arm, struct run *run)
     struct trial trial = {
         .bench = bench,
         .arm = arm,
-        .outside = {.glob = bench->experiment->thread_glob,
-                    .clamp = arm_asks_for_boost(arm) ? arm->boost.clamp : 0},
         .trace_path = text_format("%s/trace", bench->folder),
     };
     trial.out = create_in(bench->folder, "out");
@@ -200,7 +248,6 @@ int trial_run(struct bench *bench, const struct arm *arm, struct run *run)
     int status = trial.err ? run_and_measure(&trial, run)
                            : cli_fail(CLI_REFUSED, "cannot write in %s: %s; set TMPDIR",
                                       bench->folder, strerror(errno));
-    outside_finish(&trial.outside);
     if (trial.out)
         fclose(trial.out);
     if (trial.err)

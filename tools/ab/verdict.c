@@ -27,6 +27,7 @@ static struct arm_figures figures_of(const struct arm *arm)
         boost_seen_add(&figures.boost, run->boost);
         figures.late_frames += run->late_frames;
         figures.joules += run->joules;
+        cost_add(&figures.cost, &run->cost, 1 / (double)arm->run_count);
     }
     stats_sort(figures.medians.sorted, arm->run_count);
     figures.summary = summarize(figures.rounds, round_count);
@@ -81,6 +82,7 @@ void verdict_free(struct verdict *verdict)
     for (size_t i = 0; i < verdict->arm_count; i++) {
         free(verdict->arms[i].medians.sorted);
         free(verdict->arms[i].rounds);
+        cost_free(&verdict->arms[i].cost);
     }
 }
 
@@ -151,7 +153,13 @@ void verdict_explain(const struct experiment *experiment, const struct verdict *
     }
 }
 
-void verdict_warn(const struct verdict *verdict, struct notes *warnings)
+char *verdict_line(const struct experiment *experiment, const struct verdict *verdict)
+{
+    return verdict->has_winner ? experiment_line_for(experiment, &experiment->arms[verdict->best])
+                               : NULL;
+}
+
+void verdict_warn(const struct experiment *experiment, const struct verdict *verdict, struct notes *warnings)
 {
     for (size_t i = 0; i < verdict->arm_count; i++) {
         const struct arm_figures *figures = &verdict->arms[i];
@@ -164,7 +172,7 @@ void verdict_warn(const struct verdict *verdict, struct notes *warnings)
             notes_add(warnings,
                       "a boost was asked for and not applied (%s); rampgc doctor says why",
                       boost_seen_name(figures->boost));
-        else if (boost_went_unheard(figures))
+        else if (boost_went_unheard(figures) && !choice_is_made(&experiment->choice))
             notes_add(warnings,
                       "nothing in %s was seen to be boosted; the collector boosts only a major "
                       "cycle that is asked for, waited for or assisted",

@@ -13,6 +13,7 @@ struct arm_figures {
     struct boost_seen boost;
     double late_frames; /* means per run */
     double joules;
+    struct cost cost;
 };
 
 enum standing {
@@ -38,7 +39,9 @@ double run_median_ns(const struct run *run);
 /* The verdict in plain words. */
 void verdict_explain(const struct experiment *experiment, const struct verdict *verdict,
                      struct notes *sentences);
+/* The shell line that applies the winner, for free(); NULL if there is nothing to apply. */
+char *verdict_line(const struct experiment *experiment, const struct verdict *verdict);
 /* What the reader should know about the boosts and the number of runs. */
-void verdict_warn(const struct verdict *verdict, struct notes *warnings);
+void verdict_warn(const struct experiment *experiment, const struct verdict *verdict, struct notes *warnings);
 
 #endif

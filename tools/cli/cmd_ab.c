@@ -18,15 +18,16 @@ static const char usage[] =
     "       rampgc ab --sweep CLAMPS [OPTIONS] -- COMMAND...\n"
     "\n"
     "Runs the command under each arm's RAMPGC_OPTIONS, interleaved in random order, and says\n"
-    "whether one arm's collections are faster than all the others'.\n"
+    "whether one arm's collections are faster than all the others', and what its runs cost.\n"
     "\n"
     "  --arm NAME:OPTIONS  such as idle:boost=off or boosted:boost=1024,nursery=4m\n"
     "  --sweep CLAMPS      an arm for each clamp, as in 0,256,512,1024\n"
     "  --runs N            runs of each arm (10)\n"
     "  --warmup ROUNDS     rounds to drop from the start of each run (8, but at most half)\n"
     "  --span GLOB         the span to measure (gc.major)\n"
-    "  --thread GLOB       set each arm's boost=N from outside, on these threads of any program,\n"
-    "                      and measure their wake-to-sleep bursts unless --span is given\n"
+    "  --preset NAME       set each arm's boost=N from outside, as rampgc boost does, and time the\n"
+    "                      collections of " PRESET_NAMES "\n"
+    "  --thread GLOB       the same for these threads of any program; give it as often as needed\n"
     "  --no-bpf            use the collector's own times, as where BPF is refused\n"
     "  --max-mhz LIST, --capacity LIST  as for rampgc report\n"
     "  --json              print JSON\n"
@@ -78,7 +79,9 @@ static int parse_option(struct arguments *arguments, int option, char **argv)
     case 's':
         return parse_text("--span", &experiment->span_glob);
     case 't':
-        return parse_text("--thread", &experiment->thread_glob);
+        return choice_add_glob(&experiment->choice, optarg);
+    case 'P':
+        return choice_set_preset(&experiment->choice, optarg);
     case 'n':
         experiment->traced = false;
         return CLI_DONE;
@@ -122,6 +125,7 @@ static int parse(struct arguments *arguments, int argc, char **argv)
         {"warmup", required_argument, NULL, 'w'},
         {"span", required_argument, NULL, 's'},
         {"thread", required_argument, NULL, 't'},
+        {"preset", required_argument, NULL, 'P'},
         {"no-bpf", no_argument, NULL, 'n'},
         {"max-mhz", required_argument, NULL, 'm'},
         {"capacity", required_argument, NULL, 'k'},
@@ -145,7 +149,7 @@ static int parse(struct arguments *arguments, int argc, char **argv)
     if (optind == argc)
         return cli_fail(CLI_BAD_INPUT, "no command to run; put it after --");
     experiment->command = argv + optind;
-    if (!experiment->span_glob && !experiment->thread_glob)
+    if (!experiment->span_glob && !choice_is_made(&experiment->choice))
         experiment->span_glob = "gc.major";
     return arguments->html_path ? check_folder_of(arguments->html_path) : CLI_DONE;
 }
@@ -159,10 +163,10 @@ static int show(struct arguments *arguments)
             return CLI_DONE;
     struct verdict verdict;
     verdict_make(experiment, &verdict);
-    verdict_warn(&verdict, &experiment->warnings);
+    verdict_warn(experiment, &verdict, &experiment->warnings);
     struct results results = {experiment, &verdict};
-    (arguments->print ? arguments->print : results_to_text)(stdout, &results);
     print_warnings(&experiment->warnings);
+    (arguments->print ? arguments->print : results_to_text)(stdout, &results);
     int status = arguments->html_path
                      ? output_write(arguments->html_path, results_to_html, &results)
                      : CLI_DONE;

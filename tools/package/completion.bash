@@ -26,10 +26,11 @@ _rampgc() {
 
     [[ $1 == *-workload ]] || program+=("${COMP_WORDS[1]}")
     help=$("${program[@]}" --help 2>/dev/null)
-    case $previous in
-    -p | --pid) _rampgc_offer "$(cd /proc && compgen -G '[0-9]*')" ;;
-    --preset) _rampgc_offer "hotspot cpython" ;;
-    --clock) _rampgc_offer "auto cpufreq cycles cpu-clock" ;;
+    case ${COMP_WORDS[1]}:$previous in
+    *:-p | *:--pid) _rampgc_offer "$(cd /proc && compgen -G '[0-9]*')" ;;
+    record:--preset) _rampgc_offer "hotspot cpython" ;;
+    *:--preset) _rampgc_offer "hotspot art mono coreclr v8" ;;
+    *:--clock) _rampgc_offer "auto cpufreq cycles cpu-clock" ;;
     *) [[ $word != -* ]] || _rampgc_offer "--help $(grep -oE -e '--[a-z][a-z-]*' <<<"$help")" ;;
     esac
 }

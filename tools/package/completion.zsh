@@ -13,11 +13,12 @@ elif ((dashes < CURRENT)); then
     _normal
 else
     [[ $service == *-workload ]] || program+=($words[2])
-    case $words[CURRENT-1]:$PREFIX in
-    (-p|--pid):*) _pids ;;
-    --preset:*) compadd hotspot cpython ;;
-    --clock:*) compadd auto cpufreq cycles cpu-clock ;;
-    *:-*) compadd -- --help $($program --help 2>/dev/null | grep -oE -e '--[a-z][a-z-]*') ;;
+    case $words[2]:$words[CURRENT-1]:$PREFIX in
+    *:(-p|--pid):*) _pids ;;
+    record:--preset:*) compadd hotspot cpython ;;
+    *:--preset:*) compadd hotspot art mono coreclr v8 ;;
+    *:--clock:*) compadd auto cpufreq cycles cpu-clock ;;
+    *:*:-*) compadd -- --help $($program --help 2>/dev/null | grep -oE -e '--[a-z][a-z-]*') ;;
     *) _files ;;
     esac
 fi

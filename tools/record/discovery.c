@@ -215,6 +215,11 @@ void discovery_forget(struct discovery *discovery, int pid)
             link = &(*link)->next;
 }
 
+bool discovery_found_source(const struct discovery *discovery)
+{
+    return discovery->found > BIT(PROBE_OWN_SOURCE);
+}
+
 /* Sources of one name are alternatives, such as a function's symbol in two versions. */
 static bool has_found_spans_named(const struct discovery *discovery, const char *name)
 {

@@ -17,6 +17,9 @@ struct discovery;
 
 struct discovery *discovery_new(const struct discovery_config *config);
 /* Detaches everything. */
+/* Whether it has found any but the collector's own. */
+bool discovery_found_source(const struct discovery *discovery);
+
 void discovery_free(struct discovery *discovery);
 
 /* Which of a process's code may have run unobserved. */

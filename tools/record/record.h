@@ -62,6 +62,7 @@ struct record_result {
     int exit_status;   /* the command's, or 128 plus its signal; 0 for a PID */
     int interrupted;   /* SIGINT, SIGTERM or SIGHUP if one arrived meanwhile, else 0 */
     bool left_running; /* the command outlived the interrupt, and SIGTERM */
+    bool found_source; /* some traced program had the probes of one of `sources` */
     uint64_t spans;
     uint64_t events;
     uint64_t lost_events;

@@ -176,6 +176,7 @@ void recording_finish(struct recording *recording)
     if (recording->status == RECORD_DONE)
         warn_of_gaps(recording);
 
+    result->found_source = recording->discovery && discovery_found_source(recording->discovery);
     result->lost_events = probes_lost(recording->probes);
     writer_finish(recording->writer, end_ns, result->lost_events);
     result->events = writer_counts(recording->writer).events;
