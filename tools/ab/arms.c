@@ -20,9 +20,8 @@ static int take_option(struct experiment *experiment, struct arm *arm, char *opt
         return cli_fail(CLI_BAD_INPUT, "arm %s: boost=%s; write " BOOST_POLICY_SYNTAX, arm->name,
                         option);
     else if (choice_is_made(&experiment->choice) && arm->boost.mode == BOOST_MODE_DEADLINE)
-        return cli_fail(CLI_BAD_INPUT,
-                        "arm %s: %s sets a fixed clamp; write off or 0 to 1024", arm->name,
-                        experiment->choice.preset ? "--preset" : "--thread");
+        return cli_fail(CLI_BAD_INPUT, "arm %s: %s sets a fixed clamp; write off or 0 to 1024",
+                        arm->name, experiment->choice.preset ? "--preset" : "--thread");
     return CLI_DONE;
 }
 
@@ -53,7 +52,8 @@ int experiment_add_arm(struct experiment *experiment, const char *text)
     *arm = (struct arm){
         .name = must(strndup(text, length)),
         .options = must(strdup(text + length + (text[length] == ':'))),
-        .boost = choice_is_made(&experiment->choice) ? (struct boost_policy){0} : BOOST_POLICY_DEFAULT,
+        .boost =
+            choice_is_made(&experiment->choice) ? (struct boost_policy){0} : BOOST_POLICY_DEFAULT,
         .other_options = must(json_object()),
     };
     for (const struct arm *other = experiment->arms; other < arm; other++)
@@ -103,9 +103,9 @@ char *experiment_line_for(const struct experiment *experiment, const struct arm 
     bool sets_clamp = is_outside && arm_asks_for_boost(arm);
     char *options = experiment_options(experiment, arm);
     bool sets_options = is_outside ? json_object_size(arm->other_options) > 0 : *options;
-    char *command = sets_clamp
-                        ? choice_as_command(&experiment->choice, arm->boost.clamp, experiment->command)
-                        : shell_join(experiment->command);
+    char *command =
+        sets_clamp ? choice_as_command(&experiment->choice, arm->boost.clamp, experiment->command)
+                   : shell_join(experiment->command);
     char *quoted = shell_quote(options);
     char *line = NULL;
     if (sets_options)

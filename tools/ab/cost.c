@@ -87,13 +87,15 @@ static void add_running(uint32_t cpu, uint32_t khz, double ns, void *context)
 void clock_times_of_timeline(struct clock_times *times, const struct timeline *timeline)
 {
     bool is_counted = timeline->clock_source == CLOCK_SOURCE_CYCLES;
-    visit_running(timeline, add_running, &(struct binning){times, is_counted ? COUNTED_STEP_MHZ : 1});
+    visit_running(timeline, add_running,
+                  &(struct binning){times, is_counted ? COUNTED_STEP_MHZ : 1});
 }
 
 /* Each line is a frequency in kHz and its time in clock ticks. */
 void clock_times_of_machine(struct clock_times *times, const char *root, double weight)
 {
-    char *pattern = text_format("%s/sys/devices/system/cpu/cpufreq/policy*/stats/time_in_state", root);
+    char *pattern =
+        text_format("%s/sys/devices/system/cpu/cpufreq/policy*/stats/time_in_state", root);
     double tick_ns = 1e9 / (double)sysconf(_SC_CLK_TCK);
     glob_t found = {0};
     glob(pattern, 0, NULL, &found);
@@ -102,7 +104,8 @@ void clock_times_of_machine(struct clock_times *times, const char *root, double 
         sysfile_text(text, sizeof text, "", "%s", found.gl_pathv[i]);
         char *at = text;
         for (long khz; (khz = strtol(at, &at, 10)) > 0;)
-            clock_times_add(times, nearest_mhz(khz, 1), weight * tick_ns * (double)strtoll(at, &at, 10));
+            clock_times_add(times, nearest_mhz(khz, 1),
+                            weight * tick_ns * (double)strtoll(at, &at, 10));
     }
     globfree(&found);
     free(pattern);

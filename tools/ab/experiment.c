@@ -25,8 +25,8 @@ static int choose_time_source(struct experiment *experiment)
     const char *separator = *error.remedy ? "; " : "";
     if (!experiment->span_glob)
         return cli_fail(wanted ? CLI_REFUSED : CLI_BAD_INPUT,
-                        "timing another runtime's collections needs BPF: %s%s%s", error.cause, separator,
-                        error.remedy);
+                        "timing another runtime's collections needs BPF: %s%s%s", error.cause,
+                        separator, error.remedy);
     if (wanted)
         notes_add(&experiment->warnings, "no MHz or attribution without BPF: %s%s%s", error.cause,
                   separator, error.remedy);

@@ -17,10 +17,12 @@ static json_t *with_cost(json_t *object, const struct cost *cost)
     json_t *clocks = cost->clocks.count ? must(json_array()) : json_null();
     for (size_t i = 0; i < cost->clocks.count; i++)
         if (cost->clocks.items[i].ns > 0)
-            json_array_append_new(clocks, json_pack("{sI so}", "mhz", (json_int_t)cost->clocks.items[i].mhz,
-                                                "ms", milliseconds(cost->clocks.items[i].ns)));
-    json_object_update_new(object, json_pack("{so so so}", "wall_ms", milliseconds(cost->wall_ns),
-                                             "cpu_ms", milliseconds(cost->cpu_ns), "time_at_clock", clocks));
+            json_array_append_new(clocks,
+                                  json_pack("{sI so}", "mhz", (json_int_t)cost->clocks.items[i].mhz,
+                                            "ms", milliseconds(cost->clocks.items[i].ns)));
+    json_object_update_new(object,
+                           json_pack("{so so so}", "wall_ms", milliseconds(cost->wall_ns), "cpu_ms",
+                                     milliseconds(cost->cpu_ns), "time_at_clock", clocks));
     return object;
 }
 
@@ -28,11 +30,10 @@ static json_t *runs_to_json(const struct arm *arm)
 {
     json_t *runs = must(json_array());
     for (const struct run *run = arm->runs; run < arm->runs + arm->run_count; run++) {
-        json_t *object = json_pack("{sI sI so so so}", "order", (json_int_t)run->order,
-                                              "rounds", (json_int_t)run->round_count, "median_ms",
-                                              milliseconds(run_median_ns(run)), "late_frames",
-                                              export_real(run->late_frames), "energy_j",
-                                              export_real(run->joules));
+        json_t *object = json_pack(
+            "{sI sI so so so}", "order", (json_int_t)run->order, "rounds",
+            (json_int_t)run->round_count, "median_ms", milliseconds(run_median_ns(run)),
+            "late_frames", export_real(run->late_frames), "energy_j", export_real(run->joules));
         json_array_append_new(runs, with_cost(object, &run->cost));
     }
     return runs;

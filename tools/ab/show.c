@@ -139,7 +139,8 @@ static struct table clocks_table(const struct results *results)
         long mhz = all.clocks.items[row].mhz;
         table_cell(&table, "%ld MHz", mhz);
         for (size_t i = 0; i < verdict->arm_count; i++)
-            table_cell(&table, "%s", figure_ms(clock_times_at(&verdict->arms[i].cost.clocks, mhz)).text);
+            table_cell(&table, "%s",
+                       figure_ms(clock_times_at(&verdict->arms[i].cost.clocks, mhz)).text);
     }
     cost_free(&all);
     return table;
@@ -240,15 +241,17 @@ static void add_charts(FILE *out, const struct results *results)
 
 static void add_costs(FILE *out, const struct results *results)
 {
-    page_section(out, "What a run costs", "Means over whole runs of the command, warm-ups included.");
+    page_section(out, "What a run costs",
+                 "Means over whole runs of the command, warm-ups included.");
     add_table(out, cost_table(results->verdict));
     struct table clocks = clocks_table(results);
     if (!clocks.cell_count)
         return;
-    page_section(out, "Time at each clock",
-                 results->experiment->traced
-                     ? "The command's running time in a run, over all its threads."
-                     : "The time in a run for which the machine's clocks were set so, idle or not.");
+    page_section(
+        out, "Time at each clock",
+        results->experiment->traced
+            ? "The command's running time in a run, over all its threads."
+            : "The time in a run for which the machine's clocks were set so, idle or not.");
     add_table(out, clocks);
 }
 

@@ -68,7 +68,8 @@ static void set_options(const struct trial *trial)
     free(options);
 }
 
-static enum record_status start_and_wait(struct trial *trial, struct cost *cost, struct record_result *result)
+static enum record_status start_and_wait(struct trial *trial, struct cost *cost,
+                                         struct record_result *result)
 {
     struct experiment *experiment = trial->bench->experiment;
     set_options(trial);
@@ -178,9 +179,9 @@ static void take_tally(const struct trial *trial, struct run *run)
 {
     struct experiment *experiment = trial->bench->experiment;
     const struct tally *tally = &trial->keeper.tally;
-    run->boost = (struct boost_seen){tally->chosen > 0, tally->worst,
-                                     tally->chosen ? trial->keeper.clamps.clamp : 0,
-                                     tally->most_granted};
+    run->boost =
+        (struct boost_seen){tally->chosen > 0, tally->worst,
+                            tally->chosen ? trial->keeper.clamps.clamp : 0, tally->most_granted};
     char *options = choice_as_options(&experiment->choice);
     if (!tally->chosen)
         notes_add(&experiment->warnings,

@@ -159,7 +159,8 @@ char *verdict_line(const struct experiment *experiment, const struct verdict *ve
                                : NULL;
 }
 
-void verdict_warn(const struct experiment *experiment, const struct verdict *verdict, struct notes *warnings)
+void verdict_warn(const struct experiment *experiment, const struct verdict *verdict,
+                  struct notes *warnings)
 {
     for (size_t i = 0; i < verdict->arm_count; i++) {
         const struct arm_figures *figures = &verdict->arms[i];

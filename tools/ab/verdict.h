@@ -42,6 +42,7 @@ void verdict_explain(const struct experiment *experiment, const struct verdict *
 /* The shell line that applies the winner, for free(); NULL if there is nothing to apply. */
 char *verdict_line(const struct experiment *experiment, const struct verdict *verdict);
 /* What the reader should know about the boosts and the number of runs. */
-void verdict_warn(const struct experiment *experiment, const struct verdict *verdict, struct notes *warnings);
+void verdict_warn(const struct experiment *experiment, const struct verdict *verdict,
+                  struct notes *warnings);
 
 #endif

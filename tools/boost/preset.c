@@ -12,6 +12,39 @@
     "G1 Main Marker", "G1 Conc#*", "G1 Refi*", "ZDriver*", "ZWorker*", "XDriver", "XWorker#*", \
         "Shenand*", "CMS Main Thread"
 
+/* Many builds lack the USDT probes, but keep their symbols for crash reports. A pause is then the
+ * doit() of a VM operation, which is virtual and so never inlined. No one JDK has all of these. */
+#define PAUSE(mangled_class) "gc.hotspot=_ZN" #mangled_class "4doitEv"
+static const char *const hotspot_pauses[] = {
+    PAUSE(25VM_G1CollectForAllocation),
+    PAUSE(16VM_G1CollectFull),
+    PAUSE(24VM_G1TryInitiateConcMark),
+    PAUSE(20VM_G1PauseConcurrent),
+    PAUSE(15VM_G1Concurrent),
+    PAUSE(16VM_CGC_Operation),
+    PAUSE(23VM_G1IncCollectionPause),
+    PAUSE(31VM_ParallelCollectForAllocation),
+    PAUSE(20VM_ParallelGCCollect),
+    PAUSE(29VM_ParallelGCFailedAllocation),
+    PAUSE(21VM_ParallelGCSystemGC),
+    PAUSE(29VM_SerialCollectForAllocation),
+    PAUSE(18VM_SerialGCCollect),
+    PAUSE(26VM_GenCollectForAllocation),
+    PAUSE(17VM_GenCollectFull),
+    PAUSE(31VM_CollectForMetadataAllocation),
+    PAUSE(13VM_ZOperation),
+    PAUSE(21VM_ShenandoahInitMark),
+    PAUSE(31VM_ShenandoahFinalMarkStartEvac),
+    PAUSE(27VM_ShenandoahInitUpdateRefs),
+    PAUSE(28VM_ShenandoahFinalUpdateRefs),
+    PAUSE(23VM_ShenandoahFinalRoots),
+    PAUSE(26VM_ShenandoahDegeneratedGC),
+    PAUSE(19VM_ShenandoahFullGC),
+    NULL,
+};
+_Static_assert(sizeof hotspot_pauses / sizeof *hotspot_pauses <= SPAN_SOURCE_LIMIT,
+               "they must fit beside the USDT probes");
+
 #define V8_COLLECT "gc.v8=_ZN2v88internal4Heap24PerformGarbageCollectionENS0_16GarbageCollectorE"
 
 static const struct preset presets[] = {
@@ -19,6 +52,7 @@ static const struct preset presets[] = {
         .name = "hotspot",
         .threads = LIST(HOTSPOT_PAUSE_THREADS, HOTSPOT_CONCURRENT_THREADS),
         .usdt = SPAN_SOURCE_HOTSPOT,
+        .functions = hotspot_pauses,
         .pause_threads = LIST(HOTSPOT_PAUSE_THREADS),
     },
     {
@@ -32,7 +66,6 @@ static const struct preset presets[] = {
         .threads = LIST("SGen worker"),
         .limit = "Mono runs its pauses on the thread that allocates, with SGen's workers helping "
                  "only in concurrent and parallel modes",
-        .usdt = "gc.mono=mono:gc__begin,gc__end",
     },
     {
         .name = "coreclr",

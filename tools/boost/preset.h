@@ -14,7 +14,8 @@ struct preset {
     } pool;
     const char *limit; /* what a clamp on these threads does not reach, or NULL */
 
-    /* Collections are timed by probes, as `rampgc record` takes them, and else by bursts. */
+    /* Collections are timed by the first of these that a program has: USDT probes or functions,
+     * as `rampgc record` takes them, or the bursts of its threads. */
     const char *usdt;
     const char *const *functions;
     const char *const *pause_threads; /* NULL if the bursts of all `threads` count */

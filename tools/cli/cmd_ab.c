@@ -23,9 +23,11 @@ static const char usage[] =
     "  --arm NAME:OPTIONS  such as idle:boost=off or boosted:boost=1024,nursery=4m\n"
     "  --sweep CLAMPS      an arm for each clamp, as in 0,256,512,1024\n"
     "  --runs N            runs of each arm (10)\n"
-    "  --warmup ROUNDS     rounds to drop from the start of each run (8, but at most half)\n"
+    "  --warmup ROUNDS     rounds to drop from the start of each run (8, but at most half; none\n"
+    "                      with --preset)\n"
     "  --span GLOB         the span to measure (gc.major)\n"
-    "  --preset NAME       set each arm's boost=N from outside, as rampgc boost does, and time the\n"
+    "  --preset NAME       set each arm's boost=N from outside, as rampgc boost does, and time "
+    "the\n"
     "                      collections of " PRESET_NAMES "\n"
     "  --thread GLOB       the same for these threads of any program; give it as often as needed\n"
     "  --no-bpf            use the collector's own times, as where BPF is refused\n"
@@ -149,6 +151,9 @@ static int parse(struct arguments *arguments, int argc, char **argv)
     if (optind == argc)
         return cli_fail(CLI_BAD_INPUT, "no command to run; put it after --");
     experiment->command = argv + optind;
+    /* Such a runtime's early pauses differ as its heap grows, and its own log counts them all. */
+    if (experiment->choice.preset && experiment->warmup == AB_WARMUP_AUTO)
+        experiment->warmup = 0;
     if (!experiment->span_glob && !choice_is_made(&experiment->choice))
         experiment->span_glob = "gc.major";
     return arguments->html_path ? check_folder_of(arguments->html_path) : CLI_DONE;

@@ -9,6 +9,8 @@
 #include "tools/record/record.h"
 #include "tools/report/text.h"
 
+#define MOST_KINDS 16
+
 static const char usage[] =
     "usage: rampgc record -o FILE [OPTION...] (-p PID | -- COMMAND...)\n"
     "\n"
@@ -41,7 +43,7 @@ enum {
 
 struct request {
     struct record_options options;
-    struct span_source sources[SPAN_SOURCE_LIMIT];
+    struct span_source sources[MOST_KINDS];
     bool failure_is_shown;
     bool passes_status_on;
 };
@@ -68,9 +70,9 @@ static int add_source(struct request *request, bool (*parse)(struct span_source 
                       const char *option, const char *expected)
 {
     size_t count = request->options.source_count;
-    if (count == SPAN_SOURCE_LIMIT)
+    if (count == MOST_KINDS)
         return cli_fail(CLI_BAD_INPUT, "at most %d kinds of span can be recorded at once",
-                        SPAN_SOURCE_LIMIT);
+                        MOST_KINDS);
     if (!parse(&request->sources[count], optarg))
         return bad_value(option, expected);
     for (size_t i = 0; i < count; i++)

@@ -66,6 +66,27 @@ static bool is_function(const struct discovery *discovery, unsigned source)
     return !source_at(discovery, source)->provider[0];
 }
 
+/* Sources of one name are alternatives, such as a function's symbol in two versions. */
+static unsigned namesakes_of(const struct discovery *discovery, unsigned source)
+{
+    unsigned namesakes = 0;
+    for (unsigned other = 1; other <= discovery->config.source_count; other++)
+        if (strcmp(source_at(discovery, other)->name, source_at(discovery, source)->name) == 0)
+            namesakes |= BIT(other);
+    return namesakes;
+}
+
+/* A function stands in for USDT probes that a build lacks. Both would give each span twice. */
+static bool has_probes_in_place_of(const struct discovery *discovery, const struct file *file,
+                                   unsigned function)
+{
+    unsigned found = file->found & namesakes_of(discovery, function);
+    for (unsigned source = 1; source < function; source++)
+        if (found & BIT(source) && !is_function(discovery, source))
+            return true;
+    return false;
+}
+
 static int compare_files(const void *left, const void *right)
 {
     const struct file *a = left, *b = right;
@@ -93,7 +114,8 @@ static struct file *meet_file(struct discovery *discovery, const struct code_fil
 static bool needs_attaching(const struct scan *scan, const struct file *file, unsigned source)
 {
     if (!(file->examined & BIT(source)))
-        return true;
+        return !is_function(scan->discovery, source) ||
+               !has_probes_in_place_of(scan->discovery, file, source);
     if (!(file->found & BIT(source)) || !is_function(scan->discovery, source))
         return false;
     for (const struct attachment *at = scan->discovery->attachments; at; at = at->next)
@@ -136,7 +158,7 @@ static void note_attached(struct scan *scan, struct attachment *attachment,
     discovery->attachments = attachment;
     if (!is_late(scan, code) || (discovery->warned_late & BIT(attachment->source)))
         return;
-    discovery->warned_late |= BIT(attachment->source);
+    discovery->warned_late |= BIT(attachment->source) | namesakes_of(discovery, attachment->source);
     warn(discovery,
          "%s was already running when it was probed, so its first %s spans may be missing",
          code->name, source_at(discovery, attachment->source)->name);
@@ -220,15 +242,6 @@ bool discovery_found_source(const struct discovery *discovery)
     return discovery->found > BIT(PROBE_OWN_SOURCE);
 }
 
-/* Sources of one name are alternatives, such as a function's symbol in two versions. */
-static bool has_found_spans_named(const struct discovery *discovery, const char *name)
-{
-    for (unsigned index = 1; index <= discovery->config.source_count; index++)
-        if (discovery->found & BIT(index) && strcmp(source_at(discovery, index)->name, name) == 0)
-            return true;
-    return false;
-}
-
 void discovery_warn_of_missing(const struct discovery *discovery)
 {
     if (discovery->config.source_count == 0 && !discovery->found)
@@ -236,7 +249,8 @@ void discovery_warn_of_missing(const struct discovery *discovery)
                         "--preset, --usdt, --function or --thread");
     for (unsigned index = 1; index <= discovery->config.source_count; index++) {
         const struct span_source *source = source_at(discovery, index);
-        if (has_found_spans_named(discovery, source->name))
+        unsigned namesakes = namesakes_of(discovery, index);
+        if (namesakes & (discovery->found | (BIT(index) - 1)))
             continue;
         if (is_function(discovery, index))
             warn(discovery, "no traced program or library has the function %s; see nm and nm -D",

@@ -17,10 +17,10 @@ struct discovery;
 
 struct discovery *discovery_new(const struct discovery_config *config);
 /* Detaches everything. */
+void discovery_free(struct discovery *discovery);
+
 /* Whether it has found any but the collector's own. */
 bool discovery_found_source(const struct discovery *discovery);
-
-void discovery_free(struct discovery *discovery);
 
 /* Which of a process's code may have run unobserved. */
 enum lateness {

@@ -7,7 +7,7 @@
 #define SPAN_SOURCE_HOTSPOT "gc.hotspot=hotspot:gc__begin,gc__end"
 
 enum {
-    SPAN_SOURCE_LIMIT = 16
+    SPAN_SOURCE_LIMIT = 31 /* with the collector's own, a set of them fits a word */
 };
 
 struct span_source {
