@@ -18,6 +18,8 @@ TEST(the_table_and_the_verdict_are_printed_with_progress)
     assert_has(result.out, "\nfast off 3 12 10.0 10.0 to 10.0 10.0 1.0");
     assert_has(result.out, "Winner: fast, with a median of 10.0 ms.\n"
                            "slow takes 3.00 times as long as fast (3.00 to 3.00).\n");
+    assert_has(result.out, "\nwhole run wall ms CPU ms\n");
+    assert_has(result.out, "To apply it:\nRAMPGC_OPTIONS=boost=off,ms=10 ");
     assert_has(result.err, "run 6 of 6: ");
     assert_has(result.err, "fewer than 6 runs");
 }
@@ -142,6 +144,8 @@ static const struct {
     {AB "--html absent/page.html true", "cannot write absent/page.html"},
     {AB "--arm c:boost=deadline:5 --thread x true", "--thread sets a fixed clamp"},
     {AB "--thread x true", "needs BPF"},
+    {AB "--preset hotspot true", "needs BPF"},
+    {AB "--preset jvm true", "--preset takes hotspot, art, mono, coreclr or v8, not 'jvm'"},
     {AB "-- ./absent", "./absent"},
     {AB "-- true", "gave no gc.major span"},
     {AB "--warmup 8 -- " SUBJECT, "--warmup 8 leaves none of its 8 rounds"},

@@ -4,7 +4,6 @@
 #include "tests/support/text.h"
 #include "tools/ab/energy.h"
 #include "tools/ab/measure.h"
-#include "tools/ab/outside.h"
 #include "tools/ab/show.h"
 #include "tools/record/record.h"
 #include "tools/report/memory.h"
@@ -14,8 +13,6 @@
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define MS INT64_C(1000000)
@@ -60,8 +57,9 @@ static char *shown(void (*write)(FILE *, const void *), const struct experiment 
 
 static void run_two_arms(struct experiment *experiment, const char *script)
 {
-    char subject[] = TEST_SOURCE_DIR "/tests/ab/subject.sh";
-    char *command[] = {"sh", "-c", (char *)script, subject, NULL};
+    static char subject[] = TEST_SOURCE_DIR "/tests/ab/subject.sh";
+    static char *command[] = {"sh", "-c", NULL, subject, NULL};
+    command[2] = (char *)script;
     experiment->command = command;
     experiment->base_options = "";
     experiment->root = scratch_path(".");
@@ -70,7 +68,6 @@ static void run_two_arms(struct experiment *experiment, const char *script)
     ck_assert_int_eq(experiment_add_arm(experiment, "a:ms=10,boost=off"), 0);
     ck_assert_int_eq(experiment_add_arm(experiment, "b:ms=30,boost=512"), 0);
     ck_assert_int_eq(experiment_run(experiment), 0);
-    experiment->command = NULL;
 }
 
 TEST(rapl_sums_the_packages_across_a_wrap)
@@ -113,6 +110,7 @@ static struct timeline *three_rounds(uint32_t khz, const char *boost)
 {
     struct builder *builder = builder_new();
     builder_cpu_limits(builder, 0, 2400000, 1024);
+    builder_thread_name(builder, 7, text_of("marker"));
     if (khz)
         builder_frequency(builder, 0, 0, khz, CLOCK_SOURCE_EVENTS);
     for (int64_t start = 100 * MS; start <= 300 * MS; start += 100 * MS) {
@@ -189,42 +187,54 @@ TEST(traced_arms_get_mhz_and_the_attribution)
     experiment_free(&experiment);
 }
 
-/* A process with that name, below `depth` others. It writes its PID to `ready`, and lives until
- * `gate` is closed. */
-static pid_t start_named(const char *name, int depth, int ready, const int gate[2])
+TEST(a_win_from_outside_shows_its_cost_and_ends_with_the_line_that_applies_it)
 {
-    pid_t pid = fork();
-    if (pid)
-        return pid;
-    close(gate[1]);
-    while (depth-- > 0)
-        if (fork())
-            _exit(wait(NULL) < 0);
-    prctl(PR_SET_NAME, name);
-    pid = getpid();
-    _exit(write(ready, &pid, sizeof pid) < 0 || read(gate[0], &pid, 1) < 0);
+    struct experiment experiment = {.base_options = "",
+                                    .traced = true,
+                                    .command = (char *[]){"java", "-Dx=$(id)", "it's", NULL}};
+    ck_assert_int_eq(choice_set_preset(&experiment.choice, "hotspot"), 0);
+    ck_assert_int_eq(choice_add_glob(&experiment.choice, "my gc*"), 0);
+    ck_assert_int_eq(choice_add_glob(&experiment.choice, "marker"), 0);
+    ck_assert_int_eq(experiment_add_sweep(&experiment, "0,1024"), 0);
+    for (int i = 0; i < 4; i++) {
+        struct arm *arm = &experiment.arms[i % 2];
+        struct timeline *timeline =
+            i % 2 ? three_rounds(2400000, BOOSTED) : three_rounds(600000, UNBOOSTED);
+        struct run run = {.late_frames = NAN, .joules = NAN, .cost.cpu_ns = (i + 1) * 10e6};
+        ck_assert_int_eq(measure_timeline(&experiment, arm, timeline, &run), 0);
+        APPEND(arm->runs, arm->run_count) = run;
+        timeline_free(timeline);
+    }
+    char *text = shown(results_to_text, &experiment);
+    ck_assert_str_eq(strstr(text, "To apply it:"),
+                     "To apply it:\nrampgc boost --clamp 1024 --preset hotspot --thread 'my gc*' "
+                     "--thread marker -- java '-Dx=$(id)' 'it'\\''s'\n");
+    assert_has(text, "whole run ");
+    assert_has(text, "\n600 MHz ");
+    char *json = shown(results_to_json, &experiment);
+    assert_has(json, "\"apply\":\"rampgc boost --clamp 1024 ");
+    assert_has(json,
+               "\"wall_ms\":340.0,\"cpu_ms\":20.0,\"time_at_clock\":[{\"mhz\":600,\"ms\":120.0}]");
+    assert_has(json,
+               "\"wall_ms\":310.0,\"cpu_ms\":30.0,\"time_at_clock\":[{\"mhz\":2400,\"ms\":30.0}]");
+    free(json);
+    free(text);
+    experiment_free(&experiment);
 }
 
-TEST(only_matching_threads_of_the_commands_family_are_clamped)
+TEST(without_bpf_the_time_at_each_clock_is_the_machines)
 {
-    int ready[2], gate[2];
-    ck_assert(pipe(ready) == 0 && pipe(gate) == 0);
-    pid_t stranger, grandchild;
-    start_named("ab-test) 1", 0, ready[1], gate);
-    ck_assert_int_eq(read(ready[0], &stranger, sizeof stranger), sizeof stranger);
-    pid_t command = start_named("ab-test) 2", 2, ready[1], gate);
-    ck_assert_int_eq(read(ready[0], &grandchild, sizeof grandchild), sizeof grandchild);
-
-    struct outside outside = {.glob = "ab-test*", .clamp = 512};
-    outside_scan(&outside, command);
-    outside_scan(&outside, command);
-    ck_assert_uint_eq(outside.thread_count, 1);
-    ck_assert_int_eq(outside.threads[0].tid, grandchild);
-    ck_assert_int_eq(outside.boost.requested, 512);
-    ck_assert_int_ne(outside.boost.status, RAMP_BOOST_OFF);
-    outside_finish(&outside);
-    close(gate[1]);
-    ck_assert(wait(NULL) > 0 && wait(NULL) > 0);
+    run_command("d=sys/devices/system/cpu/cpufreq/policy0/stats; mkdir -p $d; "
+                "printf '600000 500\\n2400000 70\\n' >$d/time_in_state");
+    struct experiment experiment = {.span_glob = "gc.major"};
+    run_two_arms(&experiment,
+                 "\"$0\"; f=sys/devices/system/cpu/cpufreq/policy0/stats/time_in_state; "
+                 "awk 'NR == 2 { $2 += 3 } 1' $f >new; mv new $f");
+    char *json = shown(results_to_json, &experiment);
+    assert_has(json, "\"time_at_clock\":[{\"mhz\":2400,\"ms\":30.0}]");
+    ck_assert_double_gt(experiment.arms[0].runs[0].cost.cpu_ns, 0);
+    free(json);
+    experiment_free(&experiment);
 }
 
 TEST(any_programs_bursts_are_recorded_and_priced_by_the_energy_model)
@@ -238,7 +248,8 @@ TEST(any_programs_bursts_are_recorded_and_priced_by_the_energy_model)
                 "echo schedutil >$d/scaling_governor; echo made-up >$d/scaling_driver; done; "
                 "cp /sys/devices/system/cpu/online /sys/devices/system/cpu/possible "
                 "sys/devices/system/cpu");
-    struct experiment experiment = {.thread_glob = "sh", .traced = true};
+    struct experiment experiment = {.traced = true};
+    ck_assert_int_eq(choice_add_glob(&experiment.choice, "sh"), 0);
     run_two_arms(&experiment, "for i in 1 2 3 4; do sleep 0.05; done");
     ck_assert_int_eq(experiment.energy_source, ENERGY_MODEL);
     const struct run *run = &experiment.arms[1].runs[0];

@@ -9,6 +9,7 @@ static const struct {
     {"rampgc doc", "rampgc doctor"},
     {"rampgc record --no-h", "rampgc record --no-hold"},
     {"rampgc record --preset hot", "rampgc record --preset hotspot"},
+    {"rampgc boost --preset c", "rampgc boost --preset coreclr"},
     {"rampgc record --clock cy", "rampgc record --clock cycles"},
     {"rampgc record -o x -- rampgc-work", "rampgc record -o x -- rampgc-workload"},
     {"rampgc report --max", "rampgc report --max-mhz"},
@@ -29,14 +30,14 @@ TEST_LOOP(a_tab_completes_the_word, 2 * COUNT_OF(lines))
     ck_assert_str_eq(run.out, run_command("echo '%s'", lines[_i / 2].completed).out);
 }
 
-TEST(the_values_that_are_offered_are_those_that_record_takes)
+TEST(the_values_that_are_offered_are_those_that_the_commands_take)
 {
     ck_assert_str_eq(
-        run_command("for option in --preset --clock; do "
-                    "taken=$(rampgc record $option x 2>&1 | "
+        run_command("for use in 'record --preset' 'record --clock' 'boost --preset'; do "
+                    "option=${use#* }; taken=$(rampgc $use x 2>&1 | "
                     "sed -E 's/.* takes (.*), not .*/\\1/; s/,| or//g'); "
                     "grep -cE -e \"$option.* \\\"?$taken\\\"? ;;\" -h '" TEST_SOURCE_DIR
                     "'/tools/package/completion.*; done | xargs")
             .out,
-        "1 1 1 1\n");
+        "1 1 1 1 1 1\n");
 }

@@ -13,6 +13,8 @@
  * the short ones. Where the typical collection is small itself, a share of that is enough. */
 #define SURE_WORK_NS 250000.0
 #define SHARE_OF_TYPICAL 0.25
+/* Enough running time for a thread to get back to sleep once its work is done. */
+#define TIDYING_NS 50000
 
 static int by_process_and_start(const void *left, const void *right, void *threads)
 {
@@ -41,30 +43,64 @@ static struct span *chosen_bursts(const struct timeline *timeline, const struct 
     return bursts;
 }
 
-/* Joins the bursts from `*next` on. Returns whether the trace has the whole of them. */
-static bool join_bursts(const struct timeline *timeline, const struct reference *reference,
-                        const struct span **next, const struct span *end, struct episode *episode)
+/* The first burst after those that make one episode with `first`. */
+static const struct span *end_of_episode(const struct timeline *timeline, const struct span *first,
+                                         const struct span *end)
 {
-    const struct span *burst = *next;
-    *episode = (struct episode){.pid = timeline->threads[burst->thread].pid};
+    int32_t pid = timeline->threads[first->thread].pid;
+    const struct span *burst = first;
+    for (int64_t awake_ns = first->end_ns;
+         burst < end && timeline->threads[burst->thread].pid == pid &&
+         burst->start_ns - awake_ns <= LONGEST_GAP_NS;
+         burst++)
+        awake_ns = MAX(awake_ns, burst->end_ns);
+    return burst;
+}
+
+/* A collector often loses its CPU to the thread that it wakes, and then waits only to go to sleep.
+ * Returns when it last ran before that, or 0 for a burst that did next to nothing. */
+static int64_t end_of_work(const struct timeline *timeline, const struct span *burst,
+                           int64_t running_ns)
+{
+    int64_t end_ns = 0;
+    struct state_cursor cursor =
+        timeline_states(timeline, burst->thread, burst->start_ns, burst->end_ns);
+    for (struct state_interval now;
+         running_ns > TIDYING_NS && timeline_next_state(&cursor, &now);) {
+        if (now.state == THREAD_RUNNING) {
+            running_ns -= now.end_ns - now.start_ns;
+            end_ns = now.end_ns;
+        }
+    }
+    return end_ns;
+}
+
+/* Returns whether the trace has the whole of those bursts. */
+static bool join_bursts(const struct timeline *timeline, const struct reference *reference,
+                        const struct span *first, const struct span *end, struct episode *episode)
+{
+    *episode = (struct episode){.pid = timeline->threads[first->thread].pid};
     bool is_whole = true;
-    for (int64_t told_ns = burst->start_ns;
-         burst < end && timeline->threads[burst->thread].pid == episode->pid &&
-         burst->start_ns - told_ns <= LONGEST_GAP_NS;
-         burst++) {
-        is_whole &= burst->closed;
+    int64_t done_ns = 0;
+    for (const struct span *burst = first; burst < end; burst++) {
         struct attribution time = attribute(timeline, reference, burst);
         episode->work_ns += (double)(time.ns[PART_WORK] + time.ns[PART_UNKNOWN_CLOCK]);
-        if (burst->end_ns <= told_ns)
-            continue;
+        int64_t end_ns = end_of_work(timeline, burst, attribution_running(&time));
+        done_ns = MAX(done_ns, end_ns);
+        is_whole &= burst->closed;
+    }
+    int64_t told_ns = first->start_ns;
+    for (const struct span *burst = first; burst < end; burst++) {
         struct span rest = *burst;
         rest.start_ns = MAX(burst->start_ns, told_ns);
-        time = attribute(timeline, reference, &rest);
+        rest.end_ns = done_ns ? MIN(burst->end_ns, done_ns) : burst->end_ns;
+        if (rest.end_ns <= rest.start_ns)
+            continue;
+        struct attribution time = attribute(timeline, reference, &rest);
         time.ns[PART_SLEEPING] += rest.start_ns - told_ns;
         attribution_add(&episode->time, &time);
-        told_ns = burst->end_ns;
+        told_ns = rest.end_ns;
     }
-    *next = burst;
     return is_whole;
 }
 
@@ -91,8 +127,11 @@ struct episode *find_collections(const struct timeline *timeline, const struct r
     struct span *bursts = chosen_bursts(timeline, choice, &burst_count);
     struct episode *episodes = new_array(burst_count, sizeof *episodes);
     size_t all = 0;
-    for (const struct span *next = bursts; burst_count && next < bursts + burst_count;)
-        all += join_bursts(timeline, reference, &next, bursts + burst_count, &episodes[all]);
+    for (const struct span *first = bursts; burst_count && first < bursts + burst_count;) {
+        const struct span *next = end_of_episode(timeline, first, bursts + burst_count);
+        all += join_bursts(timeline, reference, first, next, &episodes[all]);
+        first = next;
+    }
     free(bursts);
 
     double typical_ns = typical_work_ns(episodes, all);

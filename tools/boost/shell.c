@@ -23,12 +23,8 @@ static bool is_printable(const char *word)
     return same;
 }
 
-void shell_write_word(FILE *out, const char *word)
+static void write_quoted(FILE *out, const char *word)
 {
-    if (needs_no_quotes(word)) {
-        fputs(word, out);
-        return;
-    }
     bool escapes = !is_printable(word);
     fputs(escapes ? "$'" : "'", out);
     for (const unsigned char *at = (const unsigned char *)word; *at; at++) {
@@ -40,6 +36,14 @@ void shell_write_word(FILE *out, const char *word)
             fputc(*at, out);
     }
     fputc('\'', out);
+}
+
+void shell_write_word(FILE *out, const char *word)
+{
+    if (needs_no_quotes(word))
+        fputs(word, out);
+    else
+        write_quoted(out, word);
 }
 
 char *shell_quote(const char *word)
@@ -55,7 +59,10 @@ char *shell_join(char *const *words)
     FILE *out = text_start(&text);
     for (char *const *word = words; *word; word++) {
         fputs(word == words ? "" : " ", out);
-        shell_write_word(out, *word);
+        if (word == words && strchr(*word, '=')) /* or it would be an assignment */
+            write_quoted(out, *word);
+        else
+            shell_write_word(out, *word);
     }
     return text_finish(&text);
 }

@@ -7,9 +7,8 @@
 static const char usage[] =
     "usage: rampgc boost [--clamp N] (--thread GLOB... | --preset NAME) (-p PID | -- COMMAND...)\n"
     "\n"
-    "Keeps a clamp on the collector threads of any program and its children, so that they run at "
-    "a\n"
-    "high clock as soon as they wake. It puts the clamps back when the program ends, or on "
+    "Keeps a clamp on the collector threads of any program and its children, so that they run\n"
+    "at a high clock as soon as they wake. It puts the clamps back when the program ends, or on\n"
     "Ctrl-C.\n"
     "\n"
     "      --clamp N         the threads' uclamp_min, from 1 to 1024 (1024)\n"

@@ -1,0 +1,3 @@
+ifneq ($(HAVE_JDK),)
+$(BUILD)/tests/ab: | $(BUILD)/java/record/Garbage.class
+endif

@@ -1,0 +1,2 @@
+$(BUILD)/tests/boost: $(call objects,tests/sched/fake_kernel.c)
+$(BUILD)/tests/boost: private SUITE_LIBS := -Wl,--wrap=syscall
