@@ -4,7 +4,7 @@ LAB_ARCHES := $(or $(ARCH),arm64 x86_64)
 LAB_MACHINES := plain big-little numa
 # The longest first, so that it does not run alone at the end.
 LAB_SCENARIOS := writes $(LAB_MACHINES) cross-heap awaited awaited-big-little policies frames ab \
-	memory placement
+	boost memory placement
 LAB_HELPERS := $(patsubst tests/lab/guest/%.c,$(STATIC)/%,$(wildcard tests/lab/guest/*.c))
 
 $(LAB_HELPERS): $(STATIC)/%: $(BUILD)/obj/tests/lab/guest/%.o $(LIBRAMPGC)

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/../.."
 
 (($# == 2)) || { echo "usage: run.sh arm64|x86_64 SCENARIO" >&2 && exit 2; }
 arch=$1 scenario=$2
-scenarios="plain, big-little, numa, cross-heap, awaited, awaited-big-little, policies, frames, ab, writes, memory or placement"
+scenarios="plain, big-little, numa, cross-heap, awaited, awaited-big-little, policies, frames, ab, boost, writes, memory or placement"
 machine=plain
 case $scenario in
 plain) title="two like cores" command=arms.sh ;;
@@ -19,6 +19,7 @@ awaited-big-little) title="the same on little and big cores" command=awaited.sh 
 policies) title="deadlines, refusals and caps" command=policies.sh ;;
 frames) title="a 60 Hz loop" command=frames.sh ;;
 ab) title="rampgc ab and doctor" command=ab.sh ;;
+boost) title="rampgc boost" command=boost.sh ;;
 writes) title="writes tracked by the kernel, and fork" command=writes.sh ;;
 memory) title="a cgroup's memory limit" command=memory.sh ;;
 placement) title="placement on two NUMA nodes" command=placement.sh machine=numa ;;

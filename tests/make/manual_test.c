@@ -35,7 +35,9 @@ TEST(no_word_of_the_docs_is_lost)
     ONLY_IN_THE_PLAIN_BUILD;
     struct command_result run = run_command(
         HELPERS "for doc in '" TEST_SOURCE_DIR "'/docs/*.md; do name=$(basename \"$doc\" .md); "
-                "echo $name; show '" MAN "'/man?/rampgc-$name.? | tr A-Z a-z | words >page; "
+                "echo $name; man='" MAN "'/man7/rampgc-$name.7; "
+                "[ -f \"$man\" ] || man='" MAN "'/man1/rampgc-${name%%-command}.1; "
+                "show \"$man\" | tr A-Z a-z | words >page; "
                 /* Less the title, link targets, the fences' languages and the tables' heads. */
                 "tac \"$doc\" | sed '$d; /^|[-:| ]*$/ { N; d; }; s/\\]([^)]*)//g; /^```/d' | "
                 "tr A-Z a-z | words | comm -23 - page | sed \"s/^/$name: /\" >&2; done");
@@ -53,4 +55,17 @@ TEST(a_table_becomes_a_list_and_a_link_names_its_page)
     ck_assert_str_eq(run.out, "# DESCRIPTION\n# THE KEYS\nBy key:\n\n`a`\n: *values:* x | y  \n"
                               "    *meaning:* see it (**rampgc-boost**(7)), this\n\n\n"
                               "    | [as](is) |\n");
+}
+
+TEST(a_command_and_a_topic_of_one_name_each_have_their_page)
+{
+    ONLY_IN_THE_PLAIN_BUILD;
+    ck_assert_int_eq(run_command("'" TEST_SOURCE_DIR "/tools/package/manual.sh' '" TEST_BUILD_DIR
+                                 "/bin' . 1 man1/rampgc-boost.1 man7/rampgc-boost.7")
+                         .status,
+                     0);
+    const char *command = run_command(HELPERS "show man1/rampgc-boost.1").out;
+    assert_has(command, "PRESETS");
+    assert_has(command, "(rampgc-boost(7))");
+    assert_has(run_command(HELPERS "show man7/rampgc-boost.7").out, "DEADLINES");
 }

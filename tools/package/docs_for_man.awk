@@ -4,7 +4,10 @@
 BEGIN {
     for (count = split(pages, list); count; count--) {
         split(list[count], parts, /[\/.]/)
-        section_of[parts[2]] = parts[3]
+        doc = substr(parts[2], length("rampgc-") + 1)
+        if (doc in reference_to) # a topic, which comes later in the list, has this command's name
+            doc = doc "-command"
+        reference_to[doc] = "**" parts[2] "**(" parts[3] ")"
     }
 }
 
@@ -16,8 +19,8 @@ function without_links(text,    link, label, page, done) {
         label = page = link
         gsub(/^!?\[|\]\(.*/, "", label)
         gsub(/^.*\]\(|(\.md)?(#.*)?\)$/, "", page)
-        if (("rampgc-" page) in section_of)
-            label = label " (**rampgc-" page "**(" section_of["rampgc-" page] "))"
+        if (page != "" && page in reference_to)
+            label = label " (" reference_to[page] ")"
         else if (page ~ /^https?:/)
             label = label " <" page ">"
         done = done label

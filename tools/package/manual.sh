@@ -48,12 +48,14 @@ see_also() {
         for page in "${pages[@]}"; do
             [[ ${page%.*} != */"$name" ]] || echo ".BR $name (${page##*.}),"
         done
-    done | sed '$s/,$//'
+    done | awk '!seen[$0]++' | sed '$s/,$//'
 }
 
 write_page() {
     local name=$1 section=$2 source=$docs/${1#rampgc-}.md summary related=(rampgc)
     if ((section == 1)); then
+        # A command that shares its name with a topic is told of in NAME-command.md.
+        [[ " ${pages[*]} " != *" man7/$name.7 "* ]] || source=${source%.md}-command.md
         summary=$(summary_of "$name")
     else
         summary=$(sed -n '1{s/^# //; s/`//g; p}' "$source")
