@@ -63,10 +63,10 @@ TEST(a_child_that_outlives_the_command_gets_its_clamp_back)
 
 TEST(an_interrupt_reaches_the_command_after_the_clamps_are_back)
 {
-    int status = escort_script(
-        prepare(0, 0),
-        "trap 'grep -q \"put back [1-9]\" said; exit $((40 + $?))' TERM; " ONCE_CLAMPED
-        "kill $PPID; while :; do sleep 0.01; done");
+    int status =
+        escort_script(prepare(0, 0),
+                      "trap 'grep -q \"left no clamp\" said; exit $((40 + $?))' TERM; " ONCE_CLAMPED
+                      "kill $PPID; while :; do sleep 0.01; done");
     ck_assert_int_eq(status, 40);
 }
 

@@ -132,6 +132,28 @@ TEST(heirs_get_what_they_would_have_inherited)
     }
 }
 
+TEST(heirs_that_start_together_are_told_apart)
+{
+    start_machine();
+    struct puppet parents[2], heirs[2];
+    for (int i = 0; i < 2; i++) {
+        puppet_start(&parents[i], "gc-parent");
+        set_clamps(parents[i].tid, 100 * i, 1024);
+    }
+    keep(getpid(), 800);
+    for (int i = 0; i < 2; i++)
+        puppet_spawn(&parents[i], &heirs[i], "helper");
+    keeper_close(&keeper);
+    for (int i = 0; i < 2; i++) {
+        puppet_end(&heirs[i]);
+        puppet_end(&parents[i]);
+    }
+    if (keeper.tally.watch_error)
+        SKIP("perf_event_open is refused, so no heir's parent is known");
+    ck_assert_int_eq(clamp_of(heirs[0].tid), 0);
+    ck_assert_int_eq(clamp_of(heirs[1].tid), 100);
+}
+
 TEST(an_equal_clamp_that_no_boosted_thread_handed_down_is_left_alone)
 {
     start_machine();
@@ -139,6 +161,7 @@ TEST(an_equal_clamp_that_no_boosted_thread_handed_down_is_left_alone)
     puppet_start(&boosted, "gc-1");
     keep(getpid(), 800);
     bool is_watched = !keeper.tally.watch_error;
+    puppet_rename(&boosted, "retired");
     puppet_start(&other, "render");
     set_clamps(other.tid, 800, 1024);
     scan();

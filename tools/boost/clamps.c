@@ -34,15 +34,30 @@ static bool bears_ours(const struct kept_thread *thread)
 }
 
 static void note_donor(struct clamps *clamps, const struct kept_thread *thread,
-                       enum spawning spawning)
+                       enum spawning spawning, int child)
 {
     donors_add(&clamps->donors, (struct donor){.pid = thread->member.pid,
                                                .group = thread->member.group,
-                                               .clamp = thread->borne,
+                                               .clamp = thread->ours,
                                                .own = thread->own,
                                                .spawning = spawning,
+                                               .child = child,
                                                .is_gone = !thread->is_listed,
                                                .noted_ns = clamps->updated_ns});
+}
+
+static void note_children(struct clamps *clamps, struct kept_thread *thread)
+{
+    struct watch *watch = &thread->watch;
+    watch_read(watch);
+    if (bears_ours(thread) || (watch->ring && thread->watched_until_ns)) {
+        for (int i = 0; i < watch->child_count; i++)
+            note_donor(clamps, thread, SPAWNED_SURELY, watch->children[i]);
+        enum spawning watched = watch->has_lost_news ? SPAWNED_SURELY : SPAWNED_NOTHING;
+        note_donor(clamps, thread, watch->ring ? watched : SPAWNED_MAYBE, 0);
+    }
+    watch->child_count = 0;
+    watch->has_lost_news = false;
 }
 
 /* Matching the listing to the threads that are known */
@@ -79,11 +94,7 @@ static void take_leave_of_the_gone(struct clamps *clamps, const struct family *f
         struct watch *watch = &thread->watch;
         if (!thread->is_listed && !thread->member.is_stray)
             thread->is_listed = !member_is_gone(&thread->member);
-        watch_read(watch);
-        enum spawning watched = watch->has_spawned ? SPAWNED_SURELY : SPAWNED_NOTHING;
-        if (bears_ours(thread))
-            note_donor(clamps, thread, watch->ring ? watched : SPAWNED_MAYBE);
-        watch->has_spawned = false;
+        note_children(clamps, thread);
         if (!thread->is_listed || watch->has_ended)
             watch_close(watch);
         if (thread->is_listed)
@@ -134,8 +145,10 @@ static void learn_own(struct clamps *clamps, struct kept_thread *thread, int now
     }
     thread->own = donor ? donor->own : now;
     thread->borne = now;
-    if (donor)
-        note_donor(clamps, thread, SPAWNED_MAYBE);
+    if (donor) {
+        thread->ours = now;
+        note_donor(clamps, thread, SPAWNED_MAYBE, 0);
+    }
 }
 
 static int change(struct clamps *clamps, struct kept_thread *thread, int wanted,
@@ -145,7 +158,8 @@ static int change(struct clamps *clamps, struct kept_thread *thread, int wanted,
     bool goes_back = wanted == thread->own;
     int error = goes_back ? put_back(tid, wanted, state) : uclamp_set_min(tid, wanted);
     if (goes_back && !error) {
-        note_donor(clamps, thread, SPAWNED_MAYBE);
+        if (!thread->watch.ring)
+            note_donor(clamps, thread, SPAWNED_MAYBE, 0);
         clamps->tally->put_back++;
     } else if (goes_back && error != -ESRCH && !thread->was_refused) {
         tally_stuck(clamps->tally, &thread->member, thread->borne, error);
@@ -153,6 +167,8 @@ static int change(struct clamps *clamps, struct kept_thread *thread, int wanted,
     thread->was_refused = error != 0;
     if (!error)
         thread->borne = wanted;
+    if (bears_ours(thread))
+        thread->ours = thread->borne;
     return error;
 }
 
@@ -186,8 +202,12 @@ static bool tend(struct clamps *clamps, struct kept_thread *thread)
     thread->was_refused &= thread->is_chosen == was_chosen;
 
     /* The watch comes first, so that it sees every child that can have the clamp. */
-    int watch_error =
-        tend_watch(thread, is_asked_for || (thread->is_chosen && thread->wants_watch));
+    if (was_chosen && !thread->is_chosen && bears_ours(thread))
+        thread->watched_until_ns = clamps->updated_ns + LONGEST_FORK_NS;
+    else if (thread->watched_until_ns < clamps->updated_ns)
+        thread->watched_until_ns = 0;
+    bool stays_watched = thread->wants_watch && (thread->is_chosen || thread->watched_until_ns);
+    int watch_error = tend_watch(thread, is_asked_for || stays_watched);
     int wanted = thread->is_chosen ? MAX(thread->own, MIN(clamps->clamp, state.max)) : thread->own;
     bool changes = !error && wanted != thread->borne && !(thread->was_refused && thread->is_chosen);
     if (changes)

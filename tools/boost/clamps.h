@@ -11,6 +11,8 @@ struct kept_thread {
     struct member member;
     int own;
     int borne; /* its util_min when we last looked: it is ours if that is not `own` */
+    int ours;  /* the last clamp of ours that it bore */
+    uint64_t watched_until_ns; /* after that came off, for a fork that had already copied it */
     bool is_chosen;
     bool is_listed;
     bool may_be_heir; /* its parent's watch can be a moment behind /proc */

@@ -92,9 +92,9 @@ static int finish(struct keeper *keeper)
                  "names, which the kernel cuts to %d bytes",
                  options, THREAD_NAME_BYTES);
     else
-        cli_fail(CLI_DONE, "clamped %zu of %zu matching thread%s, and put back %zu clamp%s",
-                 clamped, tally->chosen, tally->chosen == 1 ? "" : "s", tally->put_back,
-                 tally->put_back == 1 ? "" : "s");
+        cli_fail(CLI_DONE, "clamped %zu of %zu matching thread%s, and left %s behind", clamped,
+                 tally->chosen, tally->chosen == 1 ? "" : "s",
+                 tally->stuck ? "some clamps" : "no clamp");
     free(options);
     return tally->stuck || (tally->chosen && !clamped) ? CLI_REFUSED : CLI_DONE;
 }

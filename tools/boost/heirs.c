@@ -1,16 +1,13 @@
 #include "tools/boost/heirs.h"
 
-#include "sched/clock.h"
 #include "tools/report/memory.h"
-
-/* A fork copies the clamp first and shows in /proc last, which takes long for a large process. */
-#define LONGEST_FORK_NS NS_PER_SECOND
 
 void donors_add(struct donors *donors, struct donor donor)
 {
     for (struct donor *known = donors->items; known < donors->items + donors->count; known++) {
         if (known->pid == donor.pid && known->clamp == donor.clamp && known->own == donor.own &&
-            known->spawning == donor.spawning && known->is_gone == donor.is_gone) {
+            known->spawning == donor.spawning && known->child == donor.child &&
+            known->is_gone == donor.is_gone) {
             *known = donor;
             return;
         }
@@ -42,6 +39,9 @@ const struct donor *donor_of_child(const struct donors *donors, const struct mem
     const struct donor *best = NULL;
     for (size_t i = 0; i < donors->count; i++) {
         const struct donor *donor = &donors->items[i];
+        if (donor->clamp == clamp && donor->child == child->tid)
+            return donor;
+        /* One that started another thread may still be this one's grandparent. */
         if (donor->clamp != clamp || !can_have_spawned(donor, child))
             continue;
         if (!best || donor->spawning > best->spawning ||

@@ -4,7 +4,11 @@
 #ifndef RAMPGC_TOOLS_BOOST_HEIRS_H
 #define RAMPGC_TOOLS_BOOST_HEIRS_H
 
+#include "sched/clock.h"
 #include "tools/boost/family.h"
+
+/* A fork copies the clamp first and shows in /proc last, which takes long for a large process. */
+#define LONGEST_FORK_NS NS_PER_SECOND
 
 enum spawning {
     SPAWNED_NOTHING, /* that its watch has told of yet */
@@ -19,6 +23,7 @@ struct donor {
     int clamp;
     int own; /* what its children would have inherited without us */
     enum spawning spawning;
+    int child; /* the thread that it surely started, or 0 if that is unknown */
     bool is_gone;
     uint64_t noted_ns;
 };

@@ -43,7 +43,7 @@ static bool read_watches(struct prompter *prompter, struct clamps *clamps)
         if (watch->has_switched)
             answer_switch(prompter, watch, retry_ns);
         watch->has_switched = false;
-        has_spawned |= watch->has_spawned;
+        has_spawned |= watch->child_count > 0 || watch->has_lost_news;
     }
     return has_spawned;
 }

@@ -11,6 +11,7 @@
 
 #define SPARE_DESCRIPTORS 32
 #define LARGEST_RECORD 64
+#define FORK_TID_OFFSET 16 /* after the header and the two PIDs */
 
 /* A page of control and a page of records. */
 static size_t mapped_bytes(void)
@@ -62,17 +63,26 @@ static const char *word_at(const struct perf_event_mmap_page *ring, uint64_t pos
     return (const char *)ring + ring->data_offset + position % ring->data_size;
 }
 
+static void note_child(struct watch *watch, const char *tid)
+{
+    if (watch->child_count < WATCH_CHILDREN)
+        memcpy(&watch->children[watch->child_count++], tid, sizeof *watch->children);
+    else
+        watch->has_lost_news = true;
+}
+
 void watch_read(struct watch *watch)
 {
     struct perf_event_mmap_page *ring = watch->ring;
     if (!ring)
         return;
     uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-    watch->has_spawned |= head - ring->data_tail + LARGEST_RECORD > ring->data_size;
+    watch->has_lost_news |= head - ring->data_tail + LARGEST_RECORD > ring->data_size;
     struct perf_event_header header;
     for (uint64_t at = ring->data_tail; at < head; at += header.size) {
         memcpy(&header, word_at(ring, at), sizeof header);
-        watch->has_spawned |= header.type == PERF_RECORD_FORK;
+        if (header.type == PERF_RECORD_FORK)
+            note_child(watch, word_at(ring, at + FORK_TID_OFFSET));
         if (header.type != PERF_RECORD_SWITCH)
             continue;
         watch->has_switched = true;

@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+#define WATCH_CHILDREN 16
+
 /* Zero is a closed one. */
 struct watch {
     struct perf_event_mmap_page *ring;
@@ -13,7 +15,9 @@ struct watch {
     bool has_ended; /* for whoever polls it to set */
 
     /* The news so far, for the reader to clear. */
-    bool has_spawned; /* or news was lost */
+    int children[WATCH_CHILDREN]; /* by thread ID */
+    int child_count;
+    bool has_lost_news; /* so there may be more */
     bool has_switched;
     bool is_running; /* after the last switch, which was on `cpu` */
     int cpu;

@@ -21,8 +21,10 @@ LAB_TEST(a_sleepy_worker_of_any_program_is_as_fast_as_a_busy_one)
     double busy_ms = burst_ms("busy.json");
     EXPECT_WITHIN(busy_ms, 8, 12, "rampgc boost: a busy burst, in ms");
     EXPECT_WITHIN(burst_ms("idle.json") / busy_ms, 2, INFINITY, "rampgc boost: idle / busy");
-    EXPECT_WITHIN(burst_ms("asked.json") / busy_ms, 0.95, 1.15, "rampgc boost: woken by a thread / busy");
-    EXPECT_WITHIN(burst_ms("timer.json") / busy_ms, 0.95, 1.15, "rampgc boost: woken by a timer / busy");
+    EXPECT_WITHIN(burst_ms("asked.json") / busy_ms, 0.95, 1.15,
+                  "rampgc boost: woken by a thread / busy");
+    EXPECT_WITHIN(burst_ms("timer.json") / busy_ms, 0.95, 1.15,
+                  "rampgc boost: woken by a timer / busy");
     assert_has(said("asked.txt"), "applied: clamp 1024 of 1024 under schedutil");
 }
 
@@ -55,9 +57,10 @@ static void expect_family(const char *file)
     ck_assert_double_eq(number(family, "status"), 0);
     for (int i = 0; i < COUNT_OF(expected); i++) {
         bool is_own = expected[i].has_own_attributes;
-        json_t *wanted = json_pack("{si si si si si si}", "during", expected[i].during, "after",
-                                   expected[i].after, "util_max", expected[i].util_max, "nice",
-                                   is_own ? 5 : 0, "policy", is_own ? SCHED_BATCH : SCHED_OTHER, "flags", 0);
+        json_t *wanted =
+            json_pack("{si si si si si si}", "during", expected[i].during, "after",
+                      expected[i].after, "util_max", expected[i].util_max, "nice", is_own ? 5 : 0,
+                      "policy", is_own ? SCHED_BATCH : SCHED_OTHER, "flags", 0);
         ck_assert_msg(json_equal(field(family, expected[i].role), wanted), "%s is wrong in %s",
                       expected[i].role, finding_path("boost", file));
         json_decref(wanted);

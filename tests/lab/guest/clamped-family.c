@@ -65,8 +65,8 @@ static struct attributes attributes_of(const struct actor *actor)
 /* Such a thread is also SCHED_BATCH and nice. */
 static struct actor *with_clamps(struct actor *actor, uint32_t min, uint32_t max)
 {
-    struct attributes own = {sizeof own, SCHED_BATCH, SCHED_FLAG_UTIL_CLAMP, .nice = 5,
-                             .util_min = min, .util_max = max};
+    struct attributes own = {sizeof own, SCHED_BATCH,     SCHED_FLAG_UTIL_CLAMP,
+                             .nice = 5,  .util_min = min, .util_max = max};
     require(syscall(SYS_sched_setattr, actor->tid, &own, 0) == 0, "sched_setattr");
     return actor;
 }
