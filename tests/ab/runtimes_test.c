@@ -37,8 +37,7 @@ static void burst(struct builder *builder, int tid, int64_t start_us, int64_t le
     builder_switch(builder, (start_us + length_us) * US, tid - VM, tid, THREAD_SLEEPING, 0);
 }
 
-/* The list ends in 0. */
-static void expect_pauses(struct builder *builder, const int64_t *pauses_us)
+static void expect_pauses(struct builder *builder, size_t expected, const int64_t *pauses_us)
 {
     struct trace_error error;
     struct timeline *timeline = must(builder_finish(builder, &error));
@@ -47,9 +46,9 @@ static void expect_pauses(struct builder *builder, const int64_t *pauses_us)
     size_t count;
     struct episode *found = find_collections(
         timeline, &reference, &(struct choice){.preset = preset_find("hotspot")}, &count);
-    for (size_t i = 0; i < count; i++)
+    ck_assert_uint_eq(count, expected);
+    for (size_t i = 0; i < expected; i++)
         ck_assert_int_eq(attribution_wall(&found[i].time), pauses_us[i] * US);
-    ck_assert_int_eq(pauses_us[count], 0);
     free(found);
     reference_free(&reference);
     timeline_free(timeline);
@@ -67,7 +66,7 @@ TEST(a_pause_is_one_round_and_handshakes_are_none)
         for (int64_t handshake = 1; handshake < 9; handshake++)
             burst(builder, VM, at + handshake * 10000, 18);
     }
-    expect_pauses(builder, (int64_t[]){2300, 2300, 2300, 0});
+    expect_pauses(builder, 3, (int64_t[]){2300, 2300, 2300});
 }
 
 TEST(one_long_collection_does_not_hide_the_short_ones)
@@ -76,7 +75,7 @@ TEST(one_long_collection_does_not_hide_the_short_ones)
     burst(builder, VM, 1000, 400);
     burst(builder, VM, 10000, 90000);
     burst(builder, VM, 200000, 300);
-    expect_pauses(builder, (int64_t[]){400, 90000, 300, 0});
+    expect_pauses(builder, 3, (int64_t[]){400, 90000, 300});
 }
 
 TEST(waiting_for_a_cpu_only_to_sleep_is_no_part_of_a_pause)
@@ -89,7 +88,7 @@ TEST(waiting_for_a_cpu_only_to_sleep_is_no_part_of_a_pause)
     builder_switch(builder, 3000 * US, 0, VM, THREAD_RUNNABLE, MUTATOR);
     builder_switch(builder, 7000 * US, 0, MUTATOR, THREAD_RUNNABLE, VM);
     builder_switch(builder, 7010 * US, 0, VM, THREAD_SLEEPING, MUTATOR);
-    expect_pauses(builder, (int64_t[]){2000, 0});
+    expect_pauses(builder, 1, (int64_t[]){2000});
 }
 
 #define JAVA_CLASSES TEST_BUILD_DIR "/java/record"

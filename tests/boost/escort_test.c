@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static const char *globs[] = {"gc-*"};
@@ -50,6 +51,8 @@ TEST(a_command_keeps_its_exit_status)
 
 TEST(a_child_that_outlives_the_command_gets_its_clamp_back)
 {
+    if (prctl(PR_SET_CHILD_SUBREAPER, 0) != 0)
+        SKIP("PR_SET_CHILD_SUBREAPER is refused, as under qemu-user, so no orphan is followed");
     int status =
         escort_script(prepare(0, 0), "(sh -c 'echo $$ >pid; printf gc-left >/proc/$$/comm; "
                                      "while :; do sleep 0.01; done' &); "

@@ -124,7 +124,7 @@ static void list_processes(struct family *family)
     for (int pid; (pid = next_id(folder, &inode));) {
         struct process *known = find_process(family, pid);
         struct process process = {.main = {.pid = pid, .tid = pid}};
-        bool is_zombie;
+        bool is_zombie = false;
         if (!known || known->inode != inode) {
             process.parent = read_stat(&process.main, &is_zombie);
             if (process.parent < 0)
@@ -212,7 +212,7 @@ static void list_threads(struct process *process)
     ino_t inode;
     for (int tid; folder && (tid = next_id(folder, &inode));) {
         struct member thread = {.pid = pid, .tid = tid};
-        bool is_zombie;
+        bool is_zombie = false;
         if (read_stat(&thread, &is_zombie) < 0 || is_zombie)
             continue;
         thread.rank = rank_of(process, &thread);
@@ -233,7 +233,7 @@ static void add_members(struct family *family, struct process *process)
 
 void family_scan(struct family *family)
 {
-    bool is_first_scan = !family->processes;
+    bool is_first_scan = family->process_count == 0;
     list_processes(family);
     if (is_first_scan)
         settle_root(family);
