@@ -10,7 +10,7 @@ DESCRIPTION_rampgc-jni := Cross-heap rounds with a JVM; link it before rampgc or
 
 # Found from the sources, so that `make uninstall` builds nothing.
 COMMANDS := $(patsubst tools/cli/cmd_%.c,%,$(wildcard tools/cli/cmd_*.c)) workload
-TOPICS := $(filter-out $(COMMANDS),$(basename $(notdir $(wildcard docs/*.md))))
+TOPICS := $(patsubst %-command,%,$(filter-out $(COMMANDS),$(basename $(notdir $(wildcard docs/*.md)))))
 MAN_PAGES := man1/rampgc.1 $(COMMANDS:%=man1/rampgc-%.1) $(TOPICS:%=man7/rampgc-%.7)
 DOCUMENTS := README.md CHANGELOG.md LICENSE $(wildcard docs/*.md docs/*.png)
 EXAMPLE_FILES = $(shell cd tools && find examples -type f ! -name build.mk ! -name packages.txt)

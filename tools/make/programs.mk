@@ -6,7 +6,7 @@ TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES))
 TOOL_LIBS = $(shell $(PKG_CONFIG) $(PKG_CONFIG_FLAGS) --libs $(TOOL_PACKAGES)) $(LIBRARY_LIBS) -lm
 LIBTOOLS := $(BUILD)/lib/tools.a
 
-$(TOOL_OBJECTS): | $(GENERATED)
+$(call objects,$(TOOL_MAIN)) $(TOOL_OBJECTS): | $(GENERATED)
 $(LIBTOOLS): $(TOOL_OBJECTS)
 
 $(BUILD)/bin/rampgc $(STATIC)/rampgc: $(call objects,$(TOOL_MAIN)) $(TOOL_OBJECTS) $(LIBRAMPGC)
