@@ -101,7 +101,7 @@ TEST(a_missing_command_is_bad_input)
 }
 
 /* With 0 it is the process that ends. */
-static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0};
+static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGPWR, SIGVTALRM, 0};
 static int followed, ending;
 
 static void *end_once_clamped(void *unused)

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static struct keeper keeper;
@@ -234,4 +235,61 @@ TEST(threads_that_come_and_go_leave_nothing_behind)
     ck_assert_uint_eq(keeper.tally.chosen, 100);
     ck_assert_uint_eq(process_descriptors(), descriptors);
     keeper_close(&keeper);
+}
+
+TEST(our_clamp_is_still_ours_after_the_program_saved_and_restored_it)
+{
+    start_machine();
+    struct puppet thread;
+    puppet_start(&thread, "gc-1");
+    set_clamps(thread.tid, 30, 1024);
+    keep(getpid(), 512);
+    set_clamps(thread.tid, 1024, 1024);
+    scan();
+    set_clamps(thread.tid, 512, 1024);
+    scan();
+    keeper_close(&keeper);
+    ck_assert_int_eq(clamp_of(thread.tid), 30);
+    puppet_end(&thread);
+}
+
+TEST_LOOP(an_heir_that_turns_real_time_gets_what_it_would_have_had, 2)
+{
+    bool parent_asked_for_0 = _i;
+    start_machine();
+    struct puppet parent, heir;
+    puppet_start(&parent, "gc-1");
+    fake_thread_set(parent.tid,
+                    (struct uclamp_state){.max = 1024, .real_time = parent_asked_for_0});
+    keep(getpid(), 800);
+    puppet_spawn(&parent, &heir, "audio");
+    fake_thread_set(heir.tid, (struct uclamp_state){.min = 800, .max = 1024, .real_time = 10});
+    scan();
+    keeper_close(&keeper);
+    ck_assert_int_eq(clamp_of(heir.tid), parent_asked_for_0 ? 0 : 1024);
+    puppet_end(&heir);
+    puppet_end(&parent);
+}
+
+TEST(a_thread_may_be_amid_a_fork_until_it_is_seen_at_rest)
+{
+    start_machine();
+    struct puppet sleeper;
+    puppet_start(&sleeper, "gc-1");
+    keep(getpid(), 800);
+    puppet_rename(&sleeper, "retired");
+    scan();
+    ck_assert(clamps_may_spread(&keeper.clamps));
+    while (clamps_may_spread(&keeper.clamps))
+        scan();
+
+    prctl(PR_SET_NAME, "gc-running");
+    scan();
+    prctl(PR_SET_NAME, "running");
+    for (int i = 0; i < 5; i++)
+        scan();
+    ck_assert_int_eq(clamp_of(getpid()), 0);
+    ck_assert(clamps_may_spread(&keeper.clamps));
+    keeper_close(&keeper);
+    puppet_end(&sleeper);
 }

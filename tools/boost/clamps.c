@@ -11,26 +11,31 @@
 
 /* A value that was asked for stays when the thread's policy changes, and the default does not. The
  * kernel doesn't say which a thread had, so one that equals the default is taken for it. */
-static int put_back(int tid, int own, struct uclamp_state state)
+static int put_back(int tid, struct own_clamp own, struct uclamp_state state)
 {
-    if (own == 0 || state.real_time) {
+    if (own.value == 0 || state.real_time) {
         int error = uclamp_set_min(tid, UCLAMP_DEFAULT);
-        if (error || (error = uclamp_get(tid, &state)) || state.min == own)
+        if (error || own.is_default || (error = uclamp_get(tid, &state)) || state.min == own.value)
             return error;
     }
-    return uclamp_set_min(tid, own);
+    return uclamp_set_min(tid, own.value);
+}
+
+static struct own_clamp own_clamp_in(struct uclamp_state state)
+{
+    return (struct own_clamp){state.min, state.min == 0 && !state.real_time};
 }
 
 int clamps_probe(int tid)
 {
     struct uclamp_state state;
     int error = uclamp_get(tid, &state);
-    return error ? error : put_back(tid, state.min, state);
+    return error ? error : put_back(tid, own_clamp_in(state), state);
 }
 
 static bool bears_ours(const struct kept_thread *thread)
 {
-    return thread->borne != thread->own;
+    return thread->borne != thread->own.value;
 }
 
 static void note_donor(struct clamps *clamps, const struct kept_thread *thread,
@@ -116,8 +121,8 @@ static bool meet_the_listed(struct clamps *clamps, const struct family *family)
         if (thread)
             thread->member = *member;
         else
-            APPEND(clamps->threads, clamps->thread_count) =
-                (struct kept_thread){.member = *member, .own = -1, .borne = -1, .is_listed = true};
+            APPEND(clamps->threads, clamps->thread_count) = (struct kept_thread){
+                .member = *member, .own.value = -1, .borne = -1, .is_listed = true};
     }
     if (clamps->thread_count > known)
         qsort(clamps->threads, clamps->thread_count, sizeof *clamps->threads, by_tid);
@@ -126,12 +131,19 @@ static bool meet_the_listed(struct clamps *clamps, const struct family *family)
 
 /* Deciding for one thread */
 
-/* Works out whose the util_min is that the thread has now. */
-static void learn_own(struct clamps *clamps, struct kept_thread *thread, int now)
+static void note_ours(struct kept_thread *thread)
 {
+    thread->ours = thread->borne;
+    thread->under_ours = thread->own;
+}
+
+/* Works out whose the util_min is that the thread has now. */
+static void learn_own(struct clamps *clamps, struct kept_thread *thread, struct uclamp_state state)
+{
+    const int now = state.min;
     const struct member *member = &thread->member;
     bool is_new = thread->borne < 0;
-    bool looks_again = thread->may_be_heir && now == thread->own;
+    bool looks_again = thread->may_be_heir && now == thread->own.value;
     const struct donor *donor = NULL;
     thread->may_be_heir = false;
     if (is_new || looks_again) {
@@ -140,13 +152,18 @@ static void learn_own(struct clamps *clamps, struct kept_thread *thread, int now
         donor = donor && donor->spawning != SPAWNED_NOTHING ? donor : NULL;
     } else if (now == thread->borne) {
         return;
+    } else if (thread->is_chosen && thread->ours && now == thread->ours) {
+        /* Somebody raised it for a while, and has put back what they found. */
+        thread->own = thread->under_ours;
+        thread->borne = now;
+        return;
     } else if (member->tid == member->pid) {
         donor = donor_of_main_thread(&clamps->donors, member->pid, now);
     }
-    thread->own = donor ? donor->own : now;
+    thread->own = donor ? donor->own : own_clamp_in(state);
     thread->borne = now;
     if (donor) {
-        thread->ours = now;
+        note_ours(thread);
         note_donor(clamps, thread, SPAWNED_MAYBE, 0);
     }
 }
@@ -155,11 +172,12 @@ static int change(struct clamps *clamps, struct kept_thread *thread, int wanted,
                   struct uclamp_state state)
 {
     int tid = thread->member.tid;
-    bool goes_back = wanted == thread->own;
-    int error = goes_back ? put_back(tid, wanted, state) : uclamp_set_min(tid, wanted);
+    bool goes_back = wanted == thread->own.value;
+    int error = goes_back ? put_back(tid, thread->own, state) : uclamp_set_min(tid, wanted);
     if (goes_back && !error) {
         if (!thread->watch.ring)
             note_donor(clamps, thread, SPAWNED_MAYBE, 0);
+        thread->may_be_forking = true;
         clamps->tally->put_back++;
     } else if (goes_back && error != -ESRCH && !thread->was_refused) {
         tally_stuck(clamps->tally, &thread->member, thread->borne, error);
@@ -168,7 +186,7 @@ static int change(struct clamps *clamps, struct kept_thread *thread, int wanted,
     if (!error)
         thread->borne = wanted;
     if (bears_ours(thread))
-        thread->ours = thread->borne;
+        note_ours(thread);
     return error;
 }
 
@@ -193,7 +211,8 @@ static bool tend(struct clamps *clamps, struct kept_thread *thread)
     if (error == -ESRCH)
         return false;
     if (!error)
-        learn_own(clamps, thread, state.min);
+        learn_own(clamps, thread, state);
+    thread->may_be_forking &= !member->is_at_rest;
     bool was_chosen = thread->is_chosen;
     thread->is_chosen = !clamps->is_releasing && !member->is_stray &&
                         choice_has(clamps->choice, member->name, member->rank);
@@ -208,7 +227,8 @@ static bool tend(struct clamps *clamps, struct kept_thread *thread)
         thread->watched_until_ns = 0;
     bool stays_watched = thread->wants_watch && (thread->is_chosen || thread->watched_until_ns);
     int watch_error = tend_watch(thread, is_asked_for || stays_watched);
-    int wanted = thread->is_chosen ? MAX(thread->own, MIN(clamps->clamp, state.max)) : thread->own;
+    int own = thread->own.value;
+    int wanted = thread->is_chosen ? MAX(own, MIN(clamps->clamp, state.max)) : own;
     bool changes = !error && wanted != thread->borne && !(thread->was_refused && thread->is_chosen);
     if (changes)
         error = change(clamps, thread, wanted, state);
@@ -216,7 +236,7 @@ static bool tend(struct clamps *clamps, struct kept_thread *thread)
         error = clamps_probe(member->tid); /* a kernel without uclamp gives that util_max too */
 
     if (is_newly_chosen && error != -ESRCH) {
-        if (!tally_chosen(clamps->tally, member, clamps->clamp, thread->own, error))
+        if (!tally_chosen(clamps->tally, member, clamps->clamp, own, error))
             tend_watch(thread, false);
         else if (watch_error && watch_error != -ESRCH)
             tally_unwatched(clamps->tally, watch_error);
@@ -233,6 +253,14 @@ bool clamps_update(struct clamps *clamps, const struct family *family)
     for (size_t i = 0; i < clamps->thread_count; i++)
         has_news |= tend(clamps, &clamps->threads[i]);
     return has_news;
+}
+
+bool clamps_may_spread(const struct clamps *clamps)
+{
+    for (size_t i = 0; i < clamps->thread_count; i++)
+        if (clamps->threads[i].may_be_forking)
+            return true;
+    return false;
 }
 
 void clamps_free(struct clamps *clamps)

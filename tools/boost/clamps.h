@@ -9,13 +9,15 @@
 
 struct kept_thread {
     struct member member;
-    int own;
+    struct own_clamp own;
     int borne; /* its util_min when we last looked: it is ours if that is not `own` */
     int ours;  /* the last clamp of ours that it bore */
-    uint64_t watched_until_ns; /* after that came off, for a fork that had already copied it */
+    struct own_clamp under_ours; /* `own` at that time */
+    uint64_t watched_until_ns;   /* after that came off, for a fork that had already copied it */
     bool is_chosen;
     bool is_listed;
-    bool may_be_heir; /* its parent's watch can be a moment behind /proc */
+    bool may_be_heir;    /* its parent's watch can be a moment behind /proc */
+    bool may_be_forking; /* since before it lost our clamp */
     bool was_refused;
     bool wants_watch;
     struct watch watch;
@@ -38,6 +40,9 @@ int clamps_probe(int tid);
 
 /* To follow each family_scan. Returns whether a thread was new, renamed or changed. */
 bool clamps_update(struct clamps *clamps, const struct family *family);
+
+/* Whether a child with our clamp may have yet to appear. */
+bool clamps_may_spread(const struct clamps *clamps);
 
 void clamps_free(struct clamps *clamps);
 

@@ -23,19 +23,21 @@ static bool is_ignored(int number)
 
 static bool is_interrupt(int number)
 {
-    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT ||
+           number == SIGXCPU;
 }
 
-/* Blocks all that could end us with the clamps still on. A closed pipe or a full file then only
- * fails the write. `awaited` gets those to act on. */
+/* Blocks all but faults that could end us with the clamps still on. A closed pipe or a full file
+ * then only fails the write. `awaited` gets those to act on. */
 static void block_signals(sigset_t *awaited, sigset_t *before)
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD};
-    sigemptyset(awaited);
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
-        sigaddset(awaited, numbers[i]);
-    if (!is_ignored(SIGHUP)) /* as under nohup */
-        sigaddset(awaited, SIGHUP);
+    static const int others[] = {SIGSEGV, SIGBUS,  SIGILL,  SIGFPE, SIGTRAP,  SIGSYS,  SIGTSTP,
+                                 SIGTTIN, SIGTTOU, SIGCONT, SIGURG, SIGWINCH, SIGPIPE, SIGXFSZ};
+    sigfillset(awaited);
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        sigdelset(awaited, others[i]);
+    if (is_ignored(SIGHUP)) /* as under nohup */
+        sigdelset(awaited, SIGHUP);
     sigset_t blocked = *awaited;
     sigaddset(&blocked, SIGPIPE);
     sigaddset(&blocked, SIGXFSZ);
@@ -182,7 +184,8 @@ static int follow_command(const struct keeper_config *config, const sigset_t *aw
             status |= finish(&keeper);
             keeps = false;
         }
-        if (!is_from_keyboard(&signal) || getpgid(config->pid) != getpgrp())
+        bool has_it_too = is_from_keyboard(&signal) && getpgid(config->pid) == getpgrp();
+        if (!has_it_too && signal.si_signo != SIGXCPU) /* that is about our own CPU time */
             kill(config->pid, signal.si_signo);
     }
     if (keeps)

@@ -64,6 +64,7 @@ static int read_stat(struct member *member, bool *is_zombie)
         if (!(fields[i] = strsep(&rest, " ")))
             return -ESRCH;
     *is_zombie = strpbrk(fields[FIELD_STATE], "ZX");
+    member->is_at_rest = strpbrk(fields[FIELD_STATE], "STt");
     member->group = (int)strtol(fields[FIELD_GROUP], NULL, 10);
     member->born = strtoull(fields[FIELD_START], NULL, 10);
     return (int)strtol(fields[FIELD_PARENT], NULL, 10);

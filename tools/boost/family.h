@@ -11,8 +11,9 @@ struct member {
     int tid;
     uint64_t born; /* in clock ticks: it tells a thread from a later one with its ID */
     char name[THREAD_NAME_BYTES + 1];
-    int rank;  /* see choice_has */
-    int group; /* its process group */
+    int rank;        /* see choice_has */
+    int group;       /* its process group */
+    bool is_at_rest; /* asleep or stopped, and so not amid a fork */
     bool in_new_process;
     /* Of a process that has just appeared where orphans go. Its parent may have been of the family,
      * and have come and gone between two scans. */

@@ -5,7 +5,8 @@
 void donors_add(struct donors *donors, struct donor donor)
 {
     for (struct donor *known = donors->items; known < donors->items + donors->count; known++) {
-        if (known->pid == donor.pid && known->clamp == donor.clamp && known->own == donor.own &&
+        if (known->pid == donor.pid && known->clamp == donor.clamp &&
+            known->own.value == donor.own.value && known->own.is_default == donor.own.is_default &&
             known->spawning == donor.spawning && known->child == donor.child &&
             known->is_gone == donor.is_gone) {
             *known = donor;

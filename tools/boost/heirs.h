@@ -10,6 +10,11 @@
 /* A fork copies the clamp first and shows in /proc last, which takes long for a large process. */
 #define LONGEST_FORK_NS NS_PER_SECOND
 
+struct own_clamp {
+    int value;
+    bool is_default; /* for sure, so that it changes with the thread's policy */
+};
+
 enum spawning {
     SPAWNED_NOTHING, /* that its watch has told of yet */
     SPAWNED_MAYBE,   /* it was not watched */
@@ -21,7 +26,7 @@ struct donor {
     int pid;
     int group;
     int clamp;
-    int own; /* what its children would have inherited without us */
+    struct own_clamp own; /* what its children would have inherited without us */
     enum spawning spawning;
     int child; /* the thread that it surely started, or 0 if that is unknown */
     bool is_gone;

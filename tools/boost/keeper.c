@@ -15,7 +15,7 @@
 /* Scans take at most 1% of a CPU, which is far too little to raise its clock. */
 #define REST_PER_WORK 100
 #define PATIENCE_NS (2 * NS_PER_SECOND)
-#define MOST_LAST_SCANS 50
+#define MOST_LAST_SCANS (LONGEST_FORK_NS / FASTEST_SCAN_NS)
 
 int keeper_check_proc(void)
 {
@@ -94,10 +94,12 @@ static void put_all_back(struct keeper *keeper)
 {
     struct timespec pause = clock_timespec(FASTEST_SCAN_NS);
     keeper->clamps.is_releasing = true;
-    for (int i = 0; i < MOST_LAST_SCANS; i++) {
+    for (uint64_t i = 0; i < MOST_LAST_SCANS; i++) {
         size_t before = keeper->tally.put_back;
+        bool was_settled = !clamps_may_spread(&keeper->clamps);
         scan(keeper);
-        if (keeper->tally.put_back == before && (i > 0 || !keeper->clamps.donors.count))
+        if (was_settled && keeper->tally.put_back == before &&
+            (i > 0 || !keeper->clamps.donors.count))
             break;
         nanosleep(&pause, NULL);
     }
