@@ -126,6 +126,19 @@ TEST(a_signal_ends_the_command_and_leaves_nothing_behind)
     ck_assert_int_eq(run_command("rmdir tmp").status, 0);
 }
 
+TEST(a_signal_in_the_first_pass_keeps_the_one_finished_run)
+{
+    struct command_result result = run_command(
+        AB "--json --html page.html -- sh -c '\"$0\"; if [ $(wc -l <log) -ge 2 ]; then kill $PPID; "
+           "exec sleep 1000; fi' " SUBJECT "; exit $?");
+    ck_assert_int_eq(result.status, 128 + SIGTERM);
+    assert_has(result.err, " finished no run, and is left out");
+    json_t *document = json_loads(result.out, 0, NULL);
+    ck_assert_int_eq(json_unpack(document, "{sn s[{s[{}!]}!]}", "winner", "arms", "runs"), 0);
+    json_decref(document);
+    assert_has(run_command("cat page.html").out, "the experiment stopped early");
+}
+
 static const struct {
     const char *command;
     const char *cause;

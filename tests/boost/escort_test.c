@@ -4,6 +4,7 @@
 #include "tests/support/command.h"
 #include "tests/support/test.h"
 #include "tests/support/text.h"
+#include "tools/boost/claim.h"
 #include "tools/boost/escort.h"
 
 #include <errno.h>
@@ -71,6 +72,43 @@ TEST(an_interrupt_reaches_the_command_after_the_clamps_are_back)
                       "trap 'grep -q \"left no clamp\" said; exit $((40 + $?))' TERM; " ONCE_CLAMPED
                       "kill $PPID; while :; do sleep 0.01; done");
     ck_assert_int_eq(status, 40);
+}
+
+static const char *const survivable[] = {"QUIT", "HUP", "USR1"};
+
+TEST_LOOP(a_command_that_survives_a_signal_stays_boosted, COUNT_OF(survivable))
+{
+    signal(SIGHUP, SIG_DFL);
+    signal(SIGQUIT, SIG_DFL);
+    setenv("SIGNAL", survivable[_i], 1);
+    int status = escort_script(
+        prepare(0, 0),
+        "trap 'grep -q \"left no clamp\" said; exit $((40 + $?))' $SIGNAL; " ONCE_CLAMPED
+        "kill -$SIGNAL $PPID; while :; do sleep 0.01; done");
+    ck_assert_int_eq(status, 41);
+}
+
+TEST(a_second_boost_of_one_family_is_refused_and_changes_nothing)
+{
+    int top;
+    int worker = start_process("gc-worker", 1, &top);
+    struct keeper_config config = prepare(0, worker);
+    set_clamps(worker, 500, 1024);
+    struct claim first;
+    ck_assert_int_eq(claim_try(&first, top), 0);
+    ck_assert_int_eq(escort_process(&config), 3);
+    ck_assert_int_eq(escort_script(config, "touch ran"), 3);
+    assert_has(said(), "another rampgc boost or ab already tends process");
+    ck_assert_int_eq(clamp_of(worker), 500);
+    ck_assert_int_ne(access("ran", F_OK), 0);
+    claim_release(&first);
+    end_processes();
+}
+
+TEST(a_command_is_claimed_while_it_is_boosted)
+{
+    ck_assert_int_eq(escort_script(prepare(0, 0), "flock -E 9 -ns /proc/$PPID true"), 9);
+    assert_has(said(), "no thread matched");
 }
 
 TEST(matching_nothing_is_said)

@@ -144,17 +144,35 @@ const char *boost_seen_name(struct boost_seen seen)
     return seen.known ? ramp_boost_status_name(seen.status) : "unknown";
 }
 
+static void arm_free(struct arm *arm)
+{
+    for (size_t i = 0; i < arm->run_count; i++)
+        run_free(&arm->runs[i]);
+    free(arm->runs);
+    free(arm->name);
+    free(arm->options);
+    json_decref(arm->other_options);
+}
+
+void experiment_drop_arms_without_runs(struct experiment *experiment)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < experiment->arm_count; i++) {
+        struct arm *arm = &experiment->arms[i];
+        if (arm->run_count) {
+            experiment->arms[kept++] = *arm;
+        } else {
+            notes_add(&experiment->warnings, "%s finished no run, and is left out", arm->name);
+            arm_free(arm);
+        }
+    }
+    experiment->arm_count = kept;
+}
+
 void experiment_free(struct experiment *experiment)
 {
-    for (struct arm *arm = experiment->arms; arm < experiment->arms + experiment->arm_count;
-         arm++) {
-        for (size_t i = 0; i < arm->run_count; i++)
-            run_free(&arm->runs[i]);
-        free(arm->runs);
-        free(arm->name);
-        free(arm->options);
-        json_decref(arm->other_options);
-    }
+    for (size_t i = 0; i < experiment->arm_count; i++)
+        arm_free(&experiment->arms[i]);
     choice_free(&experiment->choice);
     free(experiment->span_name);
     free(experiment->clock);

@@ -5,6 +5,7 @@
 #include "tools/ab/launch.h"
 #include "tools/ab/trial.h"
 #include "tools/ab/verdict.h"
+#include "tools/boost/claim.h"
 #include "tools/boost/keeper.h"
 #include "tools/cli/cli.h"
 #include "tools/report/analysis.h"
@@ -147,6 +148,9 @@ int experiment_run(struct experiment *experiment)
     int status = choose_time_source(experiment);
     if (status == CLI_DONE && choice_is_made(&experiment->choice))
         status = keeper_check_proc();
+    struct claim claim = {0};
+    if (status == CLI_DONE && choice_is_made(&experiment->choice))
+        status = claim_take(&claim, getpid());
     if (status != CLI_DONE)
         return status;
     if (experiment->choice.preset)
@@ -160,6 +164,7 @@ int experiment_run(struct experiment *experiment)
         rmdir(bench.folder);
     }
     stop_signals_release();
+    claim_release(&claim);
     free(bench.folder);
     rapl_close(&bench.rapl);
     energy_model_free(&bench.model);

@@ -88,6 +88,8 @@ char *experiment_line_for(const struct experiment *experiment, const struct arm 
  * a signal is kept. */
 int experiment_run(struct experiment *experiment);
 
+/* Warns of each. */
+void experiment_drop_arms_without_runs(struct experiment *experiment);
 void experiment_free(struct experiment *experiment);
 void run_free(struct run *run);
 

@@ -1,5 +1,6 @@
 #include "tools/boost/escort.h"
 
+#include "tools/boost/claim.h"
 #include "tools/cli/cli.h"
 #include "tools/record/launch.h"
 #include "tools/record/procfs.h"
@@ -21,10 +22,10 @@ static bool is_ignored(int number)
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
+/* Not SIGQUIT, on which a JVM prints its threads, nor SIGHUP, on which a daemon reloads. */
 static bool is_interrupt(int number)
 {
-    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT ||
-           number == SIGXCPU;
+    return number == SIGINT || number == SIGTERM || number == SIGXCPU;
 }
 
 /* Blocks all but faults that could end us with the clamps still on. A closed pipe or a full file
@@ -149,8 +150,12 @@ int escort_process(const struct keeper_config *config)
     if (status == CLI_DONE && process < 0)
         status =
             cli_fail(CLI_REFUSED, "cannot watch process %d: %s", config->pid, strerror(-process));
+    struct claim claim = {0};
+    if (status == CLI_DONE)
+        status = claim_take(&claim, config->pid);
     if (status == CLI_DONE)
         status = follow_process(config, process);
+    claim_release(&claim);
     if (process >= 0)
         close(process);
     return status;
@@ -193,11 +198,8 @@ static int follow_command(const struct keeper_config *config, const sigset_t *aw
     return exit_status ? exit_status : status;
 }
 
-int escort_command(struct keeper_config config, char *const *command)
+static int launch_and_follow(struct keeper_config config, char *const *command)
 {
-    int status = check_kernel(&config);
-    if (status != CLI_DONE)
-        return status;
     sigset_t awaited, before;
     block_signals(&awaited, &before);
     /* If our parent left it ignored, the command's exit status would be lost. */
@@ -215,4 +217,16 @@ int escort_command(struct keeper_config config, char *const *command)
         return launch.exit_status;
     config.pid = launch.pid;
     return follow_command(&config, &awaited);
+}
+
+int escort_command(struct keeper_config config, char *const *command)
+{
+    struct claim claim = {0};
+    int status = check_kernel(&config);
+    if (status == CLI_DONE)
+        status = claim_take(&claim, getpid());
+    if (status == CLI_DONE)
+        status = launch_and_follow(config, command);
+    claim_release(&claim);
+    return status;
 }

@@ -2,6 +2,7 @@
 
 #include "sched/clock.h"
 #include "sched/sysfile.h"
+#include "tools/boost/claim.h"
 #include "tools/report/memory.h"
 
 #include <dirent.h>
@@ -33,6 +34,8 @@ struct process {
     uint64_t cpu_ns; /* when its threads were listed */
     struct member *threads;
     size_t thread_count;
+    bool is_orphan;
+    struct claim claim; /* an orphan's, since that of the root no longer covers it */
 };
 
 bool family_can_be_listed(void)
@@ -68,6 +71,12 @@ static int read_stat(struct member *member, bool *is_zombie)
     member->group = (int)strtol(fields[FIELD_GROUP], NULL, 10);
     member->born = strtoull(fields[FIELD_START], NULL, 10);
     return (int)strtol(fields[FIELD_PARENT], NULL, 10);
+}
+
+int parent_of_process(int pid)
+{
+    bool is_zombie;
+    return read_stat(&(struct member){.pid = pid, .tid = pid}, &is_zombie);
 }
 
 bool member_is_gone(const struct member *member)
@@ -107,8 +116,10 @@ static struct process *find_process(const struct family *family, int pid)
 
 static void free_processes(struct family *family)
 {
-    for (size_t i = 0; i < family->process_count; i++)
+    for (size_t i = 0; i < family->process_count; i++) {
         free(family->processes[i].threads);
+        claim_release(&family->processes[i].claim);
+    }
     free(family->processes);
 }
 
@@ -134,6 +145,7 @@ static void list_processes(struct family *family)
         if (known && (known->inode == inode || known->main.born == process.main.born)) {
             process = *known;
             known->threads = NULL;
+            known->claim = (struct claim){0};
         }
         process.inode = inode;
         process.scans += process.scans <= SCANS_OF_YOUTH;
@@ -180,6 +192,14 @@ static void settle(struct family *family, struct process *process, bool is_first
         process->kinship = KIN_FAMILY;
     else if (!is_first_scan && (parent->kinship == KIN_STRAY || may_be_orphan(process, parent)))
         process->kinship = KIN_STRAY;
+}
+
+static void claim_if_orphaned(const struct family *family, struct process *process)
+{
+    if (process->is_orphan || find_process(family, process->parent))
+        return;
+    process->is_orphan = true;
+    claim_try(&process->claim, process->main.pid);
 }
 
 /* Threads */
@@ -246,6 +266,8 @@ void family_scan(struct family *family)
         settle(family, process, is_first_scan);
         if (process->kinship == KIN_STRAY && process->scans > SCANS_OF_YOUTH)
             process->kinship = KIN_STRANGER;
+        if (process->kinship == KIN_FAMILY)
+            claim_if_orphaned(family, process);
         if (process->kinship >= KIN_STRAY)
             add_members(family, process);
     }

@@ -36,6 +36,9 @@ bool family_can_be_listed(void);
 void family_scan(struct family *family);
 void family_free(struct family *family);
 
+/* 0 for the first process, or a negative errno. */
+int parent_of_process(int pid);
+
 /* Asks after one thread, since a listing can skip some while others exit. */
 bool member_is_gone(const struct member *member);
 

@@ -63,7 +63,7 @@ bool tally_chosen(struct tally *tally, const struct member *thread, int clamp, i
 
     struct ramp_boost_report report;
     grant_describe(grant, &limits, &report);
-    char *message = own > clamp && !error
+    char *message = own >= clamp && !error
                         ? text_format("%s; it keeps its own clamp of %d", report.message, own)
                         : must(strdup(report.message));
     say_of_thread(tally, thread, message);

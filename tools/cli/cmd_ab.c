@@ -159,13 +159,13 @@ static int parse(struct arguments *arguments, int argc, char **argv)
     return arguments->html_path ? check_folder_of(arguments->html_path) : CLI_DONE;
 }
 
-/* Shows what there is, even after a failure or a signal, once every arm has a run. */
+/* Shows what there is, even after a failure or a signal. */
 static int show(struct arguments *arguments)
 {
     struct experiment *experiment = &arguments->experiment;
-    for (size_t i = 0; i < experiment->arm_count; i++)
-        if (experiment->arms[i].run_count == 0)
-            return CLI_DONE;
+    experiment_drop_arms_without_runs(experiment);
+    if (experiment->arm_count == 0)
+        return CLI_DONE;
     struct verdict verdict;
     verdict_make(experiment, &verdict);
     verdict_warn(experiment, &verdict, &experiment->warnings);
