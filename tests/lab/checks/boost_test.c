@@ -80,6 +80,8 @@ LAB_TEST(a_refusal_has_a_remedy_and_a_cap_is_told)
     ck_assert_ptr_null(strstr(said("sandbox.txt"), "ran\n"));
     ck_assert_int_eq(json_integer_value(finding("boost", "not-ours.json")), 3);
     assert_has(said("not-ours.txt"), "run it as the program's user");
+    ck_assert_int_eq(json_integer_value(finding("boost", "second.json")), 3);
+    assert_has(said("second.txt"), "another rampgc boost or ab already tends process");
     ck_assert_str_eq(said("capped.json"), "0\n");
     assert_has(said("capped.txt"), "capped at 512 of 1024");
 }

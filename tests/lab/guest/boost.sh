@@ -33,5 +33,7 @@ rampgc ab --runs 2 --sweep 0,1024 --thread gc-worker --json -- sleepy asked 10 3
 outcome sandbox deny-setattr rampgc boost --thread gc-worker -- echo ran
 sleep 5 &
 outcome not-ours as_user rampgc boost --thread sleep -p $!
+outcome second rampgc boost --clamp 500 --thread sleep -- \
+    rampgc boost --clamp 900 --thread sleep -- sleep 1
 echo 512 >/proc/sys/kernel/sched_util_clamp_min
 outcome capped rampgc boost --thread sleep -- sleep 1
