@@ -285,7 +285,19 @@ int __wrap_poll(struct pollfd *watched, nfds_t count, int timeout)
 }
 
 static int policy;
-static __thread int cpu_plus_one;
+/* Its value is a thread's CPU plus one. An emulated __thread would call malloc, which may fail. */
+static pthread_key_t cpu_key;
+
+__attribute__((constructor)) static void make_cpu_key(void)
+{
+    __real_pthread_key_create(&cpu_key, NULL);
+}
+
+static int current_cpu(int real_cpu)
+{
+    intptr_t cpu_plus_one = (intptr_t)pthread_getspecific(cpu_key);
+    return cpu_plus_one ? (int)cpu_plus_one - 1 : real_cpu;
+}
 
 static struct binding {
     uintptr_t start;
@@ -305,11 +317,10 @@ void machine_with_two_nodes(int memory_policy)
 
 void machine_move_to_cpu(int cpu)
 {
-    cpu_plus_one = cpu + 1;
+    __real_pthread_setspecific(cpu_key, (void *)((intptr_t)cpu + 1));
 }
 
-WRAP_AS(int, sched_getcpu, (void), -1, ENOSYS,
-        cpu_plus_one ? cpu_plus_one - 1 : __real_sched_getcpu())
+WRAP_AS(int, sched_getcpu, (void), -1, ENOSYS, current_cpu(__real_sched_getcpu()))
 
 static long get_made_up_policy(int *mode, unsigned long *mask)
 {

@@ -9,14 +9,25 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Of this thread, which runs its own pauses. */
-static __thread bool watching;
-static __thread int requests_until_failure;
-static __thread int mallocs_in_pauses;
+/* The test's thread, which runs its own pauses. An emulated __thread would call malloc. */
+static int watched_tid;
+static int requests_until_failure;
+static int mallocs_in_pauses;
+
+static bool is_watched(void)
+{
+    return LOAD(watched_tid) == gettid();
+}
+
+static void count_if_in_pause(void)
+{
+    if (is_watched())
+        mallocs_in_pauses += LOAD(collector_of(heap)->world->stopping) != 0;
+}
 
 static bool fails(void)
 {
-    return requests_until_failure && !--requests_until_failure;
+    return is_watched() && requests_until_failure && !--requests_until_failure;
 }
 
 void *__real_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset);
@@ -30,13 +41,13 @@ void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fd,
 
 void *__wrap_malloc(size_t size)
 {
-    mallocs_in_pauses += watching && LOAD(collector_of(heap)->world->stopping);
+    count_if_in_pause();
     return fails() ? NULL : __real_malloc(size);
 }
 
 void *__wrap_calloc(size_t count, size_t size)
 {
-    mallocs_in_pauses += watching && LOAD(collector_of(heap)->world->stopping);
+    count_if_in_pause();
     return fails() ? NULL : __real_calloc(count, size);
 }
 
@@ -54,7 +65,7 @@ TEST_LOOP(each_request_for_memory_may_fail_and_none_in_the_pause_is_a_malloc, 2)
     while (last->left)
         last = last->left;
     int fd = open("/dev/null", O_WRONLY);
-    watching = true;
+    STORE(watched_tid, gettid());
     int failing = 0;
     for (bool failed = true; failed;) {
         size_t steps = 0;
@@ -66,7 +77,7 @@ TEST_LOOP(each_request_for_memory_may_fail_and_none_in_the_pause_is_a_malloc, 2)
         ck_assert_int_eq(result, failed ? -ENOMEM : 0);
         ck_assert_uint_eq(steps, failed || _i ? 0 : 10000);
     }
-    watching = false;
+    STORE(watched_tid, 0);
     ck_assert_int_gt(failing, 6);
     ck_assert_int_eq(mallocs_in_pauses, 0);
     ramp_collect(self, RAMP_MAJOR);
