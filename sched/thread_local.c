@@ -81,14 +81,16 @@ static struct chunk *chunk_after(struct chunk *chunk)
     struct chunk *next = __atomic_load_n(&chunk->next, __ATOMIC_ACQUIRE);
     if (next)
         return next;
+    size_t page = (size_t)getpagesize();
+    size_t size = (sizeof(struct chunk) + page - 1) / page * page;
     struct chunk *made =
-        mmap(NULL, sizeof *made, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (made == MAP_FAILED)
         return NULL;
     if (__atomic_compare_exchange_n(&chunk->next, &next, made, false, __ATOMIC_ACQ_REL,
                                     __ATOMIC_ACQUIRE))
         return made;
-    munmap(made, sizeof *made);
+    munmap(made, size);
     return next;
 }
 
