@@ -139,6 +139,15 @@ TEST(a_signal_in_the_first_pass_keeps_the_one_finished_run)
     assert_has(run_command("cat page.html").out, "the experiment stopped early");
 }
 
+TEST(clamping_from_outside_is_refused_under_another_boost)
+{
+    struct command_result result =
+        run_command("flock /proc/self " AB "--thread x --span gc.major -- touch ran");
+    ck_assert_int_eq(result.status, 3);
+    assert_has(result.err, "another rampgc boost or ab already tends process");
+    ck_assert_int_ne(run_command("ls ran").status, 0);
+}
+
 static const struct {
     const char *command;
     const char *cause;
