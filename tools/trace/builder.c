@@ -179,6 +179,13 @@ void builder_frequency(struct builder *builder, int64_t time_ns, uint32_t cpu, u
         add_event(builder, (struct event){time_ns, EVENT_FREQUENCY, {cpu, khz, source}});
 }
 
+void builder_frequency_limit(struct builder *builder, int64_t time_ns, uint32_t cpu,
+                             uint32_t max_khz)
+{
+    if (have_cpu(builder, cpu))
+        add_event(builder, (struct event){time_ns, EVENT_LIMIT, {cpu, max_khz}});
+}
+
 void builder_gap(struct builder *builder, int64_t time_ns, uint32_t cpu)
 {
     builder_note_loss(builder);
@@ -259,7 +266,8 @@ void builder_process_name(struct builder *builder, int32_t pid, struct text name
 {
     uint32_t index = name.length ? builder_intern(builder, name) : TIMELINE_NONE;
     if (index != TIMELINE_NONE)
-        builder_had_memory(builder, id_map_put(&builder->process_names, (uint64_t)pid, index));
+        builder_had_memory(builder,
+                           id_map_put(&builder->store->process_names, (uint64_t)pid, index));
 }
 
 void builder_cpu_limits(struct builder *builder, uint32_t cpu, uint32_t max_khz, uint32_t capacity)

@@ -34,6 +34,10 @@ void builder_switch(struct builder *builder, int64_t time_ns, uint32_t cpu, int3
 void builder_wakeup(struct builder *builder, int64_t time_ns, int32_t tid);
 void builder_frequency(struct builder *builder, int64_t time_ns, uint32_t cpu, uint32_t khz,
                        enum clock_source source);
+/* The kernel names only a policy's first CPU. The limit also holds for those that share its clock.
+ */
+void builder_frequency_limit(struct builder *builder, int64_t time_ns, uint32_t cpu,
+                             uint32_t max_khz);
 
 /* Events of `cpu` are missing just before `time_ns`. */
 void builder_gap(struct builder *builder, int64_t time_ns, uint32_t cpu);
@@ -44,6 +48,9 @@ void builder_note_loss(struct builder *builder);
 
 void builder_begin(struct builder *builder, int64_t time_ns, int32_t tid, struct text name);
 void builder_end(struct builder *builder, int64_t time_ns, int32_t tid);
+
+/* Frames of one process with the same positive token are layers of one frame, and are merged. */
+void builder_frame(struct builder *builder, struct timeline_frame frame);
 
 /* What a thread wrote to the marker file: "B|pid|name", "E", "I|pid|rampgc.cycle heap=1 cycle=2"
  * and the others of docs/trace-formats.md. The rest is ignored. */

@@ -50,38 +50,31 @@ static void warn_of_missing_data(struct builder *builder)
                      builder->bad_times);
 }
 
-/* A process without a name of its own goes by its main thread's. */
-static void name_processes(struct builder *builder)
-{
-    struct timeline_store *store = builder->store;
-    for (size_t i = 0; i < store->threads.count; i++) {
-        struct timeline_thread *thread = &store->threads.items[i];
-        uint32_t name = id_map_get(&builder->process_names, (uint64_t)thread->pid);
-        uint32_t main_thread = timeline_find_thread(&store->timeline, thread->pid);
-        if (thread->pid && name != TIMELINE_NONE)
-            thread->process_name = store->names.strings.items[name];
-        else if (main_thread != TIMELINE_NONE)
-            thread->process_name = store->threads.items[main_thread].name;
-    }
-}
-
 static void publish(struct timeline_store *store)
 {
     for (size_t i = 0; i < store->cpus.count; i++) {
         struct timeline_cpu *cpu = &store->cpus.items[i];
         cpu->steps = store->stored_cpus.items[i].steps.items;
         cpu->step_count = store->stored_cpus.items[i].steps.count;
+        cpu->limits = store->stored_cpus.items[i].limits.items;
+        cpu->limit_count = store->stored_cpus.items[i].limits.count;
         for (size_t step = 0; step < cpu->step_count; step++) {
             if (cpu->steps[step].khz > cpu->highest_seen_khz)
                 cpu->highest_seen_khz = cpu->steps[step].khz;
         }
     }
     struct timeline *timeline = &store->timeline;
+    for (size_t i = 0; i < store->threads.count; i++) {
+        struct timeline_thread *thread = &store->threads.items[i];
+        thread->process_name = timeline_process_name(timeline, thread->pid);
+    }
     timeline->threads = store->threads.items;
     timeline->thread_count = (uint32_t)store->threads.count;
     timeline->cpus = store->cpus.items;
     timeline->cpu_count = (uint32_t)store->cpus.count;
     timeline->span_count = (uint32_t)store->spans.count;
+    timeline->frames = store->frames.items;
+    timeline->frame_count = (uint32_t)store->frames.count;
     timeline->warnings = store->warnings.items;
     timeline->warning_count = (uint32_t)store->warnings.count;
     timeline->default_spans = store->default_spans.items;
@@ -107,11 +100,10 @@ struct timeline *builder_finish(struct builder *builder, struct trace_error *err
         timeline_free(timeline);
         timeline = NULL;
     } else {
-        name_processes(builder);
+        order_frames(builder->store);
         publish(builder->store);
     }
     sorter_free(&builder->events);
-    id_map_clear(&builder->process_names);
     free(builder);
     return timeline;
 }

@@ -188,6 +188,19 @@ bool ftrace_read_frequency(struct builder *builder, int64_t time_ns, struct text
     return true;
 }
 
+/* "min=A max=B cpu_id=C" */
+static bool read_limits(struct builder *builder, int64_t time_ns, struct text fields)
+{
+    uint64_t khz;
+    uint64_t cpu;
+    if (!text_take_through(&fields, " max", NULL) || !text_take_through(&fields, "=", NULL) ||
+        !text_take_number(&fields, UINT32_MAX, &khz) || !text_take(&fields, " cpu_id=") ||
+        !text_take_number(&fields, UINT32_MAX, &cpu))
+        return false;
+    builder_frequency_limit(builder, time_ns, (uint32_t)cpu, (uint32_t)khz);
+    return true;
+}
+
 static void read_marker(struct builder *builder, const struct ftrace_line *line, struct text marker)
 {
     builder_marker(builder, line->time_ns, line->tid, marker);
@@ -210,6 +223,8 @@ bool ftrace_read_event(struct builder *builder, const struct ftrace_line *line)
         return read_wakeup(builder, line);
     if (text_is(event, "cpu_frequency") || text_is(event, "cpu_frequency_devlib"))
         return ftrace_read_frequency(builder, line->time_ns, line->fields);
+    if (text_is(event, "cpu_frequency_limits"))
+        return read_limits(builder, line->time_ns, line->fields);
 
     /* A marker follows the name of the function that wrote it, or its address, or "0". */
     if (text_is(event, "tracing_mark_write") || text_is(event, "0") || text_starts(event, "0x")) {

@@ -43,6 +43,9 @@ static void read_event(struct builder *builder, int64_t time_ns, uint32_t cpu,
     else if (event->cpu_frequency)
         builder_frequency(builder, time_ns, event->cpu_frequency->cpu_id,
                           event->cpu_frequency->state, CLOCK_SOURCE_EVENTS);
+    else if (event->cpu_frequency_limits)
+        builder_frequency_limit(builder, time_ns, event->cpu_frequency_limits->cpu_id,
+                                event->cpu_frequency_limits->max_freq);
 }
 
 static bool columns_agree(const Pf__CompactSched *compact)

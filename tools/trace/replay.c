@@ -110,21 +110,25 @@ static void wake(struct builder *builder, const struct event *event)
         set_state(builder, thread, event->time_ns, THREAD_RUNNABLE);
 }
 
+static void add_step(struct builder *builder, step_list *steps, const struct event *event)
+{
+    struct frequency_step step = {event->time_ns, event->operand[1]};
+    if (steps->count && steps->items[steps->count - 1].start_ns == step.start_ns)
+        steps->count--;
+    if (step.khz != (steps->count ? steps->items[steps->count - 1].khz : 0))
+        builder_had_memory(builder, ARRAY_PUSH(*steps, step));
+}
+
 static void step_frequency(struct builder *builder, const struct event *event)
 {
     struct stored_cpu *cpu = &builder->store->stored_cpus.items[event->operand[0]];
-    struct frequency_step step = {event->time_ns, event->operand[1]};
 
     /* A poll's value is older than its timestamp, so it may undo a change that just came. */
     bool polled = event->operand[2] == CLOCK_SOURCE_POLLED;
     if (polled && cpu->has_frequency_events)
         return;
     cpu->has_frequency_events |= !polled;
-
-    if (cpu->steps.count && cpu->steps.items[cpu->steps.count - 1].start_ns == step.start_ns)
-        cpu->steps.count--;
-    if (step.khz != (cpu->steps.count ? cpu->steps.items[cpu->steps.count - 1].khz : 0))
-        builder_had_memory(builder, ARRAY_PUSH(cpu->steps, step));
+    add_step(builder, &cpu->steps, event);
 }
 
 static void begin_span(struct builder *builder, const struct event *event)
@@ -187,6 +191,9 @@ static void replay_moment(struct builder *builder, struct moment *moment)
             break;
         case EVENT_FREQUENCY:
             step_frequency(builder, event);
+            break;
+        case EVENT_LIMIT:
+            add_step(builder, &builder->store->stored_cpus.items[event->operand[0]].limits, event);
             break;
         case EVENT_GAP:
             lose_track(builder, &builder->store->stored_cpus.items[event->operand[0]]);

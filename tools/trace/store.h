@@ -45,8 +45,11 @@ struct stored_thread {
     bool is_in_note;
 };
 
+typedef ARRAY_OF(struct frequency_step) step_list;
+
 struct stored_cpu {
-    ARRAY_OF(struct frequency_step) steps;
+    step_list steps;
+    step_list limits;
     bool has_frequency_events;
     /* Where the replay stands: the last switch, and the actor that it brought in. */
     int64_t switched_ns;
@@ -59,6 +62,7 @@ struct timeline_store {
     struct timeline timeline;
     struct names names;
     struct id_map thread_by_tid;
+    struct id_map process_names;
     /* Each public array has a private one beside it, with the same indexes. */
     ARRAY_OF(struct timeline_thread) threads;
     ARRAY_OF(struct stored_thread) stored_threads;
@@ -66,6 +70,7 @@ struct timeline_store {
     ARRAY_OF(struct stored_cpu) stored_cpus;
     ARRAY_OF(struct stored_span) spans;
     ARRAY_OF(struct span_note) notes;
+    ARRAY_OF(struct timeline_frame) frames;
     name_list warnings;
     name_list default_spans;
     name_list default_threads;
@@ -83,6 +88,7 @@ enum event_kind {
     EVENT_SWITCH_PREEMPTED,
     EVENT_WAKEUP,       /* thread */
     EVENT_FREQUENCY,    /* CPU, kHz, enum clock_source */
+    EVENT_LIMIT,        /* CPU, kHz */
     EVENT_GAP,          /* CPU */
     EVENT_BEGIN,        /* thread, name */
     EVENT_END,          /* thread */
@@ -94,7 +100,6 @@ enum event_kind {
 struct builder {
     struct timeline_store *store;
     struct sorter events;
-    struct id_map process_names;
     struct progress *progress;
     bool machine_has_no_clock; /* the recorder looked, and found no way to measure it */
     bool lost_some;
@@ -134,5 +139,8 @@ const char *builder_keep_name(struct builder *builder, struct text name);
 
 /* Turns the events into states, frequency steps and spans. */
 void replay_events(struct builder *builder);
+
+/* Merges each frame's layers, and sorts the frames. */
+void order_frames(struct timeline_store *store);
 
 #endif

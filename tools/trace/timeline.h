@@ -45,6 +45,9 @@ struct frequency_step {
 struct timeline_cpu {
     const struct frequency_step *steps;
     size_t step_count;
+    /* The highest frequency that a thermal or policy limit allowed. */
+    const struct frequency_step *limits;
+    size_t limit_count;
     uint32_t max_khz;          /* as the trace states it, else 0 */
     uint32_t highest_seen_khz; /* among the steps, else 0 */
     uint32_t capacity;         /* as the trace states it, else 0 */
@@ -67,6 +70,17 @@ struct timeline_span {
     int32_t effective_clamp;
 };
 
+/* A frame as Android's FrameTimeline saw it: an app's, or one that SurfaceFlinger composed. */
+struct timeline_frame {
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t deadline_ns; /* the expected frame's end, or 0 */
+    int64_t token;       /* the vsync ID, as in "Choreographer#doFrame ID" */
+    int32_t pid;
+    uint32_t jank; /* FrameTimeline's jank_type bits */
+    bool late;
+};
+
 struct timeline {
     const char *format; /* "perfetto", "ftrace text", "systrace HTML"… */
     int64_t start_ns;   /* the first and the last event */
@@ -76,6 +90,9 @@ struct timeline {
     const struct timeline_cpu *cpus; /* indexed by CPU number */
     uint32_t cpu_count;
     uint32_t span_count;
+    /* In the order of their starts: one for each process and token, however many layers it drew. */
+    const struct timeline_frame *frames;
+    uint32_t frame_count;
     enum clock_source clock_source;
     const char *clock_driver; /* the cpufreq driver, or NULL when the trace doesn't say */
     /* Globs for the spans and threads that the recorder was asked for. */
@@ -100,8 +117,14 @@ struct timeline_span timeline_span(const struct timeline *timeline, uint32_t ind
 /* The index of a thread, or TIMELINE_NONE. */
 uint32_t timeline_find_thread(const struct timeline *timeline, int32_t tid);
 
+/* "" when the trace doesn't say. */
+const char *timeline_process_name(const struct timeline *timeline, int32_t pid);
+
 /* A CPU's frequency at a moment (0 is unknown), and when it next changes (or INT64_MAX). */
 uint32_t timeline_khz_at(const struct timeline_cpu *cpu, int64_t time_ns, int64_t *until_ns);
+
+/* The same for the highest frequency that it was allowed. */
+uint32_t timeline_limit_at(const struct timeline_cpu *cpu, int64_t time_ns, int64_t *until_ns);
 
 struct state_interval {
     int64_t start_ns;
