@@ -35,10 +35,14 @@ void builder_fail(struct builder *builder, const char *format, ...)
     va_end(arguments);
 }
 
-void builder_out_of_memory(struct builder *builder)
+void builder_blame_system(struct builder *builder)
 {
     builder->error.system |= !builder->failed;
-    builder_fail(builder, "out of memory; free some, or record a shorter trace");
+}
+
+void builder_out_of_memory(struct builder *builder)
+{
+    builder_fail_in_system(builder, "out of memory; free some, or record a shorter trace");
 }
 
 uint32_t builder_intern(struct builder *builder, struct text name)
@@ -46,6 +50,11 @@ uint32_t builder_intern(struct builder *builder, struct text name)
     uint32_t index = names_intern(&builder->store->names, name);
     builder_had_memory(builder, index != TIMELINE_NONE);
     return index;
+}
+
+struct text builder_interned(const struct builder *builder, uint32_t name)
+{
+    return text_of(builder->store->names.strings.items[name]);
 }
 
 const char *builder_keep_name(struct builder *builder, struct text name)
@@ -85,7 +94,7 @@ void builder_show_progress(struct builder *builder, struct progress *progress)
     builder->progress = progress;
 }
 
-static uint32_t add_thread(struct builder *builder, int32_t tid)
+static uint32_t add_thread(struct builder *builder, int32_t key, int32_t tid)
 {
     struct timeline_store *store = builder->store;
     uint32_t index = (uint32_t)store->threads.count;
@@ -97,17 +106,45 @@ static uint32_t add_thread(struct builder *builder, int32_t tid)
     struct timeline_thread thread = {.tid = tid, .name = "", .process_name = ""};
     struct stored_thread stored = {.named_ns = INT64_MIN, .open_span = TIMELINE_NONE};
     bool added = ARRAY_PUSH(store->threads, thread) && ARRAY_PUSH(store->stored_threads, stored) &&
-                 id_map_put(&store->thread_by_tid, (uint64_t)tid, index);
+                 id_map_put(&store->thread_by_tid, (uint64_t)key, index);
     return builder_had_memory(builder, added) ? index : TIMELINE_NONE;
 }
 
-/* TIMELINE_NONE for an ID that is no one thread's, and after a failure. */
 static inline uint32_t thread_index(struct builder *builder, int32_t tid)
 {
-    if (tid <= 0 || tid == TIMELINE_OTHERS_TID || builder->failed)
+    if (tid == 0 || tid == TIMELINE_OTHERS_TID || builder->failed)
         return TIMELINE_NONE;
     uint32_t index = id_map_get(&builder->store->thread_by_tid, (uint64_t)tid);
-    return index != TIMELINE_NONE ? index : add_thread(builder, tid);
+    return index != TIMELINE_NONE || tid < 0 ? index : add_thread(builder, tid, tid);
+}
+
+uint32_t builder_thread_index(struct builder *builder, int32_t tid)
+{
+    return thread_index(builder, tid);
+}
+
+int32_t builder_program_thread(struct builder *builder, int32_t pid, int32_t tid, bool of_kernel)
+{
+    struct timeline_store *store = builder->store;
+    uint32_t index = of_kernel && tid > 0 ? thread_index(builder, tid) : TIMELINE_NONE;
+    bool is_anothers = index != TIMELINE_NONE && pid > 0 &&
+                       store->threads.items[index].pid != pid &&
+                       store->stored_threads.items[index].pid_is_stated;
+    int32_t key = tid;
+    if ((index == TIMELINE_NONE || is_anothers) && !builder->failed) {
+        key = BUILDER_LAST_TID - 1 - (int32_t)store->threads.count;
+        add_thread(builder, key, tid);
+    }
+    builder_thread_process(builder, key, pid);
+    return key;
+}
+
+void builder_refuse_depth(struct builder *builder, uint32_t thread)
+{
+    builder_fail(builder,
+                 "spans on thread %d nest more than %d deep, the limit; check that each begin "
+                 "marker has its end",
+                 builder->store->threads.items[thread].tid, TRACE_MAX_SPAN_DEPTH);
 }
 
 static uint32_t actor_of(struct builder *builder, int32_t tid)
@@ -137,7 +174,7 @@ static inline bool have_cpu(struct builder *builder, uint32_t cpu)
 
 static inline void add_event(struct builder *builder, struct event event)
 {
-    if (event.time_ns < 0 || event.time_ns > STATE_LOG_MAX_NS)
+    if (event.time_ns < 0 || event.time_ns > TRACE_MAX_NS)
         builder->bad_times++;
     else if (!builder->failed)
         builder_had_memory(builder, sorter_add(&builder->events, event));
@@ -193,6 +230,13 @@ void builder_gap(struct builder *builder, int64_t time_ns, uint32_t cpu)
         add_event(builder, (struct event){time_ns, EVENT_GAP, {cpu}});
 }
 
+void builder_cpu_ends(struct builder *builder, int64_t time_ns, uint32_t cpu)
+{
+    builder_unseen(builder, time_ns, INT64_MAX);
+    if (have_cpu(builder, cpu))
+        add_event(builder, (struct event){time_ns, EVENT_CPU_END, {cpu}});
+}
+
 void builder_count_lost(struct builder *builder, uint64_t events)
 {
     if (__builtin_add_overflow(builder->lost_count, events, &builder->lost_count))
@@ -207,6 +251,11 @@ void builder_note_loss(struct builder *builder)
 void builder_begin(struct builder *builder, int64_t time_ns, int32_t tid, struct text name)
 {
     add_thread_event(builder, time_ns, EVENT_BEGIN, tid, builder_intern(builder, name));
+}
+
+void builder_begin_interned(struct builder *builder, int64_t time_ns, int32_t tid, uint32_t name)
+{
+    add_thread_event(builder, time_ns, EVENT_BEGIN, tid, name);
 }
 
 void builder_end(struct builder *builder, int64_t time_ns, int32_t tid)

@@ -138,7 +138,7 @@ static bool looks_like_trace(struct stream *stream, void *context)
         return format != FORMAT_UNKNOWN;
     struct text line;
     for (bool whole; stream_line(stream, &line, &whole);) {
-        if (text_holds(line, "trace-data"))
+        if (text_holds(line, "trace-data") || take_systrace_string(&line))
             return true;
     }
     return false;

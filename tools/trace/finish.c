@@ -6,6 +6,8 @@
 
 static void warn_of_loss(struct builder *builder)
 {
+    const struct timeline *timeline = &builder->store->timeline;
+    struct hole hull;
     char amount[96] = "";
     if (builder->lost_count)
         snprintf(amount, sizeof amount, " (%" PRIu64 " by the tracer's count)",
@@ -13,7 +15,8 @@ static void warn_of_loss(struct builder *builder)
     else if (builder->broken_chains)
         snprintf(amount, sizeof amount, " (the switches don't join up in %" PRIu64 " place%s)",
                  builder->broken_chains, builder->broken_chains == 1 ? "" : "s");
-    else if (!builder->lost_some)
+    else if (!builder->lost_some &&
+             !find_holes(builder, timeline->start_ns, timeline->end_ns, &hull))
         return;
     builder_warn(builder,
                  "events were lost%s, so some time may be of unknown state and spans near it may "
@@ -102,8 +105,12 @@ struct timeline *builder_finish(struct builder *builder, struct trace_error *err
     } else {
         order_frames(builder->store);
         publish(builder->store);
+        share_limits(builder->store);
     }
     sorter_free(&builder->events);
+    free(builder->holes.items);
+    free(builder->slices.items);
+    free(builder->tracks.items);
     free(builder);
     return timeline;
 }

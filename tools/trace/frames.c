@@ -1,15 +1,13 @@
 /* Frames come a layer at a time and in any order. The timeline has each once, by its start. */
 #include "tools/trace/store.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 void builder_frame(struct builder *builder, struct timeline_frame frame)
 {
-    if (frame.start_ns < 0 || frame.end_ns < frame.start_ns || frame.end_ns > STATE_LOG_MAX_NS) {
+    if (frame.start_ns < 0 || frame.end_ns < frame.start_ns || frame.end_ns > TRACE_MAX_NS) {
         builder->bad_times++;
         return;
     }
-    if (frame.deadline_ns < 0 || frame.deadline_ns > STATE_LOG_MAX_NS)
+    if (frame.deadline_ns < 0 || frame.deadline_ns > TRACE_MAX_NS)
         frame.deadline_ns = 0;
     if (!builder->failed)
         builder_had_memory(builder, ARRAY_PUSH(builder->store->frames, frame));

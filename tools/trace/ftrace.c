@@ -5,6 +5,12 @@
 /* The comm column is a cache that goes stale, so any name from a switch outranks it. */
 #define COMM_COLUMN_NS (-1)
 
+/* The kernel's longest thread name. It can hold anything, even what looks like the next field, so
+ * of several readings of a line the right one has the longest name that fits. */
+#define COMM_MAX_BYTES 15
+/* No search for a later reading goes further into a line. */
+#define LAST_COLUMN 128
+
 struct task {
     struct text comm;
     int32_t tid;
@@ -77,6 +83,7 @@ static bool split_at_cpu(struct text before, struct text rest, struct ftrace_lin
             return false;
     }
     line->cpu = (uint32_t)cpu;
+    line->time_end = rest.start;
     line->event = text_take_word(&rest);
     if (line->event.length && line->event.start[line->event.length - 1] == ':')
         line->event.length--;
@@ -85,14 +92,33 @@ static bool split_at_cpu(struct text before, struct text rest, struct ftrace_lin
     return true;
 }
 
+static void split_after_false_columns(struct text text, struct ftrace_line *line)
+{
+    struct text rest = text;
+    for (struct ftrace_line later; text_take_through(&rest, "[", NULL);) {
+        struct text before = {text.start, text.length - rest.length - 1};
+        if (before.length > LAST_COLUMN)
+            return;
+        if (split_at_cpu(before, rest, &later) && later.comm.length <= COMM_MAX_BYTES)
+            *line = later;
+    }
+}
+
 bool ftrace_split_line(struct text text, struct ftrace_line *line)
 {
-    /* A comm can hold brackets too, but has only 15 bytes for them. */
     struct text rest = text;
-    for (int tries = 0; tries < 16 && text_take_through(&rest, "[", NULL); tries++) {
+    for (int tries = 0; tries <= COMM_MAX_BYTES && text_take_through(&rest, "[", NULL); tries++) {
         struct text before = {text.start, text.length - rest.length - 1};
-        if (split_at_cpu(before, rest, line))
-            return true;
+        if (!split_at_cpu(before, rest, line))
+            continue;
+        /* A comm is padded on the left, so only then can all these columns lie inside one. */
+        size_t columns = (size_t)(line->time_end - text.start);
+        if (columns <= COMM_MAX_BYTES || text.start[columns - COMM_MAX_BYTES - 1] == ' ') {
+            text_skip_spaces(&text);
+            if (line->time_end - text.start <= COMM_MAX_BYTES)
+                split_after_false_columns(text, line);
+        }
+        return true;
     }
     return false;
 }
@@ -112,16 +138,33 @@ struct task_switch {
     struct text state;
 };
 
+/* A comm, and the thread ID that `key` brings after it. */
+static inline bool take_keyed_task(struct text *fields, const char *key, struct task *task)
+{
+    if (!text_take_through(fields, key, &task->comm))
+        return false;
+    for (size_t at = task->comm.length + strlen(key); at <= COMM_MAX_BYTES; at++) {
+        const char *end = fields->start + fields->length;
+        if (task->comm.start + at >= end)
+            break;
+        struct text rest = {task->comm.start + at, (size_t)(end - task->comm.start) - at};
+        if (text_take(&rest, key)) {
+            task->comm.length = at;
+            *fields = rest;
+        }
+    }
+    return text_take_int(fields, &task->tid);
+}
+
 /* prev_comm=A prev_pid=1 prev_prio=120 prev_state=S [==>] next_comm=B next_pid=2 next_prio=120 */
 static bool parse_keyed_switch(struct text fields, struct task_switch *out)
 {
-    if (!text_take_through(&fields, " prev_pid=", &out->prev.comm) ||
-        !text_take_int(&fields, &out->prev.tid) || !text_take_through(&fields, "state=", NULL))
+    if (!take_keyed_task(&fields, " prev_pid=", &out->prev) ||
+        !text_take_through(&fields, "state=", NULL))
         return false;
     out->state = text_take_word(&fields);
     return text_take_through(&fields, "next_comm=", NULL) &&
-           text_take_through(&fields, " next_pid=", &out->next.comm) &&
-           text_take_int(&fields, &out->next.tid) && fields.length;
+           take_keyed_task(&fields, " next_pid=", &out->next) && text_starts(fields, " next_");
 }
 
 /* trace-cmd's short form of a task, "COMM:TID [PRIO]". `text` becomes what follows it. */
@@ -138,19 +181,31 @@ static bool take_short_task(struct text *text, struct task *task)
 /* A:1 [120] S ==> B:2 [120] */
 static bool parse_short_switch(struct text fields, struct task_switch *out)
 {
-    struct text left;
-    if (!text_take_through(&fields, " ==> ", &left) || !take_short_task(&left, &out->prev))
-        return false;
-    out->state = text_take_word(&left);
-    return take_short_task(&fields, &out->next);
+    bool found = false;
+    struct text next = fields;
+    for (struct text rest = fields; text_take_through(&rest, "==> ", NULL);) {
+        struct text left = {fields.start, fields.length - rest.length - strlen("==> ")};
+        struct task prev;
+        if (left.length > LAST_COLUMN)
+            break;
+        if (!take_short_task(&left, &prev) || (found && prev.comm.length > COMM_MAX_BYTES))
+            continue;
+        found = true;
+        out->prev = prev;
+        out->state = text_take_word(&left);
+        next = rest;
+        if (fields.length - rest.length > COMM_MAX_BYTES + 1)
+            break;
+    }
+    return found && take_short_task(&next, &out->next);
 }
 
 static bool read_switch(struct builder *builder, const struct ftrace_line *line)
 {
     struct task_switch change;
     struct text fields = line->fields;
-    if (!(text_take(&fields, "prev_comm=") ? parse_keyed_switch(fields, &change)
-                                           : parse_short_switch(fields, &change)))
+    if (!(text_take(&fields, "prev_comm=") && parse_keyed_switch(fields, &change)) &&
+        !parse_short_switch(line->fields, &change))
         return false;
     builder_switch(builder, line->time_ns, line->cpu, change.prev.tid, parse_state(change.state),
                    change.next.tid);
@@ -163,13 +218,11 @@ static bool read_wakeup(struct builder *builder, const struct ftrace_line *line)
 {
     struct task task;
     struct text fields = line->fields;
-    if (text_take(&fields, "comm=")) {
-        if (!text_take_through(&fields, " pid=", NULL) || !text_take_int(&fields, &task.tid) ||
-            !fields.length)
-            return false;
-    } else if (!take_short_task(&fields, &task)) {
+    struct text short_form = fields;
+    bool is_keyed = text_take(&fields, "comm=") && take_keyed_task(&fields, " pid=", &task) &&
+                    (text_starts(fields, " prio=") || (fields.length && !text_holds(fields, "]")));
+    if (!is_keyed && !take_short_task(&short_form, &task))
         return false;
-    }
     builder_wakeup(builder, line->time_ns, task.tid);
     return true;
 }

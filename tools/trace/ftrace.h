@@ -11,6 +11,7 @@ struct ftrace_line {
     int32_t tgid; /* 0 when the column is absent or dashes */
     uint32_t cpu;
     int64_t time_ns;
+    const char *time_end; /* where the columns end */
     struct text event;
     struct text fields;
 };

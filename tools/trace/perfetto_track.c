@@ -1,182 +1,266 @@
-/* Track events, which programs write through Perfetto's SDK, and the per-writer state that they
- * depend on. Only spans on a thread's own track count: others have no thread to explain. */
+/* Track events, which programs write through Perfetto's SDK. Only spans on a thread's track, or on
+ * a track below it, count: others have no thread to explain. A track may be described after its
+ * events, so all but the plainest are placed on their threads at the end. */
 #include "tools/trace/perfetto.h"
 
-#define SEQUENCE_STATE_CLEARED 1
-#define LAST_SEQUENCE_CLOCK 127
 #define TRACK_EVENT_BEGIN 1
 #define TRACK_EVENT_END 2
+#define MAX_TRACK_NESTING 64
 
-static void put(struct perfetto_reader *reader, struct id_map *map, uint64_t key, uint32_t value)
+static uint64_t thread_key(int32_t pid, int32_t tid)
 {
-    if (value == TIMELINE_NONE || !id_map_put(map, key, value))
+    return (uint64_t)(uint32_t)pid << 32 | (uint32_t)tid;
+}
+
+static struct track *add_track(struct perfetto_reader *reader, struct id_map *map, uint64_t key)
+{
+    struct track track = {.thread_name = TIMELINE_NONE, .last_writer = TIMELINE_NONE};
+    if (reader->tracks.count == TRACE_MAX_TRACKS)
+        builder_fail(reader->builder,
+                     "it has more than %d tracks, the limit; record a shorter trace",
+                     TRACE_MAX_TRACKS);
+    else if (!ARRAY_PUSH(reader->tracks, track))
+        builder_out_of_memory(reader->builder);
+    else
+        perfetto_put(reader, map, key, (uint32_t)reader->tracks.count - 1);
+    return builder_failed(reader->builder) ? NULL : &reader->tracks.items[reader->tracks.count - 1];
+}
+
+/* Adds it if need be. NULL after failing the builder. */
+static inline struct track *find_track(struct perfetto_reader *reader, struct id_map *map,
+                                       uint64_t key)
+{
+    uint32_t index = id_map_get(map, key);
+    return index == TIMELINE_NONE ? add_track(reader, map, key) : &reader->tracks.items[index];
+}
+
+static uint32_t number_of(const struct perfetto_reader *reader, const struct track *track)
+{
+    return (uint32_t)(track - reader->tracks.items);
+}
+
+/* The one track that holds a thread's own spans, however many descriptors name that thread. */
+static struct track *thread_track(struct perfetto_reader *reader, int32_t pid, int32_t tid)
+{
+    struct track *track = find_track(reader, &reader->track_by_thread, thread_key(pid, tid));
+    if (track) {
+        track->is_thread = true;
+        track->pid = pid;
+        track->tid = tid;
+    }
+    return track;
+}
+
+static struct track *read_thread(struct perfetto_reader *reader, const Pf__Packet *packet,
+                                 const Pf__ThreadDescriptor *thread)
+{
+    struct track *track = thread_track(reader, thread->pid, thread->tid);
+    if (track && thread->thread_name && *thread->thread_name)
+        track->thread_name = builder_intern(reader->builder, text_of(thread->thread_name));
+    if (track && packet->trusted_pid > 0)
+        track->trusted_pid = packet->trusted_pid;
+    return track;
+}
+
+static void read_thread_track(struct perfetto_reader *reader, const Pf__Packet *packet)
+{
+    const Pf__TrackDescriptor *descriptor = packet->track_descriptor;
+    const Pf__ThreadDescriptor *thread = descriptor->thread;
+    uint32_t early = id_map_get(&reader->track_by_uuid, descriptor->uuid);
+    uint64_t key = thread_key(thread->pid, thread->tid);
+    bool is_new = id_map_get(&reader->track_by_thread, key) == TIMELINE_NONE;
+    bool came_early = early != TIMELINE_NONE && !reader->tracks.items[early].is_thread;
+    if (came_early && is_new)
+        perfetto_put(reader, &reader->track_by_thread, key, early);
+
+    struct track *track = read_thread(reader, packet, thread);
+    if (!track)
+        return;
+    track->is_sandboxed |= descriptor->chrome_thread && descriptor->chrome_thread->is_sandboxed_tid;
+    if (came_early && !is_new)
+        reader->tracks.items[early].parent_uuid = descriptor->uuid;
+    perfetto_put(reader, &reader->track_by_uuid, descriptor->uuid, number_of(reader, track));
+}
+
+void perfetto_read_descriptors(struct perfetto_reader *reader, const Pf__Packet *packet)
+{
+    const Pf__TrackDescriptor *descriptor = packet->track_descriptor;
+    const Pf__ProcessDescriptor *process =
+        descriptor ? descriptor->process : packet->process_descriptor;
+    if (process)
+        builder_process_name(reader->builder, process->pid, perfetto_text(process->process_name));
+    if (packet->thread_descriptor)
+        read_thread(reader, packet, packet->thread_descriptor);
+
+    if (descriptor && descriptor->thread && descriptor->thread->tid > 0) {
+        read_thread_track(reader, packet);
+    } else if (descriptor) {
+        struct track *track = find_track(reader, &reader->track_by_uuid, descriptor->uuid);
+        uint32_t parent = id_map_get(&reader->track_by_uuid, descriptor->parent_uuid);
+        if (!track || track->is_thread)
+            return;
+        track->parent_uuid = descriptor->parent_uuid;
+        track->is_threadless =
+            process || (parent != TIMELINE_NONE && reader->tracks.items[parent].is_threadless);
+    }
+}
+
+void perfetto_alias_thread(struct perfetto_reader *reader, int32_t pid, int32_t own_tid,
+                           int32_t tid)
+{
+    if (tid > 0)
+        perfetto_put(reader, &reader->kernel_tids, thread_key(pid, own_tid), (uint32_t)tid);
+}
+
+static bool may_be_in_namespace(const struct track *track)
+{
+    return track->is_sandboxed || (track->trusted_pid && track->trusted_pid != track->pid);
+}
+
+/* What the builder knows a thread's track by. */
+static int32_t builder_tid(struct perfetto_reader *reader, struct track *track)
+{
+    if (track->builder_tid)
+        return track->builder_tid;
+    int32_t pid = track->pid;
+    uint32_t tid = id_map_get(&reader->kernel_tids, thread_key(pid, track->tid));
+    if (tid == TIMELINE_NONE && may_be_in_namespace(track)) {
+        tid = id_map_get(&reader->kernel_tids, thread_key(track->trusted_pid, track->tid));
+        pid = tid == TIMELINE_NONE ? pid : track->trusted_pid;
+    }
+    track->builder_tid =
+        tid == TIMELINE_NONE
+            ? builder_program_thread(reader->builder, pid, track->tid, !track->is_sandboxed)
+            : builder_program_thread(reader->builder, pid, (int32_t)tid, true);
+    return track->builder_tid;
+}
+
+static struct track *track_of(struct perfetto_reader *reader, const struct sequence *sequence,
+                              const Pf__TrackEvent *event)
+{
+    const Pf__LegacyEvent *legacy = event->legacy_event;
+    uint64_t uuid = event->has_track_uuid ? event->track_uuid : sequence->default_track;
+    if (!legacy && (uuid || !sequence->tid))
+        return find_track(reader, &reader->track_by_uuid, uuid);
+
+    uint32_t own = id_map_get(&reader->track_by_uuid, uuid ? uuid : sequence->default_track);
+    bool has_own = own != TIMELINE_NONE && reader->tracks.items[own].is_thread;
+    int32_t pid = has_own ? reader->tracks.items[own].pid : sequence->pid;
+    int32_t tid = has_own ? reader->tracks.items[own].tid : sequence->tid;
+    if (legacy && legacy->has_tid_override)
+        return thread_track(reader, legacy->has_pid_override ? legacy->pid_override : pid,
+                            legacy->tid_override);
+    if (legacy && legacy->has_pid_override)
+        return NULL;
+    return uuid || !tid ? find_track(reader, &reader->track_by_uuid, uuid)
+                        : thread_track(reader, pid, tid);
+}
+
+static bool kind_of(const Pf__TrackEvent *event, enum slice_kind *kind)
+{
+    int32_t phase = event->legacy_event ? event->legacy_event->phase : 0;
+    if (event->type == TRACK_EVENT_BEGIN || phase == 'B')
+        *kind = SLICE_BEGIN;
+    else if (event->type == TRACK_EVENT_END || phase == 'E')
+        *kind = SLICE_END;
+    else if (phase == 'X')
+        *kind = SLICE_WHOLE;
+    else
+        return false;
+    return true;
+}
+
+static uint32_t name_of(struct perfetto_reader *reader, const struct sequence *sequence,
+                        const Pf__TrackEvent *event)
+{
+    uint32_t name = TIMELINE_NONE;
+    if (event->has_name_iid)
+        name = id_map_get(&sequence->event_names, event->name_iid);
+    else if (event->legacy_event && event->legacy_event->has_name_iid)
+        name = id_map_get(&sequence->event_names, event->legacy_event->name_iid);
+    return name != TIMELINE_NONE ? name
+                                 : builder_intern(reader->builder, perfetto_text(event->name));
+}
+
+static void note_writer(struct perfetto_reader *reader, struct sequence *sequence,
+                        struct track *track)
+{
+    /* Whole slices must be sorted among the begins and ends to nest with them. */
+    if (!track->has_events && track->is_thread && !may_be_in_namespace(track) &&
+        !reader->has_whole_slices) {
+        track->is_direct = true;
+        builder_tid(reader, track);
+    }
+    track->has_events = true;
+    track->last_writer = sequence->id;
+    if (!ARRAY_PUSH(sequence->tracks, number_of(reader, track)))
         builder_out_of_memory(reader->builder);
 }
 
-static struct sequence *find_sequence(struct perfetto_reader *reader, uint32_t id)
+void perfetto_read_track_event(struct perfetto_reader *reader, struct sequence *sequence,
+                               int64_t time_ns, const Pf__TrackEvent *event)
 {
-    uint32_t index = id_map_get(&reader->sequence_by_id, id);
-    if (index == TIMELINE_NONE) {
-        index = (uint32_t)reader->sequences.count;
-        if (!ARRAY_PUSH(reader->sequences, (struct sequence){0})) {
-            builder_out_of_memory(reader->builder);
-            return NULL;
-        }
-        put(reader, &reader->sequence_by_id, id, index);
-    }
-    return &reader->sequences.items[index];
-}
-
-static struct sequence_clock *find_clock(struct sequence *sequence, uint32_t id)
-{
-    for (size_t i = 0; i < sequence->clocks.count; i++) {
-        if (sequence->clocks.items[i].id == id)
-            return &sequence->clocks.items[i];
-    }
-    return NULL;
-}
-
-static uint64_t unit_of(const Pf__Clock *clock)
-{
-    return clock->unit_multiplier_ns ? clock->unit_multiplier_ns : 1;
-}
-
-/* The boot clock's reading in a snapshot, through another clock if it isn't there itself. */
-static bool boot_time_of(const struct perfetto_reader *reader, const Pf__ClockSnapshot *snapshot,
-                         uint64_t *boot_ns)
-{
-    bool found = false;
-    for (size_t i = 0; i < snapshot->n_clocks; i++) {
-        const Pf__Clock *clock = snapshot->clocks[i];
-        uint32_t id = clock->clock_id;
-        if (id == PERFETTO_CLOCK_BOOT || (!found && id < PERFETTO_SHARED_CLOCKS)) {
-            *boot_ns = clock->timestamp * unit_of(clock) + reader->to_boot_ns[id];
-            found = true;
-        }
-    }
-    return found;
-}
-
-static void read_snapshot(struct perfetto_reader *reader, struct sequence *sequence,
-                          const Pf__ClockSnapshot *snapshot)
-{
-    uint64_t boot_ns = 0;
-    if (!boot_time_of(reader, snapshot, &boot_ns))
+    enum slice_kind kind;
+    struct track *track = kind_of(event, &kind) ? track_of(reader, sequence, event) : NULL;
+    if (!track || track->is_threadless)
         return;
-    for (size_t i = 0; i < snapshot->n_clocks; i++) {
-        const Pf__Clock *clock = snapshot->clocks[i];
-        struct sequence_clock own = {clock->clock_id, clock->is_incremental, unit_of(clock),
-                                     clock->timestamp, boot_ns - clock->timestamp * unit_of(clock)};
-        struct sequence_clock *known = find_clock(sequence, own.id);
-        if (own.id == PERFETTO_CLOCK_BOOT || own.id > LAST_SEQUENCE_CLOCK)
+    reader->has_whole_slices |= kind == SLICE_WHOLE;
+    if (track->last_writer != sequence->id)
+        note_writer(reader, sequence, track);
+    track->last_ns = time_ns > track->last_ns ? time_ns : track->last_ns;
+
+    uint32_t name = kind == SLICE_END ? TIMELINE_NONE : name_of(reader, sequence, event);
+    if (track->is_direct && kind == SLICE_BEGIN) {
+        builder_begin_interned(reader->builder, time_ns, track->builder_tid, name);
+    } else if (track->is_direct && kind == SLICE_END) {
+        builder_end(reader->builder, time_ns, track->builder_tid);
+    } else {
+        int64_t us = kind == SLICE_WHOLE ? event->legacy_event->duration_us : 0;
+        builder_slice(reader->builder, number_of(reader, track), us < 0 ? SLICE_BEGIN : kind,
+                      time_ns, us < 0 ? 0 : (int64_t)((uint64_t)us * 1000), name);
+    }
+}
+
+void perfetto_abandon_tracks(struct perfetto_reader *reader, struct sequence *sequence)
+{
+    for (size_t i = 0; i < sequence->tracks.count; i++) {
+        struct track *track = &reader->tracks.items[sequence->tracks.items[i]];
+        track->last_writer = TIMELINE_NONE;
+        if (track->is_direct)
+            builder_abandon_spans(reader->builder, track->last_ns, track->builder_tid);
+        else
+            builder_slice(reader->builder, number_of(reader, track), SLICE_ABANDON, track->last_ns,
+                          0, TIMELINE_NONE);
+    }
+    sequence->tracks.count = 0;
+}
+
+static struct track *thread_above(struct perfetto_reader *reader, struct track *track)
+{
+    for (int nesting = 0; nesting < MAX_TRACK_NESTING && !track->is_thread; nesting++) {
+        uint32_t parent = id_map_get(&reader->track_by_uuid, track->parent_uuid);
+        if (!track->parent_uuid || parent == TIMELINE_NONE)
+            break;
+        track = &reader->tracks.items[parent];
+    }
+    return track->is_thread ? track : NULL;
+}
+
+void perfetto_finish_tracks(struct perfetto_reader *reader)
+{
+    for (uint32_t i = 0; i < reader->tracks.count; i++) {
+        struct track *track = &reader->tracks.items[i];
+        struct track *thread = thread_above(reader, track);
+        if (!thread)
             continue;
-        if (own.id < PERFETTO_SHARED_CLOCKS)
-            reader->to_boot_ns[own.id] = own.to_boot_ns;
-        else if (known)
-            *known = own;
-        else if (!ARRAY_PUSH(sequence->clocks, own))
-            builder_out_of_memory(reader->builder);
+        int32_t tid = builder_tid(reader, thread);
+        builder_place_track(reader->builder, i, tid, track != thread);
+        if (track->thread_name != TIMELINE_NONE)
+            builder_thread_name(reader->builder, tid,
+                                builder_interned(reader->builder, track->thread_name));
     }
-}
-
-/* Negative, which the builder counts as impossible, on a clock that no snapshot has explained. */
-static int64_t packet_time(const struct perfetto_reader *reader, struct sequence *sequence,
-                           const Pf__Packet *packet)
-{
-    if (!packet->has_timestamp)
-        return 0;
-    uint32_t id =
-        packet->has_timestamp_clock_id ? packet->timestamp_clock_id : sequence->default_clock;
-    if (id < PERFETTO_SHARED_CLOCKS)
-        return (int64_t)(packet->timestamp + reader->to_boot_ns[id]);
-    struct sequence_clock *clock = find_clock(sequence, id);
-    if (!clock)
-        return -1;
-    clock->last = packet->timestamp + (clock->incremental ? clock->last : 0);
-    return (int64_t)(clock->last * clock->unit_ns + clock->to_boot_ns);
-}
-
-static void follow_sequence(struct perfetto_reader *reader, struct sequence *sequence,
-                            const Pf__Packet *packet)
-{
-    /* A writer's first packet always claims that the one before it was dropped. */
-    if (packet->previous_packet_dropped && sequence->has_begun)
-        builder_note_loss(reader->builder);
-    sequence->has_begun = true;
-
-    if (packet->sequence_flags & SEQUENCE_STATE_CLEARED || packet->incremental_state_cleared) {
-        id_map_clear(&sequence->event_names);
-        sequence->default_track = 0;
-        sequence->default_clock = 0;
-    }
-    const Pf__PacketDefaults *defaults = packet->trace_packet_defaults;
-    if (defaults) {
-        sequence->default_clock = defaults->timestamp_clock_id;
-        sequence->default_track =
-            defaults->track_event_defaults ? defaults->track_event_defaults->track_uuid : 0;
-    }
-    if (packet->clock_snapshot)
-        read_snapshot(reader, sequence, packet->clock_snapshot);
-    for (size_t i = 0; packet->interned_data && i < packet->interned_data->n_event_names; i++) {
-        const Pf__EventName *entry = packet->interned_data->event_names[i];
-        put(reader, &sequence->event_names, entry->iid,
-            names_intern(&reader->event_names, perfetto_text(entry->name)));
-    }
-}
-
-static void read_track(struct perfetto_reader *reader, const Pf__TrackDescriptor *track)
-{
-    const Pf__ThreadDescriptor *thread = track->thread;
-    if (thread && thread->tid > 0) {
-        put(reader, &reader->tid_by_track, track->uuid, (uint32_t)thread->tid);
-        builder_thread_process(reader->builder, thread->tid, thread->pid);
-        builder_thread_name(reader->builder, thread->tid, perfetto_text(thread->thread_name));
-    }
-    if (track->process)
-        builder_process_name(reader->builder, track->process->pid,
-                             perfetto_text(track->process->process_name));
-}
-
-static void read_track_event(struct perfetto_reader *reader, const struct sequence *sequence,
-                             int64_t time_ns, const Pf__TrackEvent *event)
-{
-    uint64_t track = event->has_track_uuid ? event->track_uuid : sequence->default_track;
-    uint32_t tid = id_map_get(&reader->tid_by_track, track);
-    if (tid == TIMELINE_NONE)
-        return;
-    if (event->type == TRACK_EVENT_END) {
-        builder_end(reader->builder, time_ns, (int32_t)tid);
-    } else if (event->type == TRACK_EVENT_BEGIN) {
-        uint32_t interned = id_map_get(&sequence->event_names, event->name_iid);
-        const char *name = event->has_name_iid && interned != TIMELINE_NONE
-                               ? reader->event_names.strings.items[interned]
-                               : event->name;
-        builder_begin(reader->builder, time_ns, (int32_t)tid, perfetto_text(name));
-    }
-}
-
-int64_t perfetto_read_sequenced(struct perfetto_reader *reader, const Pf__Packet *packet)
-{
-    struct sequence *sequence = find_sequence(reader, packet->trusted_packet_sequence_id);
-    if (!sequence)
-        return 0;
-    follow_sequence(reader, sequence, packet);
-    int64_t time_ns = packet_time(reader, sequence, packet);
-    if (packet->track_descriptor)
-        read_track(reader, packet->track_descriptor);
-    if (packet->track_event && packet->has_timestamp)
-        read_track_event(reader, sequence, time_ns, packet->track_event);
-    return time_ns;
-}
-
-void perfetto_free_sequences(struct perfetto_reader *reader)
-{
-    for (size_t i = 0; i < reader->sequences.count; i++) {
-        id_map_clear(&reader->sequences.items[i].event_names);
-        free(reader->sequences.items[i].clocks.items);
-    }
-    free(reader->sequences.items);
-    id_map_clear(&reader->sequence_by_id);
-    id_map_clear(&reader->tid_by_track);
-    names_free(&reader->event_names);
+    free(reader->tracks.items);
+    id_map_clear(&reader->track_by_uuid);
+    id_map_clear(&reader->track_by_thread);
+    id_map_clear(&reader->kernel_tids);
 }

@@ -12,17 +12,25 @@
 
 static bool read_packets(struct stream *stream, void *context);
 
-static void read_processes(struct builder *builder, int64_t time_ns, const Pf__ProcessTree *tree)
+static void read_processes(struct perfetto_reader *reader, int64_t time_ns,
+                           const Pf__ProcessTree *tree)
 {
+    struct builder *builder = reader->builder;
     for (size_t i = 0; i < tree->n_processes; i++) {
         const Pf__Process *process = tree->processes[i];
         builder_thread_process(builder, process->pid, process->pid);
+        if (process->n_nspid)
+            perfetto_alias_thread(reader, process->pid, process->nspid[process->n_nspid - 1],
+                                  process->pid);
         if (process->n_cmdline)
             builder_process_name(builder, process->pid, text_of(process->cmdline[0]));
     }
     for (size_t i = 0; i < tree->n_threads; i++) {
         const Pf__Thread *thread = tree->threads[i];
         builder_thread_process(builder, thread->tid, thread->tgid);
+        if (thread->n_nstid)
+            perfetto_alias_thread(reader, thread->tgid, thread->nstid[thread->n_nstid - 1],
+                                  thread->tid);
         builder_thread_name_at(builder, time_ns, thread->tid, perfetto_text(thread->name));
     }
 }
@@ -49,12 +57,14 @@ static void read_ftrace_stats(struct perfetto_reader *reader, const Pf__FtraceSt
     *(stats->phase == STATS_AT_START ? &reader->lost_at_start : &reader->lost_at_end) = lost;
 }
 
-static void read_buffer_stats(struct builder *builder, const Pf__TraceStats *stats)
+static void read_buffer_stats(struct perfetto_reader *reader, const Pf__TraceStats *stats)
 {
     for (size_t i = 0; i < stats->n_buffer_stats; i++) {
-        if (stats->buffer_stats[i]->chunks_overwritten || stats->buffer_stats[i]->chunks_discarded)
-            builder_note_loss(builder);
+        reader->buffer_overwritten |= stats->buffer_stats[i]->chunks_overwritten != 0;
+        reader->buffer_discarded |= stats->buffer_stats[i]->chunks_discarded != 0;
     }
+    if (reader->buffer_overwritten || reader->buffer_discarded)
+        builder_note_loss(reader->builder);
 }
 
 static void read_packet(struct perfetto_reader *reader, const Pf__Packet *packet)
@@ -64,13 +74,15 @@ static void read_packet(struct perfetto_reader *reader, const Pf__Packet *packet
     if (packet->ftrace_events)
         perfetto_read_bundle(reader, packet->ftrace_events);
     if (packet->process_tree)
-        read_processes(builder, time_ns, packet->process_tree);
+        read_processes(reader, time_ns, packet->process_tree);
+    if (packet->frame_timeline_event)
+        perfetto_read_frame(reader, time_ns, packet->frame_timeline_event);
     if (packet->cpu_info)
         read_cpus(builder, packet->cpu_info);
     if (packet->ftrace_stats)
         read_ftrace_stats(reader, packet->ftrace_stats);
     if (packet->trace_stats)
-        read_buffer_stats(builder, packet->trace_stats);
+        read_buffer_stats(reader, packet->trace_stats);
     for (uint32_t cpu = 0; packet->sys_stats && cpu < packet->sys_stats->n_cpufreq_khz; cpu++)
         builder_frequency(builder, time_ns, cpu, packet->sys_stats->cpufreq_khz[cpu],
                           CLOCK_SOURCE_POLLED);
@@ -141,6 +153,67 @@ static const Pf__Packet *unpack(struct builder *builder, struct arena *arena, st
     return packet;
 }
 
+static bool has_events(const Pf__Packet *packet)
+{
+    return packet->ftrace_events || packet->track_event;
+}
+
+/* CPU numbers, thread IDs and clocks are each machine's own, so one is read: the host, unless it
+ * has no events. Until that shows, the first guest's packets are kept aside. */
+static bool is_of_chosen_machine(struct perfetto_reader *reader, const Pf__Packet *packet,
+                                 struct text frame)
+{
+    struct machine_choice *choice = &reader->machines;
+    if (packet->machine_id == choice->chosen) {
+        choice->is_settled = choice->is_settled || has_events(packet);
+        return true;
+    }
+    if (!choice->guest && !choice->is_settled)
+        choice->guest = packet->machine_id;
+    if (choice->is_settled || packet->machine_id != choice->guest) {
+        choice->left_some_out |= has_events(packet);
+        return false;
+    }
+    choice->guest_has_events |= has_events(packet);
+    if (!choice->kept)
+        choice->kept = tmpfile();
+    if (!choice->kept || fwrite(frame.start, 1, frame.length, choice->kept) != frame.length)
+        reading_fail_to_spool(reader->builder);
+    return false;
+}
+
+struct kept_stream {
+    struct stream stream;
+    FILE *file;
+};
+
+static size_t fill_from_kept(struct stream *stream, char *into, size_t room)
+{
+    return fread(into, 1, room, ((struct kept_stream *)stream)->file);
+}
+
+static void settle_machine(struct perfetto_reader *reader, struct reading *reading)
+{
+    struct machine_choice *choice = &reader->machines;
+    if (choice->is_settled) {
+        choice->left_some_out |= choice->guest_has_events;
+    } else if (choice->kept && choice->guest_has_events) {
+        choice->chosen = choice->guest;
+        choice->is_settled = true;
+        if (fseek(choice->kept, 0, SEEK_SET) != 0)
+            reading_fail_to_spool(reader->builder);
+        struct kept_stream kept = {{.reading = reading, .fill = fill_from_kept}, choice->kept};
+        stream_run(&kept.stream, read_packets, reader);
+    }
+    if (choice->kept)
+        fclose(choice->kept);
+    if (choice->left_some_out)
+        builder_warn(reader->builder,
+                     "the trace is of several machines, and only %s was read; record another by "
+                     "itself to see it",
+                     choice->chosen ? "the first guest" : "the host");
+}
+
 static bool read_packets(struct stream *stream, void *context)
 {
     struct perfetto_reader *reader = context;
@@ -155,14 +228,21 @@ static bool read_packets(struct stream *stream, void *context)
             break;
         }
         const Pf__Packet *packet = unpack(reader->builder, &arena, body);
-        stream_skip(stream, (size_t)(body.start - stream->unread.start) + body.length);
+        struct text frame = {stream->unread.start,
+                             (size_t)(body.start - stream->unread.start) + body.length};
+        stream_skip(stream, frame.length);
         if (!packet) {
             reader->malformed++;
+            reader->unreadable++;
+            coverage_lose_all(&reader->coverage);
             continue;
         }
         reader->packets++;
-        read_packet(reader, packet);
-        read_compressed(reader, stream->reading, packet);
+        if (is_of_chosen_machine(reader, packet, frame))
+            read_packet(reader, packet);
+        /* The host compresses its guests' packets too, and each says whose it is. */
+        if (!packet->machine_id)
+            read_compressed(reader, stream->reading, packet);
     }
     arena_free(&arena);
     return reader->packets != 0;
@@ -173,6 +253,10 @@ bool read_perfetto(struct stream *stream, void *context)
     (void)context;
     struct perfetto_reader reader = {.builder = stream->reading->builder};
     bool found = read_packets(stream, &reader);
+    settle_machine(&reader, stream->reading);
+    perfetto_finish_bundles(&reader, stream->reading->cut_short);
+    perfetto_finish_tracks(&reader);
+    perfetto_finish_frames(&reader);
     builder_format(reader.builder, "perfetto");
     if (reader.lost_at_end > reader.lost_at_start)
         builder_count_lost(reader.builder, reader.lost_at_end - reader.lost_at_start);

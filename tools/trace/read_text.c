@@ -1,8 +1,12 @@
 /* Traces made of lines: plain ftrace text, and the same inside systrace's HTML. */
+#include "tools/trace/coverage.h"
 #include "tools/trace/ftrace.h"
 #include "tools/trace/readers.h"
 
 #include <inttypes.h>
+
+/* Perfetto's converter writes this into every header, whatever follows. */
+#define TRACECONV_COUNTS "30624/30624   #P:4"
 
 struct text_reader {
     struct builder *builder;
@@ -14,7 +18,7 @@ struct text_reader {
     uint64_t malformed;
     uint64_t first_malformed;
     unsigned process_name_column; /* counted from 1, while inside a process list */
-    bool gap_ahead[TRACE_MAX_CPUS];
+    struct coverage coverage;
 };
 
 /* "CPU:1 [LOST 20 EVENTS]" from the kernel and "CPU:1 [20 EVENTS DROPPED]" from trace-cmd, either
@@ -26,23 +30,34 @@ static void read_loss(struct text_reader *reader, struct text line)
     if (!text_take_number(&line, TRACE_MAX_CPUS - 1, &cpu) || !text_take(&line, " [") ||
         !text_holds(line, "EVENTS"))
         return;
-    reader->gap_ahead[cpu] = true;
+    coverage_lose(&reader->coverage, (uint32_t)cpu);
     builder_note_loss(reader->builder);
     text_take(&line, "LOST ");
     if (text_take_number(&line, UINT64_MAX, &count))
         builder_count_lost(reader->builder, count);
 }
 
+/* "##### CPU 1 buffer started ####" precedes a CPU's oldest event, once any have been overwritten.
+ */
+static void read_buffer_start(struct text_reader *reader, struct text line)
+{
+    uint64_t cpu;
+    if (text_take_number(&line, TRACE_MAX_CPUS - 1, &cpu) && text_starts(line, " buffer started"))
+        coverage_lose(&reader->coverage, (uint32_t)cpu);
+}
+
 static void read_event_counts(struct text_reader *reader, struct text line)
 {
     uint64_t kept;
     uint64_t written;
-    if (!text_take_number(&line, UINT32_MAX, &kept) || !text_take(&line, "/") ||
-        !text_take_number(&line, UINT64_MAX, &written))
+    if (text_is(line, TRACECONV_COUNTS) || !text_take_number(&line, UINT32_MAX, &kept) ||
+        !text_take(&line, "/") || !text_take_number(&line, UINT64_MAX, &written))
         return;
     reader->announced_events += kept;
-    if (written > kept)
+    if (written > kept) {
         builder_count_lost(reader->builder, written - kept);
+        coverage_lose_all(&reader->coverage);
+    }
 }
 
 /* systrace adds the output of ps: "USER PID PPID … NAME", and then a list of threads. */
@@ -85,6 +100,8 @@ static void read_other_line(struct text_reader *reader, struct text line)
         read_event_counts(reader, line);
     else if (text_take(&line, "CPU:"))
         read_loss(reader, line);
+    else if (text_take(&line, "##### CPU "))
+        read_buffer_start(reader, line);
     else if (text_take(&line, "USER "))
         read_process_header(reader, line);
     else if (reader->process_name_column)
@@ -103,10 +120,7 @@ static bool read_line(struct text_reader *reader, struct text text)
     }
     reader->events++;
     reader->process_name_column = 0;
-    if (line.cpu < TRACE_MAX_CPUS && reader->gap_ahead[line.cpu]) {
-        reader->gap_ahead[line.cpu] = false;
-        builder_gap(reader->builder, line.time_ns, line.cpu);
-    }
+    coverage_extend(&reader->coverage, reader->builder, line.cpu, line.time_ns, line.time_ns);
     if (!ftrace_read_event(reader->builder, &line))
         count_malformed(reader);
     return true;
@@ -190,14 +204,45 @@ static bool take_data_tag(struct text *line)
     return false;
 }
 
+bool take_systrace_string(struct text *line)
+{
+    struct text rest = *line;
+    text_skip_spaces(&rest);
+    text_take(&rest, "<script>");
+    if (!text_is(text_take_word(&rest), "var") ||
+        !text_is(text_take_word(&rest), "linuxPerfData") || !text_take(&rest, " = \""))
+        return false;
+    *line = rest;
+    return true;
+}
+
+/* An older page keeps its trace in a script's string, with an escaped end to each line. Returns
+ * whether the string goes on. */
+static bool read_quoted_line(struct text_reader *reader, struct text line)
+{
+    bool goes_on = !text_drop_end(&line, "\";");
+    if (goes_on)
+        text_drop_end(&line, "\\");
+    text_drop_end(&line, "\\n");
+    text_drop_end(&line, "\\r");
+    text_trim_end(&line);
+    read_line(reader, line);
+    return goes_on;
+}
+
 bool read_systrace_html(struct stream *stream, void *context)
 {
     (void)context;
     struct text_reader reader = {.builder = stream->reading->builder};
     struct text line;
     bool in_data = false;
+    bool in_string = false;
     while (stream_line(stream, &line, &reader.line_is_whole)) {
         reader.line_number++;
+        if (!in_data && (in_string || take_systrace_string(&line))) {
+            in_string = read_quoted_line(&reader, line);
+            continue;
+        }
         if (!in_data)
             in_data = take_data_tag(&line);
         /* A span's name may hold a closing tag, so only other lines end a block. */
@@ -207,6 +252,6 @@ bool read_systrace_html(struct stream *stream, void *context)
             reader.process_name_column = 0;
         }
     }
-    stream->reading->cut_short |= in_data;
+    stream->reading->cut_short |= in_data || in_string;
     return conclude(&reader, "systrace HTML");
 }

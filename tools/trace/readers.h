@@ -15,6 +15,9 @@ bool read_systrace_html(struct stream *stream, void *context);
 /* Picks one of the above by the content, unwrapping it as needed. */
 bool read_any_format(struct stream *stream, void *context);
 
+/* Moves past the start of the string in which an older systrace page keeps its trace. */
+bool take_systrace_string(struct text *line);
+
 /* Whether the stream starts with a well-formed packet. It consumes nothing. */
 bool perfetto_starts(struct stream *stream);
 

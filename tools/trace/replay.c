@@ -34,6 +34,19 @@ static void set_state(struct builder *builder, struct stored_thread *thread, int
     thread->state = state;
 }
 
+/* If a hole in some CPU's events touches a thread's wait, it may have run unseen. What it did since
+ * the last hole follows from the event at `time_ns`, and is `since`. */
+static void doubt_wait(struct builder *builder, struct stored_thread *thread, int64_t time_ns,
+                       enum thread_state since)
+{
+    struct hole hull;
+    if ((thread->state != THREAD_RUNNABLE && thread->state != THREAD_SLEEPING) ||
+        !find_holes(builder, thread->log.end_ns, time_ns, &hull))
+        return;
+    set_state(builder, thread, hull.from_ns, THREAD_UNKNOWN);
+    set_state(builder, thread, hull.to_ns, since);
+}
+
 /* Whoever was thought to be on the CPU left it at some time that the trace doesn't tell. */
 static void lose_track(struct builder *builder, struct stored_cpu *cpu)
 {
@@ -41,6 +54,15 @@ static void lose_track(struct builder *builder, struct stored_cpu *cpu)
     if (thread)
         thread->state = THREAD_UNKNOWN;
     cpu->actor = ACTOR_UNSTATED;
+}
+
+static void end_cpu(struct builder *builder, const struct event *event)
+{
+    struct stored_cpu *cpu = &builder->store->stored_cpus.items[event->operand[0]];
+    struct stored_thread *thread = thread_of(builder, cpu->actor);
+    if (thread)
+        end_state(builder, thread, event->time_ns);
+    lose_track(builder, cpu);
 }
 
 static void leave_cpu(struct builder *builder, const struct event *event)
@@ -53,10 +75,12 @@ static void leave_cpu(struct builder *builder, const struct event *event)
     if (actor != cpu->actor) {
         builder->broken_chains += cpu->actor != ACTOR_UNSTATED;
         lose_track(builder, cpu);
-        if (thread && thread->state == THREAD_RUNNING)
+        if (thread && thread->state == THREAD_RUNNING) {
             lose_track(builder, &cpus[thread->cpu]);
-        else if (thread && thread->state != THREAD_UNKNOWN)
+        } else if (thread && thread->state != THREAD_UNKNOWN) {
+            doubt_wait(builder, thread, cpu->switched_ns, THREAD_UNKNOWN);
             set_state(builder, thread, cpu->switched_ns, THREAD_UNKNOWN);
+        }
     }
     if (thread) {
         bool preempted = event->kind == EVENT_SWITCH_PREEMPTED;
@@ -95,6 +119,9 @@ static void switch_cpu(struct builder *builder, struct moment *moment, size_t in
     if (thread) {
         if (thread->state == THREAD_RUNNING)
             leave_other_cpu(builder, moment, index, thread->cpu);
+        else if (builder->holes.count)
+            doubt_wait(builder, thread, event->time_ns,
+                       builder->store->timeline.wakeup_count ? THREAD_RUNNABLE : THREAD_UNKNOWN);
         set_state(builder, thread, event->time_ns, THREAD_RUNNING);
         thread->cpu = event->operand[0];
     }
@@ -106,6 +133,8 @@ static void switch_cpu(struct builder *builder, struct moment *moment, size_t in
 static void wake(struct builder *builder, const struct event *event)
 {
     struct stored_thread *thread = &builder->store->stored_threads.items[event->operand[0]];
+    if (builder->holes.count)
+        doubt_wait(builder, thread, event->time_ns, THREAD_SLEEPING);
     if (thread->state == THREAD_SLEEPING || thread->state == THREAD_UNKNOWN)
         set_state(builder, thread, event->time_ns, THREAD_RUNNABLE);
 }
@@ -131,52 +160,6 @@ static void step_frequency(struct builder *builder, const struct event *event)
     add_step(builder, &cpu->steps, event);
 }
 
-static void begin_span(struct builder *builder, const struct event *event)
-{
-    struct timeline_store *store = builder->store;
-    struct stored_thread *thread = &store->stored_threads.items[event->operand[0]];
-    uint32_t parent = thread->open_span;
-    uint32_t depth = parent == TIMELINE_NONE ? 0 : store->spans.items[parent].depth + 1u;
-    if (depth == TRACE_MAX_SPAN_DEPTH) {
-        builder_fail(builder,
-                     "spans on thread %d nest more than %d deep, the limit; check that each begin "
-                     "marker has its end",
-                     store->threads.items[event->operand[0]].tid, TRACE_MAX_SPAN_DEPTH);
-        return;
-    }
-    struct stored_span span = {
-        .start_ns = event->time_ns,
-        .end_ns = SPAN_OPEN,
-        .name = event->operand[1],
-        .parent = parent,
-        .note = TIMELINE_NONE,
-        .thread = event->operand[0] % TRACE_MAX_THREADS,
-        .depth = depth % TRACE_MAX_SPAN_DEPTH,
-    };
-    thread->is_in_note = false;
-    thread->open_span = (uint32_t)store->spans.count;
-    builder_had_memory(builder, ARRAY_PUSH(store->spans, span));
-}
-
-/* Ends and notes outside any span are dropped: drivers write them, and so does a late start. */
-static void end_or_note_span(struct timeline_store *store, const struct event *event)
-{
-    struct stored_thread *thread = &store->stored_threads.items[event->operand[0]];
-    bool ends_note = thread->is_in_note && event->kind == EVENT_END;
-    thread->is_in_note = event->kind == EVENT_SECTION_NOTE;
-    if (ends_note || thread->open_span == TIMELINE_NONE)
-        return;
-    struct stored_span *span = &store->spans.items[thread->open_span];
-    if (event->kind == EVENT_END) {
-        span->end_ns = event->time_ns;
-        thread->open_span = span->parent;
-        return;
-    }
-    if (span->note != TIMELINE_NONE)
-        span_note_complete(&store->notes.items[event->operand[1]], &store->notes.items[span->note]);
-    span->note = event->operand[1];
-}
-
 static void replay_moment(struct builder *builder, struct moment *moment)
 {
     for (size_t i = 0; i < moment->count && !builder->failed; i++) {
@@ -198,16 +181,16 @@ static void replay_moment(struct builder *builder, struct moment *moment)
         case EVENT_GAP:
             lose_track(builder, &builder->store->stored_cpus.items[event->operand[0]]);
             break;
+        case EVENT_CPU_END:
+            end_cpu(builder, event);
+            break;
         case EVENT_BEGIN:
-            begin_span(builder, event);
-            break;
-        case EVENT_ABANDON:
-            builder->store->stored_threads.items[event->operand[0]].open_span = TIMELINE_NONE;
-            break;
         case EVENT_END:
         case EVENT_NOTE:
         case EVENT_SECTION_NOTE:
-            end_or_note_span(builder->store, event);
+        case EVENT_ABANDON:
+        case EVENT_SLICE:
+            replay_span_event(builder, event);
             break;
         }
     }
@@ -217,6 +200,8 @@ static void replay_moment(struct builder *builder, struct moment *moment)
 void replay_events(struct builder *builder)
 {
     struct timeline_store *store = builder->store;
+    merge_holes(builder);
+    order_slices(builder);
     if (!builder_had_memory(builder, sorter_close(&builder->events)))
         return;
 
@@ -235,10 +220,15 @@ void replay_events(struct builder *builder)
             progress_update(builder->progress, "ordering events", taken, builder->events.total);
     }
     replay_moment(builder, &moment);
+    inherit_notes(store);
 
     /* One past the end, or what the very last event did to a thread would not show. */
     for (size_t i = 0; i < store->stored_threads.count; i++) {
-        if (store->stored_threads.items[i].state != THREAD_UNKNOWN)
-            end_state(builder, &store->stored_threads.items[i], store->timeline.end_ns + 1);
+        struct stored_thread *thread = &store->stored_threads.items[i];
+        doubt_wait(builder, thread, store->timeline.end_ns + 1, THREAD_UNKNOWN);
+        if (thread->state != THREAD_UNKNOWN)
+            end_state(builder, thread, store->timeline.end_ns + 1);
     }
+    if (builder->last_slice_end_ns > store->timeline.end_ns)
+        store->timeline.end_ns = builder->last_slice_end_ns;
 }

@@ -5,9 +5,6 @@
 #include "tools/trace/array.h"
 #include "tools/trace/timeline.h"
 
-/* Leaves room to pack a state beside a duration, and for sums of a few times. It is 73 years. */
-#define STATE_LOG_MAX_NS (INT64_C(1) << 61)
-
 struct state_log {
     ARRAY_OF(struct state_block *) blocks;
     int64_t end_ns;

@@ -8,6 +8,7 @@
 #include "tools/trace/state_log.h"
 
 #define SPAN_OPEN (-1)
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 struct stored_span {
     int64_t start_ns;
@@ -15,11 +16,12 @@ struct stored_span {
     uint32_t name;
     uint32_t parent;
     uint32_t note; /* an index into notes, or TIMELINE_NONE */
-    uint32_t thread : 21;
+    uint32_t thread : 20;
+    uint32_t on_child_track : 1;
     uint32_t depth : 11;
 };
 
-_Static_assert(TRACE_MAX_THREADS <= 1 << 21 && TRACE_MAX_SPAN_DEPTH <= 1 << 11, "the fields fit");
+_Static_assert(TRACE_MAX_THREADS <= 1 << 20 && TRACE_MAX_SPAN_DEPTH <= 1 << 11, "the fields fit");
 
 /* What rampgc's own markers say about a span. */
 struct span_note {
@@ -90,16 +92,45 @@ enum event_kind {
     EVENT_FREQUENCY,    /* CPU, kHz, enum clock_source */
     EVENT_LIMIT,        /* CPU, kHz */
     EVENT_GAP,          /* CPU */
+    EVENT_CPU_END,      /* CPU */
     EVENT_BEGIN,        /* thread, name */
     EVENT_END,          /* thread */
     EVENT_NOTE,         /* thread, note */
     EVENT_SECTION_NOTE, /* the same, and the thread's next end is this note's */
     EVENT_ABANDON,      /* thread: its open spans will never be closed */
+    EVENT_SLICE,        /* slice, one more than its parent slice */
+};
+
+struct hole {
+    int64_t from_ns;
+    int64_t to_ns;
+};
+
+struct slice {
+    int64_t start_ns;
+    int64_t end_ns; /* of a begin without an end: until when others nest in it */
+    uint32_t track;
+    uint32_t name;
+    union {
+        uint32_t order; /* of arrival */
+        uint32_t span;  /* once it is replayed */
+    };
+    uint8_t kind;
+};
+
+struct track_place {
+    uint32_t thread;
+    bool is_child;
 };
 
 struct builder {
     struct timeline_store *store;
     struct sorter events;
+    ARRAY_OF(struct hole) holes;
+    ARRAY_OF(struct slice) slices;
+    ARRAY_OF(struct track_place) tracks;
+    int64_t slice_shift_ns;
+    int64_t last_slice_end_ns;
     struct progress *progress;
     bool machine_has_no_clock; /* the recorder looked, and found no way to measure it */
     bool lost_some;
@@ -118,14 +149,14 @@ static inline bool builder_had_memory(struct builder *builder, bool enough)
     return enough;
 }
 
-/* Takes from `other` what `note` doesn't say. */
-void span_note_complete(struct span_note *note, const struct span_note *other);
-
 /* Applies to the span that is innermost at that time. `kind` is one of the two for notes. */
 void builder_note(struct builder *builder, int64_t time_ns, int32_t tid, enum event_kind kind,
                   const struct span_note *note);
 
-void builder_abandon_spans(struct builder *builder, int64_t time_ns, int32_t tid);
+/* TIMELINE_NONE for an ID that is no one thread's, and after a failure. */
+uint32_t builder_thread_index(struct builder *builder, int32_t tid);
+
+void builder_refuse_depth(struct builder *builder, uint32_t thread);
 
 /* Adds a name, unless the list has it or is full. */
 void builder_list_name(struct builder *builder, name_list *list, struct text name);
@@ -133,12 +164,26 @@ void builder_list_name(struct builder *builder, name_list *list, struct text nam
 /* Like builder_thread_process, but yields to it: a marker's PID may be from another namespace. */
 void builder_claim_process(struct builder *builder, int32_t tid, int32_t pid);
 
-/* The name's index, or TIMELINE_NONE after failing the builder. */
-uint32_t builder_intern(struct builder *builder, struct text name);
 const char *builder_keep_name(struct builder *builder, struct text name);
+
+/* Sorts the holes, and joins those that touch. */
+void merge_holes(struct builder *builder);
+
+/* Whether merged holes touch a stretch. `hull` is its part from the first of them to the last. */
+bool find_holes(const struct builder *builder, int64_t from_ns, int64_t to_ns, struct hole *hull);
+
+/* Pairs and nests the slices, and adds an event for each. */
+void order_slices(struct builder *builder);
 
 /* Turns the events into states, frequency steps and spans. */
 void replay_events(struct builder *builder);
+
+/* The part of the replay that makes spans, and its last step. */
+void replay_span_event(struct builder *builder, const struct event *event);
+void inherit_notes(struct timeline_store *store);
+
+/* Gives published CPUs that have no limits those of the CPU whose clock they share. */
+void share_limits(struct timeline_store *store);
 
 /* Merges each frame's layers, and sorts the frames. */
 void order_frames(struct timeline_store *store);

@@ -1,5 +1,6 @@
 #include "tools/trace/stream.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 struct stream stream_of_memory(struct reading *reading, const void *bytes, size_t size)
@@ -85,6 +86,12 @@ bool stream_line(struct stream *stream, struct text *line, bool *whole)
             searched = 0;
         }
     }
+}
+
+void reading_fail_to_spool(struct builder *builder)
+{
+    builder_fail_in_system(
+        builder, "cannot keep it in a temporary file: %s; make room in " P_tmpdir, strerror(errno));
 }
 
 void reading_check_size(struct reading *reading, uint64_t bytes)

@@ -65,6 +65,9 @@ static inline const char *line_end_of(struct text head)
  * had an end. A line longer than the buffer, which no event is, comes back empty. */
 bool stream_line(struct stream *stream, struct text *line, bool *whole);
 
+/* After a temporary file could not be made or written, as errno says. */
+void reading_fail_to_spool(struct builder *builder);
+
 /* A `fill` reports through these, which enforce the limits on size and show progress. */
 void reading_check_size(struct reading *reading, uint64_t bytes);
 void reading_count_file(struct reading *reading, size_t bytes);

@@ -69,6 +69,15 @@ static inline bool text_take(struct text *text, const char *prefix)
     return true;
 }
 
+static inline bool text_drop_end(struct text *text, const char *suffix)
+{
+    size_t length = strlen(suffix);
+    if (text->length < length || memcmp(text->start + text->length - length, suffix, length) != 0)
+        return false;
+    text->length -= length;
+    return true;
+}
+
 /* Moves past the first `mark`. `before`, unless NULL, gets what preceded it. */
 static inline bool text_take_through(struct text *text, const char *mark, struct text *before)
 {

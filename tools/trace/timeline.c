@@ -29,39 +29,12 @@ void timeline_free(struct timeline *timeline)
     free(store);
 }
 
-void span_note_complete(struct span_note *note, const struct span_note *other)
-{
-    if (!note->has_cycle) {
-        note->has_cycle = other->has_cycle;
-        note->heap = other->heap;
-        note->cycle = other->cycle;
-    }
-    if (note->boost_status == TIMELINE_NONE) {
-        note->boost_status = other->boost_status;
-        note->boost_requested = other->boost_requested;
-        note->boost_granted = other->boost_granted;
-    }
-    if (note->effective_clamp < 0)
-        note->effective_clamp = other->effective_clamp;
-}
-
-static struct span_note inherited_note(const struct timeline_store *store, uint32_t index)
-{
-    struct span_note note = EMPTY_NOTE;
-    while (store->notes.count && index != TIMELINE_NONE) {
-        const struct stored_span *span = &store->spans.items[index];
-        if (span->note != TIMELINE_NONE)
-            span_note_complete(&note, &store->notes.items[span->note]);
-        index = span->parent;
-    }
-    return note;
-}
-
 struct timeline_span timeline_span(const struct timeline *timeline, uint32_t index)
 {
     const struct stored_span *span = &timeline->store->spans.items[index];
     char *const *names = timeline->store->names.strings.items;
-    struct span_note note = inherited_note(timeline->store, index);
+    struct span_note note =
+        span->note == TIMELINE_NONE ? EMPTY_NOTE : timeline->store->notes.items[span->note];
     return (struct timeline_span){
         .name = names[span->name],
         .start_ns = span->start_ns,
@@ -70,6 +43,7 @@ struct timeline_span timeline_span(const struct timeline *timeline, uint32_t ind
         .parent = span->parent,
         .depth = span->depth,
         .closed = span->end_ns != SPAN_OPEN,
+        .on_child_track = span->on_child_track,
         .heap = note.heap,
         .cycle = note.cycle,
         .boost_status = note.boost_status == TIMELINE_NONE ? NULL : names[note.boost_status],

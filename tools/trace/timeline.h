@@ -31,7 +31,7 @@ enum clock_source {
 };
 
 struct timeline_thread {
-    int32_t tid;
+    int32_t tid;              /* may repeat, where processes number their own threads */
     int32_t pid;              /* 0 when the trace doesn't say */
     const char *name;         /* the last one it had; "" when the trace doesn't say */
     const char *process_name; /* likewise */
@@ -61,6 +61,8 @@ struct timeline_span {
     uint32_t parent; /* the index of the span around it, always a lower one, or TIMELINE_NONE */
     uint32_t depth;  /* 0 for an outermost span */
     bool closed;
+    /* On a track of its own beside the thread's, where it may overlap the thread's other spans. */
+    bool on_child_track;
     /* The rest is inherited from the span around it, unless it has its own. */
     uint64_t heap; /* 0 where they don't apply */
     uint64_t cycle;
@@ -114,7 +116,7 @@ void timeline_free(struct timeline *timeline);
 /* Spans are numbered in the order of their starts, across all threads. */
 struct timeline_span timeline_span(const struct timeline *timeline, uint32_t index);
 
-/* The index of a thread, or TIMELINE_NONE. */
+/* The index of the thread that the kernel knows by this ID, or TIMELINE_NONE. */
 uint32_t timeline_find_thread(const struct timeline *timeline, int32_t tid);
 
 /* "" when the trace doesn't say. */
