@@ -5,6 +5,7 @@
 #include "gc/collect/runtime.h"
 #include "gc/space/placement.h"
 #include "sched/sandbox.h"
+#include "sched/span.h"
 
 struct wait {
     struct collector *collector;
@@ -25,7 +26,11 @@ static void *sleep_until(void *argument)
 void collector_wait(struct ramp_mutator *mutator,
                     bool (*holds)(struct collector *collector, uint64_t value), uint64_t value)
 {
-    ramp_run_blocked(mutator, sleep_until, &(struct wait){mutator->collector, holds, value});
+    struct collector *collector = mutator->collector;
+    /* The cycle that it waits for may have no number yet. */
+    span_begin("gc.wait", collector->id, 0);
+    ramp_run_blocked(mutator, sleep_until, &(struct wait){collector, holds, value});
+    span_end("gc.wait", collector->id, 0);
 }
 
 static uint64_t do_chores(void *context)

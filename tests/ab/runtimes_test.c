@@ -44,7 +44,7 @@ static void expect_pauses(struct builder *builder, size_t expected, const int64_
     struct reference reference =
         reference_make(&(struct reference_options){0}, (const struct timeline *[]){timeline}, 1);
     size_t count;
-    struct episode *found = find_collections(
+    struct timed_episode *found = find_collections(
         timeline, &reference, &(struct choice){.preset = preset_find("hotspot")}, &count);
     ck_assert_uint_eq(count, expected);
     for (size_t i = 0; i < expected; i++)

@@ -163,7 +163,7 @@ TEST_LOOP(the_parts_add_up_to_the_wall_time, 10)
         }
         ck_assert(exact);
         for (size_t i = 0; i < analysis.kind_count; i++)
-            closed_ns -= (int64_t)kind_total_ns(&analysis.kinds[i]);
+            closed_ns -= (int64_t)analysis.kinds[i].total_ns;
         ck_assert_int_eq(closed_ns, 0);
         analysis_free(&analysis);
         reference_free(&reference);

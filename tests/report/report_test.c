@@ -30,6 +30,12 @@ TEST(the_report_reads_as_documented)
     ck_assert_str_eq(
         result.out,
         "standard input: ftrace text, 3.00 s, 2 CPUs; clock from cpu_frequency events\n\n"
+        "process 10: the trace shows no thread blocked by GC\n"
+        "  collections  3 collections, under way for 2% of the trace.\n"
+        "  cause        gc.major took 20.0 ms on average: 75% lost to a low clock (600 MHz) and "
+        "25% "
+        "work.\n"
+        "  remedy       The thread is idle 98% of the time; try boost=1024, or carrier=caller.\n\n"
         "span (times in ms)  count   p50   p99   max  MHz  mean  work  clock  core  runnable  "
         "sleeping\n"
         "gc.major                3  20.0  29.8  30.0  600  20.0  5.00   15.0     0         0  "
@@ -38,11 +44,9 @@ TEST(the_report_reads_as_documented)
         "       0\n"
         "  gc.major.sweep        3  4.00  5.96  6.00  600  4.00  1.00   3.00     0         0  "
         "       0\n\n"
-        "thread         tid  process  spans  duty cycle  CPUs\n"
-        "rampgc-bridge   11  (10)         3          2%  1 (100%)\n\n"
         "boost: off (3 gc.major spans)\n\n"
-        "gc.major took 20.0 ms on average: 75% lost to a low clock (600 MHz) and 25% work; the "
-        "thread is idle 98% of the time; try boost=1024, or carrier=caller.\n");
+        "thread         tid  process  spans  duty cycle  CPUs\n"
+        "rampgc-bridge   11  (10)         3          2%  1 (100%)\n");
 }
 
 TEST(without_uclamp_or_cpufreq_no_frequency_is_invented)
@@ -117,7 +121,7 @@ TEST(slices_are_summed_by_process_heap_and_cycle)
     ck_assert_double_eq(number_at(report, "kinds/0/mean_ns/wall"), (7 + 20 + 30) / 3.0 * MS);
     ck_assert_double_eq(number_at(report, "kinds/0/max_ns"), 30 * MS);
     ck_assert(has_warning(report, "1 unclosed span is left out"));
-    ASSERT_HAS(run_command("rampgc report t").out, "5 spans, summed into 3 cycles");
+    ASSERT_HAS(run_command("rampgc report t").out, "4 spans, summed into 2 cycles");
 }
 
 TEST(the_verdict_is_about_the_thread_that_has_most_of_the_time)
@@ -128,7 +132,7 @@ TEST(the_verdict_is_about_the_thread_that_has_most_of_the_time)
     burst(&bridge, "gc.major", 20, 600);
     burst(&mutator, "frame", 177, 600);
     trace_close();
-    ASSERT_HAS(run_command("rampgc report t --max-mhz 2400").out, "the thread is idle 90% of");
+    ASSERT_HAS(run_command("rampgc report t --max-mhz 2400").out, "thread is idle 90% of");
 }
 
 TEST(a_child_is_never_added_to_its_parent)
@@ -170,11 +174,12 @@ TEST(the_csv_has_a_row_for_each_span)
         result.out,
         "name,tid,thread,start_ns,closed,wall_ns,running_ns,runnable_ns,sleeping_ns,"
         "unknown_state_ns,unknown_clock_ns,work_ns,clock_ns,core_ns,mhz,pid,parent,heap,cycle,"
-        "boost,boost_requested,boost_granted,effective_clamp,emulated\n"
+        "boost,boost_requested,boost_granted,effective_clamp,emulated,frames,blocked_ns,workers_"
+        "running_ns,capped_ns\n"
         "\"gc.major\",11,\"rampgc-bridge\",1990000000,true,10000000,10000000,0,0,0,0,2500000,"
-        "7500000,0,600.0,10,,1,1,\"applied\",1024,1024,,false\n"
+        "7500000,0,600.0,10,,1,1,\"applied\",1024,1024,,false,0,0,0,0\n"
         "\"gc.major.mark\",11,\"rampgc-bridge\",1990000000,true,8000000,8000000,0,0,0,0,2000000,"
-        "6000000,0,600.0,10,0,1,1,\"applied\",1024,1024,,false\n");
+        "6000000,0,600.0,10,0,1,1,\"applied\",1024,1024,,false,0,0,0,0\n");
     ck_assert_str_eq(run_command("rampgc report t --csv | wc -l").out, "10\n");
 }
 

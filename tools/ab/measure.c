@@ -163,7 +163,7 @@ static void match_collections(const struct timeline *timeline, const struct refe
                               struct notes *warnings)
 {
     size_t count;
-    struct episode *collections = find_collections(timeline, reference, choice, &count);
+    struct timed_episode *collections = find_collections(timeline, reference, choice, &count);
     for (size_t i = 0; i < count; i++) {
         char process[16];
         snprintf(process, sizeof process, "%d", collections[i].pid);

@@ -51,6 +51,15 @@ bool gate_parse(const char *text, struct gate *gate)
     return true;
 }
 
+enum gate_outcome gate_judge(const struct gate *gate, int64_t least, int64_t most)
+{
+    bool all_inside = least >= gate->low && most <= gate->high;
+    bool all_outside = most < gate->low || least > gate->high;
+    if (!all_inside && !all_outside)
+        return GATE_UNPROVEN;
+    return all_inside != gate->inverted ? GATE_MET : GATE_FAILED;
+}
+
 static bool starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -75,9 +84,5 @@ enum gate_outcome gate_check(const struct gate *gate, const struct census_summar
         return GATE_UNKNOWN_NAME;
     int64_t least = census_number(summary->counts, gate->name);
     int64_t most = census_sum(least, slack(gate->name, census_number(summary->counts, "missing")));
-    bool all_inside = least >= gate->low && most <= gate->high;
-    bool all_outside = most < gate->low || least > gate->high;
-    if (!all_inside && !all_outside)
-        return GATE_UNPROVEN;
-    return all_inside != gate->inverted ? GATE_MET : GATE_FAILED;
+    return gate_judge(gate, least, most);
 }

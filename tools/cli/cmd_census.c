@@ -46,7 +46,8 @@ static int parse_arguments(int argc, char **argv, struct arguments *arguments)
         else if (option != 'e')
             return cli_bad_option(option, argv);
         else if (!gate_parse(optarg, &APPEND(arguments->gates, arguments->gate_count)))
-            return cli_fail(CLI_BAD_INPUT, "--expect '%s': write " GATE_SYNTAX, optarg);
+            return cli_fail(CLI_BAD_INPUT, "--expect '%s': write " GATE_SYNTAX ", as in 'major==0'",
+                            optarg);
     }
     if (!arguments->help && (argc - optind < 1 || argc - optind > 2))
         return cli_fail(CLI_BAD_INPUT,

@@ -1,5 +1,6 @@
 #include "tools/report/analysis.h"
 
+#include "tools/report/episodes.h"
 #include "tools/report/kinds.h"
 #include "tools/report/memory.h"
 #include "tools/report/stats.h"
@@ -7,37 +8,56 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 /* The cpufreq driver of `make lab`. */
 #define LAB_DRIVER "labclock"
 
-static void add_running(struct attribution *time, const struct timeline_cpu *cpu,
-                        struct cpu_reference reference, const struct state_interval *interval)
+struct attribution own_time(const struct analysis *analysis, const struct span *span)
 {
-    for (int64_t at = interval->start_ns, until; at < interval->end_ns; at = until) {
-        uint32_t khz = timeline_khz_at(cpu, at, &until);
-        until = MIN(until, interval->end_ns);
-        attribution_add_running(time, until - at, khz, reference);
-    }
+    return ledger_attribute(&analysis->ledgers[span->thread], analysis->timeline,
+                            analysis->reference, span);
 }
 
-struct attribution attribute(const struct timeline *timeline, const struct reference *reference,
-                             const struct span *span)
+struct attribution shared_time(const struct analysis *analysis, size_t span)
 {
-    static const enum part parts[] = {[THREAD_UNKNOWN] = PART_UNKNOWN_STATE,
-                                      [THREAD_RUNNABLE] = PART_RUNNABLE,
-                                      [THREAD_SLEEPING] = PART_SLEEPING};
-    struct attribution time = {0};
-    struct state_cursor cursor =
-        timeline_states(timeline, span->thread, span->start_ns, span->end_ns);
-    for (struct state_interval now; timeline_next_state(&cursor, &now);) {
-        if (now.state == THREAD_RUNNING)
-            add_running(&time, &timeline->cpus[now.cpu], reference->cpus[now.cpu], &now);
-        else
-            time.ns[parts[now.state]] += now.end_ns - now.start_ns;
-    }
+    struct attribution time = own_time(analysis, &analysis->spans[span]);
+    uint32_t relief = analysis->impact.effects[span].relief;
+    if (relief != TIMELINE_NONE)
+        attribution_replace_sleep(&time, &analysis->impact.reliefs[relief]);
     return time;
+}
+
+static void open_ledgers(struct analysis *analysis)
+{
+    const struct timeline *timeline = analysis->timeline;
+    analysis->ledgers = new_array(timeline->thread_count, sizeof *analysis->ledgers);
+    bool *is_open = new_array(timeline->thread_count, sizeof *is_open);
+    for (size_t i = 0; i < analysis->span_count; i++) {
+        const struct span *span = &analysis->spans[i];
+        /* Unclosed spans overlap too, as all last to the end of the trace. */
+        if ((span->parent == TIMELINE_NONE && span->closed) || is_open[span->thread])
+            continue;
+        is_open[span->thread] = true;
+        analysis->ledgers[span->thread] = ledger_make(timeline, analysis->reference, span->thread);
+    }
+    free(is_open);
+}
+
+static void choose_spans(struct analysis *analysis, const struct selection *selection)
+{
+    struct spans spans = {0};
+    struct spans cycles = {0};
+    spans.items = select_spans(analysis->timeline, selection, &spans.count);
+    if (!selection->span_glob_count && !selection->thread_glob)
+        cycles.items = infer_cycles(analysis->timeline, analysis->reference, spans.items,
+                                    spans.count, &cycles.count);
+    if (cycles.count)
+        notes_add(&analysis->warnings,
+                  "the JVM's concurrent cycles have no spans, so they are inferred from when its "
+                  "collector threads were awake, and those that run back to back count as one");
+    merge_spans(&spans, cycles);
+    analysis->spans = spans.items;
+    analysis->span_count = spans.count;
 }
 
 int64_t thread_running_ns(const struct timeline *timeline, uint32_t thread)
@@ -148,13 +168,22 @@ static void warn_of_gaps(struct analysis *analysis)
 struct analysis analyze(const struct timeline *timeline, const struct reference *reference,
                         const struct selection *selection, enum grouping grouping)
 {
-    struct analysis analysis = {.timeline = timeline, .reference = reference};
-    analysis.spans = select_spans(timeline, selection, &analysis.span_count);
+    struct analysis analysis = {
+        .timeline = timeline,
+        .reference = reference,
+        .frame_ns = selection->frame_ns ? selection->frame_ns : DEFAULT_FRAME_NS,
+        .folds_phases = !selection->phases && !selection->span_glob_count,
+    };
+    choose_spans(&analysis, selection);
+    open_ledgers(&analysis);
+    impact_assess(&analysis, selection);
     group_into_kinds(&analysis, grouping);
     find_carriers(&analysis);
 
     for (uint32_t i = 0; i < timeline->warning_count; i++)
         notes_add(&analysis.warnings, "%s", timeline->warnings[i]);
+    if (selection->frame_glob_count && !analysis.impact.frame_count)
+        suggest_frames(timeline, selection, &analysis.warnings);
     if (!analysis.span_count) {
         suggest_names(timeline, selection, &analysis.warnings);
         return analysis;
@@ -171,16 +200,14 @@ struct analysis analyze(const struct timeline *timeline, const struct reference 
 
 void analysis_free(struct analysis *analysis)
 {
-    for (size_t i = 0; i < analysis->kind_count; i++) {
-        free(analysis->kinds[i].samples);
-        free(analysis->kinds[i].first_spans);
-        free(analysis->kinds[i].boosts);
-    }
+    free_kinds(analysis);
+    impact_free(&analysis->impact);
+    for (uint32_t i = 0; i < analysis->timeline->thread_count; i++)
+        ledger_free(&analysis->ledgers[i]);
+    free(analysis->ledgers);
     for (size_t i = 0; i < analysis->carrier_count; i++)
         free(analysis->carriers[i].ns_on_cpu);
     free(analysis->carriers);
-    free(analysis->kinds);
-    free(analysis->span_kinds);
     free(analysis->spans);
     notes_free(&analysis->warnings);
 }

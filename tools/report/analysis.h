@@ -2,12 +2,13 @@
 #ifndef RAMPGC_TOOLS_REPORT_ANALYSIS_H
 #define RAMPGC_TOOLS_REPORT_ANALYSIS_H
 
-#include "tools/report/reference.h"
-#include "tools/report/select.h"
+#include "tools/report/impact.h"
+#include "tools/report/ledger.h"
 
 enum grouping {
     GROUP_BY_NAME,
-    GROUP_BY_PLACE, /* a phase is a kind of its own under each parent that it has */
+    GROUP_BY_PLACE,   /* a phase is a kind of its own under each parent that it has */
+    GROUP_BY_PROCESS, /* likewise, and each process has its own */
 };
 
 /* The least and the most of a clamp value; both -1 when the trace doesn't say. */
@@ -27,8 +28,14 @@ struct kind {
     const char *name;
     uint32_t parent; /* the kind around its first span, or TIMELINE_NONE */
     uint32_t depth;
-    struct attribution *samples; /* in the order of their starts */
-    uint32_t *first_spans;       /* for each sample, an index into the analysis's spans */
+    int32_t pid; /* of its first span */
+    bool has_several_processes;
+    /* In the order of their starts. While a span's thread slept, the parts are its workers'. */
+    struct attribution *samples;
+    struct attribution *own_samples; /* of the spans' threads alone; NULL if they are the same */
+    double total_ns;
+    int64_t workers_running_ns;
+    uint32_t *first_spans; /* for each sample, an index into the analysis's spans */
     size_t sample_count;
     size_t span_count; /* in the samples */
     size_t unclosed_count;
@@ -53,6 +60,10 @@ struct analysis {
     struct span *spans;
     uint32_t *span_kinds; /* for each span, an index into kinds */
     size_t span_count;
+    struct ledger *ledgers; /* by thread */
+    struct impact impact;
+    int64_t frame_ns;
+    bool folds_phases;  /* tables leave out the small ones */
     struct kind *kinds; /* the longest in total first, each followed by its phases */
     size_t kind_count;
     struct carrier *carriers;
@@ -68,10 +79,13 @@ void analysis_free(struct analysis *analysis);
 /* The first kind of that name, or NULL. */
 const struct kind *analysis_find(const struct analysis *analysis, const char *name);
 
-double kind_total_ns(const struct kind *kind);
 int64_t thread_running_ns(const struct timeline *timeline, uint32_t thread);
-struct attribution attribute(const struct timeline *timeline, const struct reference *reference,
-                             const struct span *span);
+const struct attribution *kind_own_samples(const struct kind *kind);
+
+/* Any stretch of a thread's time. */
+struct attribution own_time(const struct analysis *analysis, const struct span *span);
+/* A selected span's, with its workers' parts in the place of its own thread's sleep. */
+struct attribution shared_time(const struct analysis *analysis, size_t span);
 
 /* Whether the clock is the lab's emulated one; every figure must then be labelled so. */
 bool clock_is_emulated(const struct timeline *timeline);

@@ -31,6 +31,12 @@ struct comparison compare(struct report a, struct report b)
         notes_add(&comparison.warnings, "only one of the traces is from an emulated clock");
     comparison.differences =
         find_differences(a.analysis, b.analysis, &comparison.count, &comparison.warnings);
+    for (size_t i = 0; i < comparison.count; i++) {
+        const struct difference *pair = &comparison.differences[i];
+        if (pair->a.kind->has_several_processes || pair->b.kind->has_several_processes)
+            notes_add(&comparison.warnings, "spans of several processes are averaged together; "
+                                            "choose one with --process");
+    }
     return comparison;
 }
 
@@ -46,7 +52,7 @@ size_t choose_headlines(const struct comparison *comparison,
     size_t count = 0;
     for (size_t i = 0; i < comparison->count && count < MOST_HEADLINES; i++) {
         const struct kind *kind = comparison->differences[i].a.kind;
-        if (!comparison->differences[i].depth && strcmp(kind->name, "gc.pause") != 0)
+        if (!comparison->differences[i].depth && role_of_span(kind->name).role != ROLE_WAIT)
             headlines[count++] = &comparison->differences[i];
     }
     if (!count && comparison->count)
@@ -67,7 +73,7 @@ struct notes compare_remarks(const struct comparison *comparison)
 {
     struct notes remarks = {0};
     for (int side = 0; side < 2; side++)
-        add_remarks(&remarks, labels[side], comparison->traces[side].analysis);
+        add_remarks(&remarks, labels[side], comparison->traces[side].analysis, EVERY_PROCESS);
     return remarks;
 }
 
@@ -159,8 +165,10 @@ static json_t *export_side(const struct side *side)
     return object;
 }
 
-static json_t *export_difference(const struct difference *difference)
+static json_t *export_difference(const struct difference *shared)
 {
+    struct difference own = difference_of_own_threads(shared);
+    const struct difference *difference = &own;
     json_t *deltas = json_object();
     json_t *intervals = json_object();
     for (enum delta delta = 0; delta < DELTA_COUNT; delta++) {
@@ -171,7 +179,7 @@ static json_t *export_difference(const struct difference *difference)
                                                 : json_pack("[oo]", export_ns(interval.low),
                                                             export_ns(interval.high)));
     }
-    char *verdict = explain_difference(difference);
+    char *verdict = explain_difference(shared);
     json_t *object = json_pack("{so so so so so}", "delta_ns", deltas, "ci_ns", intervals, "a",
                                export_side(&difference->a), "b", export_side(&difference->b),
                                "verdict", text_to_json(verdict));
@@ -210,8 +218,10 @@ static void set_side_columns(json_t *row, const char *prefix, const struct side 
     set_column(row, prefix, "emulated", json_boolean(clock_is_emulated(side->analysis->timeline)));
 }
 
-static json_t *csv_row(const struct difference *difference)
+static json_t *csv_row(const struct difference *shared)
 {
+    struct difference own = difference_of_own_threads(shared);
+    const struct difference *difference = &own;
     json_t *row = json_pack("{so}", "name", text_to_json(difference->a.kind->name));
     set_side_columns(row, "a", &difference->a);
     set_side_columns(row, "b", &difference->b);

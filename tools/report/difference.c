@@ -28,25 +28,26 @@ static int64_t value_of(const struct attribution *time, enum delta delta)
     return time->ns[parts[delta]];
 }
 
-static double *values_of(const struct kind *kind, enum delta delta)
+static double *values_of(const struct side *side, enum delta delta)
 {
-    double *values = new_array(kind->sample_count, sizeof *values);
-    for (size_t i = 0; i < kind->sample_count; i++)
-        values[i] = (double)value_of(&kind->samples[i], delta);
+    double *values = new_array(side->summary.count, sizeof *values);
+    for (size_t i = 0; i < side->summary.count; i++)
+        values[i] = (double)value_of(&side->samples[i], delta);
     return values;
 }
 
 struct side side_of(const struct analysis *analysis, const struct kind *kind)
 {
-    return (struct side){analysis, kind, summarize(kind->samples, kind->sample_count)};
+    return (struct side){analysis, kind, kind->samples,
+                         summarize(kind->samples, kind->sample_count)};
 }
 
 static struct difference subtract(struct side a, struct side b)
 {
     struct difference difference = {.a = a, .b = b};
     for (enum delta delta = 0; delta < DELTA_COUNT; delta++) {
-        double *of_a = values_of(a.kind, delta);
-        double *of_b = values_of(b.kind, delta);
+        double *of_a = values_of(&a, delta);
+        double *of_b = values_of(&b, delta);
         difference.ns[delta] =
             stats_mean(of_a, a.summary.count) - stats_mean(of_b, b.summary.count);
         difference.intervals[delta] =
@@ -55,6 +56,18 @@ static struct difference subtract(struct side a, struct side b)
         free(of_b);
     }
     return difference;
+}
+
+static struct side own_side(struct side side)
+{
+    side.samples = kind_own_samples(side.kind);
+    side.summary = summarize(side.samples, side.kind->sample_count);
+    return side;
+}
+
+struct difference difference_of_own_threads(const struct difference *difference)
+{
+    return subtract(own_side(difference->a), own_side(difference->b));
 }
 
 static void warn_of_unpaired(const char *label, const struct analysis *analysis, const bool *paired,

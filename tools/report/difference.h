@@ -24,6 +24,7 @@ const char *delta_name(enum delta delta);
 struct side {
     const struct analysis *analysis;
     const struct kind *kind;
+    const struct attribution *samples; /* the kind's */
     struct summary summary;
 };
 
@@ -35,6 +36,9 @@ struct difference {
 };
 
 struct side side_of(const struct analysis *analysis, const struct kind *kind);
+
+/* The same with nothing taken from the spans' workers, as JSON and CSV have it. */
+struct difference difference_of_own_threads(const struct difference *difference);
 
 /* One for each name with samples in both, in A's order; for free(). Both analyses must be grouped
  * by name, and share a reference. `warnings` hears of the names that only one has. */

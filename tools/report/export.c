@@ -28,17 +28,22 @@ json_t *export_clock(const struct timeline *timeline, bool lower_bound)
                      clock_is_emulated(timeline), "lower_bound", lower_bound);
 }
 
-json_t *export_summary(const struct summary *summary)
+json_t *export_means(const struct summary *summary)
 {
     static const char *const keys[PART_COUNT] = {
         "work", "clock", "core", "unknown_clock", "runnable", "sleeping", "unknown_state"};
     json_t *means = json_pack("{so}", "wall", export_ns(summary->mean_ns));
     for (enum part part = 0; part < PART_COUNT; part++)
         json_object_set_new(means, keys[part], export_ns(summary->part_ns[part]));
+    return means;
+}
+
+json_t *export_summary(const struct summary *summary)
+{
     return json_pack("{sI so so so so so}", "count", (json_int_t)summary->count, "p50_ns",
                      export_ns(summary->p50_ns), "p99_ns", export_ns(summary->p99_ns), "max_ns",
                      export_ns(summary->max_ns), "mhz", export_real(summary->mhz), "mean_ns",
-                     means);
+                     export_means(summary));
 }
 
 void export_json(FILE *out, json_t *value)

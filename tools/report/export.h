@@ -9,6 +9,7 @@ json_t *export_ns(double ns); /* to the nearest integer */
 json_t *export_real(double value);
 
 json_t *export_clock(const struct timeline *timeline, bool lower_bound);
+json_t *export_means(const struct summary *summary);
 json_t *export_summary(const struct summary *summary);
 
 /* These write the value, with no newline, and release it. */

@@ -1,6 +1,7 @@
 #include "tools/report/kinds.h"
 
 #include "tools/report/memory.h"
+#include "tools/report/order.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -9,10 +10,9 @@
 /* There are six statuses, but a trace can say anything. */
 #define MOST_BOOST_STATUSES 8
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 struct kind_key {
     const char *name;
+    int32_t pid;
     uint32_t place;
     uint32_t kind;
 };
@@ -21,7 +21,9 @@ static int by_place_and_name(const void *left, const void *right)
 {
     const struct kind_key *a = left;
     const struct kind_key *b = right;
-    return a->place != b->place ? COMPARE(a->place, b->place) : strcmp(a->name, b->name);
+    return a->pid != b->pid       ? COMPARE(a->pid, b->pid)
+           : a->place != b->place ? COMPARE(a->place, b->place)
+                                  : strcmp(a->name, b->name);
 }
 
 /* Numbers the kinds as they first appear, so a parent's number is below its phases'. */
@@ -33,17 +35,20 @@ static void assign_kinds(struct analysis *analysis, enum grouping grouping)
         const struct span *span = &analysis->spans[i];
         uint32_t parent =
             span->parent == TIMELINE_NONE ? TIMELINE_NONE : analysis->span_kinds[span->parent];
-        struct kind_key key = {span_details(analysis->timeline, span).name,
-                               grouping == GROUP_BY_PLACE ? parent : 0,
-                               (uint32_t)analysis->kind_count};
+        int32_t pid = pid_of(analysis->timeline, span->thread);
+        struct kind_key key = {
+            span_details(analysis->timeline, span).name, grouping == GROUP_BY_PROCESS ? pid : 0,
+            grouping == GROUP_BY_NAME ? 0 : parent, (uint32_t)analysis->kind_count};
         struct kind_key **slot = must(tsearch(&key, &tree, by_place_and_name));
         if (*slot == &key) {
             *slot = memcpy(new_array(1, sizeof key), &key, sizeof key);
             uint32_t depth = parent == TIMELINE_NONE ? 0 : analysis->kinds[parent].depth + 1;
             APPEND(analysis->kinds, analysis->kind_count) =
-                (struct kind){.name = key.name, .parent = parent, .depth = depth};
+                (struct kind){.name = key.name, .parent = parent, .depth = depth, .pid = pid};
         }
         analysis->span_kinds[i] = (*slot)->kind;
+        analysis->kinds[(*slot)->kind].has_several_processes |=
+            analysis->kinds[(*slot)->kind].pid != pid;
     }
     tdestroy(tree, free);
 }
@@ -140,6 +145,8 @@ static void add_sample(struct analysis *analysis, uint32_t first, const uint32_t
 {
     struct kind *kind = &analysis->kinds[analysis->span_kinds[first]];
     struct attribution sum = {0};
+    struct attribution own_sum = {0};
+    int64_t workers_ns = 0;
     size_t spans = 0;
     size_t unclosed = 0;
     int64_t longest_ns = kind->longest_span_ns;
@@ -151,8 +158,13 @@ static void add_sample(struct analysis *analysis, uint32_t first, const uint32_t
         tally_boost(kind, &details);
         unclosed += !span->closed;
         if (span->closed && !is_counted_by_parent(analysis, i, &details)) {
-            struct attribution time = attribute(analysis->timeline, analysis->reference, span);
+            const struct span_effect *effect = &analysis->impact.effects[i];
+            struct attribution time = own_time(analysis, span);
+            attribution_add(&own_sum, &time);
+            if (effect->relief != TIMELINE_NONE)
+                attribution_replace_sleep(&time, &analysis->impact.reliefs[effect->relief]);
             attribution_add(&sum, &time);
+            workers_ns += effect->workers_running_ns;
             spans++;
             if (span->end_ns - span->start_ns > longest_ns)
                 longest_ns = span->end_ns - span->start_ns;
@@ -164,17 +176,20 @@ static void add_sample(struct analysis *analysis, uint32_t first, const uint32_t
         return;
     size_t count = kind->sample_count;
     APPEND(kind->first_spans, count) = first;
+    if (analysis->impact.relief_count) {
+        count = kind->sample_count;
+        APPEND(kind->own_samples, count) = own_sum;
+    }
     APPEND(kind->samples, kind->sample_count) = sum;
+    kind->total_ns += (double)attribution_wall(&sum);
+    kind->workers_running_ns += workers_ns;
     kind->span_count += spans;
     kind->longest_span_ns = longest_ns;
 }
 
-double kind_total_ns(const struct kind *kind)
+const struct attribution *kind_own_samples(const struct kind *kind)
 {
-    double total = 0;
-    for (size_t i = 0; i < kind->sample_count; i++)
-        total += (double)attribution_wall(&kind->samples[i]);
-    return total;
+    return kind->own_samples ? kind->own_samples : kind->samples;
 }
 
 struct root {
@@ -200,7 +215,7 @@ static uint32_t *choose_rows(const struct kind *kinds, size_t count)
     size_t root_count = 0;
     for (uint32_t i = (uint32_t)count; i-- > 0;) {
         if (kinds[i].parent == TIMELINE_NONE)
-            roots[root_count++] = (struct root){kind_total_ns(&kinds[i]), i};
+            roots[root_count++] = (struct root){kinds[i].total_ns, i};
         else
             below[kinds[i].parent] += below[i] + 1;
     }
@@ -247,4 +262,16 @@ void group_into_kinds(struct analysis *analysis, enum grouping grouping)
     free(done);
     free(next);
     order_kinds(analysis);
+}
+
+void free_kinds(struct analysis *analysis)
+{
+    for (size_t i = 0; i < analysis->kind_count; i++) {
+        free(analysis->kinds[i].samples);
+        free(analysis->kinds[i].own_samples);
+        free(analysis->kinds[i].first_spans);
+        free(analysis->kinds[i].boosts);
+    }
+    free(analysis->kinds);
+    free(analysis->span_kinds);
 }

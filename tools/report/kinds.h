@@ -6,5 +6,6 @@
 
 /* Fills in `kinds` and `span_kinds`, all but each kind's carrier. */
 void group_into_kinds(struct analysis *analysis, enum grouping grouping);
+void free_kinds(struct analysis *analysis);
 
 #endif

@@ -11,6 +11,11 @@ void *must(void *allocated)
     return allocated;
 }
 
+void must_put(struct id_map *map, uint64_t key, uint32_t value)
+{
+    must(id_map_put(map, key, value) ? map : NULL);
+}
+
 void *new_array(size_t count, size_t size)
 {
     return must(calloc(count ? count : 1, size));

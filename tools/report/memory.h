@@ -2,10 +2,12 @@
 #ifndef RAMPGC_TOOLS_REPORT_MEMORY_H
 #define RAMPGC_TOOLS_REPORT_MEMORY_H
 
-#include <stddef.h>
+#include "tools/trace/id_map.h"
 
 /* Returns `allocated`, or exits if it is NULL. */
 __attribute__((returns_nonnull)) void *must(void *allocated);
+
+void must_put(struct id_map *map, uint64_t key, uint32_t value);
 
 /* A zeroed array; `count` may be 0. */
 __attribute__((returns_nonnull)) void *new_array(size_t count, size_t size);

@@ -2,6 +2,7 @@
 #include "tools/report/chart.h"
 #include "tools/report/chart_clock.h"
 #include "tools/report/compare.h"
+#include "tools/report/diagnosis.h"
 #include "tools/report/memory.h"
 #include "tools/report/page.h"
 #include "tools/report/verdict.h"
@@ -150,12 +151,15 @@ void report_page(FILE *out, const void *context)
 {
     const struct report *report = context;
     const struct analysis *analysis = report->analysis;
-    const struct kind *main = main_kind(analysis);
+    const struct process *process = main_process(analysis);
+    const struct kind *main = process ? main_kind(analysis, process) : NULL;
     char *trace = describe_trace(analysis->timeline);
     page_begin(out, "report", basename(report->path), trace);
     free(trace);
-    add_notes(out, page_verdict, report_verdict(analysis));
     if (main) {
+        struct diagnosis diagnosis = diagnose_process(analysis, process);
+        page_verdict(out, &(struct notes){&diagnosis.verdict, 1});
+        diagnosis_free(&diagnosis);
         struct side side = side_of(analysis, main);
         add_report_tiles(out, &side);
     }
@@ -166,9 +170,9 @@ void report_page(FILE *out, const void *context)
     }
     if (analysis->span_count) {
         struct notes remarks = {0};
-        add_remarks(&remarks, "", analysis);
+        add_remarks(&remarks, "", analysis, EVERY_PROCESS);
         page_section(out, "Spans and phases", "The columns after the mean are its parts.");
-        add_table(out, kinds_table(analysis, MOST_ROWS), analysis->kind_count);
+        add_table(out, kinds_table(analysis, EVERY_PROCESS, MOST_ROWS), analysis->kind_count);
         add_notes(out, page_paragraphs, remarks);
         page_section(out, "Threads", "The duty cycle is the share of the trace for which one ran.");
         add_table(out, carriers_table(analysis, MOST_ROWS), analysis->carrier_count);

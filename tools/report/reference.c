@@ -20,6 +20,9 @@ static struct timeline_cpu *merge_cpus(const struct timeline *const *timelines, 
             all->max_khz = MAX(all->max_khz, cpu->max_khz);
             all->capacity = MAX(all->capacity, cpu->capacity);
             all->highest_seen_khz = MAX(all->highest_seen_khz, cpu->highest_seen_khz);
+            /* A limit that was allowed is a clock that the CPU has. */
+            for (size_t step = 0; step < cpu->limit_count && cpu->highest_seen_khz; step++)
+                all->highest_seen_khz = MAX(all->highest_seen_khz, cpu->limits[step].khz);
         }
     }
     if (disagree)
@@ -34,18 +37,31 @@ static uint32_t own_max_khz(const struct timeline_cpu *cpu)
     return cpu->max_khz ? cpu->max_khz : cpu->highest_seen_khz;
 }
 
+static uint32_t top_khz(const struct reference *reference, const struct timeline_cpu *cpus,
+                        const struct reference_options *options, uint32_t n)
+{
+    return options->max_count > 1 ? reference->cpus[n].max_khz : own_max_khz(&cpus[n]);
+}
+
+/* Without capacities, a CPU may be small if another has a higher top clock, or an unknown one. */
 static void warn_if_unlike(struct reference *reference, const struct timeline_cpu *cpus,
                            const struct reference_options *options)
 {
     uint32_t lowest = UINT32_MAX;
     uint32_t highest = 0;
+    bool any_unknown = false;
     for (uint32_t n = 0; n < reference->cpu_count; n++) {
-        uint32_t khz = options->max_count > 1 ? reference->cpus[n].max_khz : own_max_khz(&cpus[n]);
+        uint32_t khz = top_khz(reference, cpus, options, n);
+        any_unknown |= !reference->cpus[n].max_khz;
         if (khz) {
             lowest = MIN(lowest, khz);
             highest = MAX(highest, khz);
         }
     }
+    for (uint32_t n = 0; n < reference->cpu_count; n++)
+        reference->cpus[n].may_be_small =
+            any_unknown || top_khz(reference, cpus, options, n) < highest;
+    reference->highest_khz = highest;
     reference->cores_unknown = lowest < highest;
     if (reference->cores_unknown)
         notes_add(&reference->warnings,

@@ -25,7 +25,8 @@ struct reference {
     struct cpu_reference *cpus;
     enum max_source *sources;
     uint32_t cpu_count;
-    bool cores_unknown; /* the CPUs look unlike, and no capacity says how */
+    bool cores_unknown;   /* the CPUs look unlike, and no capacity says how */
+    uint32_t highest_khz; /* the top clock among them, where no capacity is known */
     struct notes warnings;
 };
 

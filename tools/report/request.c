@@ -15,12 +15,16 @@
 #define LEAST_MHZ 10
 #define MOST_MHZ 20000
 #define MOST_CAPACITY 1000000
+#define LEAST_FRAME_MS 0.001
+#define MOST_FRAME_MS 60000
 
 static const char options_help[] =
-    "\nA trace is Perfetto, systrace HTML, or ftrace, atrace or trace-cmd text; plain, gzipped or\n"
-    "zipped; - is standard input. By default the spans are collections, with their phases.\n\n"
+    "\nA trace is Perfetto, Chrome's JSON, trace.dat, systrace HTML, or ftrace, atrace or "
+    "trace-cmd\n"
+    "text; plain, gzipped or zipped; - is standard input. By default the spans are collections,\n"
+    "with their phases.\n\n"
     "  --span GLOB      spans of this name instead; may be repeated\n"
-    "  --phases         with --span: also the spans inside them\n"
+    "  --phases         show the phases under 1% too; with --span: also the spans inside them\n"
     "  --thread GLOB    each wake-to-sleep burst of these threads is a span;\n"
     "                   with --span: only the spans on these threads\n"
     "  --process WHICH  only this process: a PID, or a glob for its name\n"
@@ -29,6 +33,12 @@ static const char options_help[] =
     "  --json           print JSON\n"
     "  --csv            print CSV\n"
     "  --html OUT       also write a page with charts to OUT\n";
+
+static const char frames_help[] =
+    "  --frame GLOB     spans of this name are the frames; may be repeated\n"
+    "  --frame-ms MS    a longer frame is late (16.7), unless FrameTimeline has a word on it\n"
+    "  --expect CONDITION\n"
+    "                   exit with 1 unless it holds, as in 'late_frames_in_gc==0'\n";
 
 struct arguments {
     struct request request;
@@ -109,6 +119,17 @@ static int set_once(const char **setting, const char *option)
     return CLI_DONE;
 }
 
+static int set_frame_time(struct selection *selection)
+{
+    char *end;
+    double ms = strtod(optarg, &end);
+    if (*end || !(ms >= LEAST_FRAME_MS && ms <= MOST_FRAME_MS))
+        return refuse(CLI_BAD_INPUT, "--frame-ms '%s' is not milliseconds from %g to %d; write 8.3",
+                      optarg, LEAST_FRAME_MS, MOST_FRAME_MS);
+    selection->frame_ns = llround(ms * 1e6);
+    return CLI_DONE;
+}
+
 static int parse_option(struct arguments *arguments, int option, char **argv)
 {
     struct selection *selection = &arguments->selection;
@@ -116,6 +137,14 @@ static int parse_option(struct arguments *arguments, int option, char **argv)
     case 's':
         APPEND(selection->span_globs, selection->span_glob_count) = optarg;
         return CLI_DONE;
+    case 'f':
+        APPEND(selection->frame_globs, selection->frame_glob_count) = optarg;
+        return CLI_DONE;
+    case 'F':
+        return set_frame_time(selection);
+    case 'e':
+        return expect_parse(optarg,
+                            &APPEND(arguments->request.gates, arguments->request.gate_count));
     case 'P':
         selection->phases = true;
         return CLI_DONE;
@@ -171,9 +200,13 @@ static int check_paths(struct request *request, size_t wanted, int argc, char **
     return CLI_DONE;
 }
 
-static int parse(struct arguments *arguments, size_t trace_count, int argc, char **argv)
+static int parse(struct arguments *arguments, const struct trace_command *command, int argc,
+                 char **argv)
 {
     static const struct option options[] = {
+        {"frame", required_argument, NULL, 'f'},
+        {"frame-ms", required_argument, NULL, 'F'},
+        {"expect", required_argument, NULL, 'e'},
         {"span", required_argument, NULL, 's'},
         {"phases", no_argument, NULL, 'P'},
         {"thread", required_argument, NULL, 't'},
@@ -186,12 +219,14 @@ static int parse(struct arguments *arguments, size_t trace_count, int argc, char
         {"help", no_argument, NULL, 'h'},
         {0},
     };
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+    const size_t frame_options = 3;
+    const struct option *known = options + (command->takes_frames ? 0 : frame_options);
+    for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
         int status = parse_option(arguments, option, argv);
         if (status || arguments->help)
             return status;
     }
-    return check_paths(&arguments->request, trace_count, argc, argv);
+    return check_paths(&arguments->request, command->trace_count, argc, argv);
 }
 
 static int check_lists(const struct reference_options *options, const struct timeline *timeline,
@@ -227,6 +262,7 @@ static int analyze_and_answer(const struct trace_command *command,
     struct analysis analyses[2];
     for (size_t i = 0; i < command->trace_count; i++) {
         analyses[i] = analyze(timelines[i], &reference, &arguments->selection, command->grouping);
+        expect_warn(request.gates, request.gate_count, &analyses[i]);
         request.traces[i].analysis = &analyses[i];
     }
     int status = command->answer(&request);
@@ -240,9 +276,9 @@ int run_trace_command(const struct trace_command *command, int argc, char **argv
 {
     struct arguments arguments = {0};
     struct timeline *timelines[2] = {0};
-    int status = parse(&arguments, command->trace_count, argc, argv);
+    int status = parse(&arguments, command, argc, argv);
     if (arguments.help) {
-        printf("%s%s", command->usage, options_help);
+        printf("%s%s%s", command->usage, options_help, command->takes_frames ? frames_help : "");
     } else {
         for (size_t i = 0; i < command->trace_count && !status; i++)
             status = read_trace(&arguments.request.traces[i], argv[(size_t)optind + i],
@@ -254,6 +290,8 @@ int run_trace_command(const struct trace_command *command, int argc, char **argv
         if (timelines[i])
             timeline_free(timelines[i]);
     free(arguments.selection.span_globs);
+    free(arguments.selection.frame_globs);
+    free(arguments.request.gates);
     reference_options_free(&arguments.reference);
     return status;
 }

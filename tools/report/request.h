@@ -2,6 +2,7 @@
 #ifndef RAMPGC_TOOLS_REPORT_REQUEST_H
 #define RAMPGC_TOOLS_REPORT_REQUEST_H
 
+#include "tools/report/expect.h"
 #include "tools/report/report.h"
 
 enum output_format {
@@ -15,11 +16,14 @@ struct request {
     enum output_format format;
     const char *html_path;   /* or NULL */
     struct report traces[2]; /* analysed against one reference */
+    struct gate *gates;
+    size_t gate_count;
 };
 
 struct trace_command {
     const char *usage; /* the help text that comes before the options */
     size_t trace_count;
+    bool takes_frames; /* and --expect */
     enum grouping grouping;
     int (*answer)(const struct request *request);
 };

@@ -1,42 +1,18 @@
 #include "tools/report/select.h"
 
 #include "tools/report/memory.h"
+#include "tools/report/order.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-
-struct spans {
-    struct span *items;
-    size_t count;
-};
 
 bool glob_matches(const char *glob, const char *name)
 {
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
-/* ART names a cycle "CAUSE COLLECTOR GC". */
-static bool is_art_collection(const char *name)
-{
-    static const char *const collectors[] = {"concurrent copying GC", "mark compact GC",
-                                             "mark sweep GC", "semispace GC"};
-    size_t length = strlen(name);
-    for (size_t i = 0; i < sizeof collectors / sizeof *collectors; i++) {
-        size_t tail = strlen(collectors[i]);
-        if (length >= tail && strcmp(name + length - tail, collectors[i]) == 0)
-            return true;
-    }
-    return false;
-}
-
-bool is_collection(const char *name)
-{
-    return strncmp(name, "gc.", 3) == 0 || strncmp(name, "gc_", 3) == 0 ||
-           strcmp(name, "bridge.round") == 0 || is_art_collection(name);
-}
-
-static bool any_glob_matches(const char *const *globs, size_t count, const char *name)
+bool any_glob_matches(const char *const *globs, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++)
         if (glob_matches(globs[i], name))
@@ -44,13 +20,28 @@ static bool any_glob_matches(const char *const *globs, size_t count, const char 
     return false;
 }
 
-static bool selects_name(const struct timeline *timeline, const struct selection *selection,
-                         const char *name)
+bool was_recorded_for(const struct timeline *timeline, const char *name)
 {
-    if (selection->span_glob_count)
-        return any_glob_matches(selection->span_globs, selection->span_glob_count, name);
-    return is_collection(name) ||
-           any_glob_matches(timeline->default_spans, timeline->default_span_count, name);
+    return any_glob_matches(timeline->default_spans, timeline->default_span_count, name);
+}
+
+bool was_recorded_for_thread(const struct timeline *timeline, const char *name)
+{
+    return any_glob_matches(timeline->default_threads, timeline->default_thread_count, name);
+}
+
+/* `answers` remembers them by name, since names are interned and globs are slow. */
+static bool selects_name(const struct timeline *timeline, const struct selection *selection,
+                         struct id_map *answers, const char *name)
+{
+    uint32_t known = id_map_get(answers, (uintptr_t)name);
+    if (known != TIMELINE_NONE)
+        return known;
+    bool selects = selection->span_glob_count
+                       ? any_glob_matches(selection->span_globs, selection->span_glob_count, name)
+                       : is_collection(name) || was_recorded_for(timeline, name);
+    must_put(answers, (uintptr_t)name, selects);
+    return selects;
 }
 
 const char *process_name(const struct timeline *timeline, uint32_t thread)
@@ -62,29 +53,29 @@ const char *process_name(const struct timeline *timeline, uint32_t thread)
     return leader == TIMELINE_NONE ? "" : timeline->threads[leader].name;
 }
 
-bool selects_process(const struct timeline *timeline, const struct selection *selection,
-                     uint32_t thread)
+bool selects_pid(const struct selection *selection, int32_t pid, const char *name)
 {
     const char *wanted = selection->process;
     if (!wanted)
         return true;
-    const struct timeline_thread *member = &timeline->threads[thread];
     if (*wanted && !wanted[strspn(wanted, "0123456789")])
-        return strtoll(wanted, NULL, 10) == (member->pid ? member->pid : member->tid);
-    const char *name = process_name(timeline, thread);
+        return strtoll(wanted, NULL, 10) == pid;
     return glob_matches(wanted, name) || glob_matches(wanted, basename(name));
+}
+
+bool selects_process(const struct timeline *timeline, const struct selection *selection,
+                     uint32_t thread)
+{
+    return !selection->process ||
+           selects_pid(selection, pid_of(timeline, thread), process_name(timeline, thread));
 }
 
 static bool selects_thread(const struct timeline *timeline, const struct selection *selection,
                            uint32_t thread)
 {
-    const char *name = timeline->threads[thread].name;
-    if (!selects_process(timeline, selection, thread))
-        return false;
-    if (selection->thread_glob)
-        return glob_matches(selection->thread_glob, name);
-    return !selects_bursts(timeline, selection) ||
-           any_glob_matches(timeline->default_threads, timeline->default_thread_count, name);
+    return selects_process(timeline, selection, thread) &&
+           (!selection->thread_glob ||
+            glob_matches(selection->thread_glob, timeline->threads[thread].name));
 }
 
 bool selects_bursts(const struct timeline *timeline, const struct selection *selection)
@@ -99,6 +90,7 @@ static void add_marked_spans(struct spans *spans, const struct timeline *timelin
     bool *threads = new_array(timeline->thread_count, sizeof *threads);
     for (uint32_t thread = 0; thread < timeline->thread_count; thread++)
         threads[thread] = selects_thread(timeline, selection, thread);
+    struct id_map answers = {0};
     bool with_phases = selection->phases || !selection->span_glob_count;
     /* For each of the timeline's spans: itself or the nearest one around it, among the selected. */
     uint32_t *nearest = new_array(timeline->span_count, sizeof *nearest);
@@ -107,20 +99,21 @@ static void add_marked_spans(struct spans *spans, const struct timeline *timelin
         uint32_t parent = span.parent == TIMELINE_NONE ? TIMELINE_NONE : nearest[span.parent];
         nearest[i] = parent;
         if (!threads[span.thread] || !((with_phases && parent != TIMELINE_NONE) ||
-                                       selects_name(timeline, selection, span.name)))
+                                       selects_name(timeline, selection, &answers, span.name)))
             continue;
         nearest[i] = (uint32_t)spans->count;
         APPEND(spans->items, spans->count) =
             (struct span){span.start_ns, span.end_ns, span.thread, i, parent, span.closed};
     }
+    id_map_clear(&answers);
     free(nearest);
     free(threads);
 }
 
 /* A burst is closed when the trace shows both its wake and its sleep, and all between. */
-static void add_bursts(struct spans *spans, const struct timeline *timeline, uint32_t thread)
+void add_bursts(struct spans *spans, const struct timeline *timeline, uint32_t thread)
 {
-    struct span burst = {.thread = thread, .source = TIMELINE_NONE, .parent = TIMELINE_NONE};
+    struct span burst = {.thread = thread, .source = SOURCE_BURST, .parent = TIMELINE_NONE};
     enum thread_state before = THREAD_UNKNOWN;
     bool awake = false;
     /* One nanosecond more, to see a sleep that is the trace's last event. */
@@ -151,34 +144,60 @@ static int by_start(const void *left, const void *right)
 {
     const struct span *a = left;
     const struct span *b = right;
-    if (a->start_ns != b->start_ns)
-        return a->start_ns < b->start_ns ? -1 : 1;
-    return (a->thread > b->thread) - (a->thread < b->thread);
+    return a->start_ns != b->start_ns ? COMPARE(a->start_ns, b->start_ns)
+                                      : COMPARE(a->thread, b->thread);
+}
+
+void merge_spans(struct spans *spans, struct spans loose)
+{
+    if (!loose.count)
+        return;
+    SORT(loose.items, loose.count, by_start);
+    struct span *merged = new_array(spans->count + loose.count, sizeof *merged);
+    uint32_t *places = new_array(spans->count, sizeof *places);
+    for (size_t old = 0, added = 0; old < spans->count || added < loose.count;) {
+        struct span *next = &merged[old + added];
+        if (old == spans->count ||
+            (added < loose.count && loose.items[added].start_ns < spans->items[old].start_ns)) {
+            *next = loose.items[added++];
+            continue;
+        }
+        *next = spans->items[old];
+        if (next->parent != TIMELINE_NONE)
+            next->parent = places[next->parent];
+        places[old++] = (uint32_t)(next - merged);
+    }
+    free(places);
+    free(spans->items);
+    free(loose.items);
+    *spans = (struct spans){merged, spans->count + loose.count};
 }
 
 struct span *select_spans(const struct timeline *timeline, const struct selection *selection,
                           size_t *count)
 {
     struct spans spans = {0};
-    if (selects_bursts(timeline, selection)) {
-        for (uint32_t thread = 0; thread < timeline->thread_count; thread++)
-            if (selects_thread(timeline, selection, thread))
-                add_bursts(&spans, timeline, thread);
-        if (spans.count)
-            qsort(spans.items, spans.count, sizeof *spans.items, by_start);
-    } else {
+    struct spans bursts = {0};
+    if (selection->span_glob_count || !selection->thread_glob)
         add_marked_spans(&spans, timeline, selection);
-    }
+    for (uint32_t thread = 0;
+         selects_bursts(timeline, selection) && thread < timeline->thread_count; thread++)
+        if (selects_thread(timeline, selection, thread) &&
+            (selection->thread_glob ||
+             was_recorded_for_thread(timeline, timeline->threads[thread].name)))
+            add_bursts(&bursts, timeline, thread);
+    merge_spans(&spans, bursts);
     *count = spans.count;
     return spans.items;
 }
 
 struct timeline_span span_details(const struct timeline *timeline, const struct span *span)
 {
-    if (span->source != TIMELINE_NONE)
+    if (span_is_marked(span))
         return timeline_span(timeline, span->source);
     return (struct timeline_span){
-        .name = timeline->threads[span->thread].name,
+        .name = span->source == SOURCE_BURST ? timeline->threads[span->thread].name
+                                             : INFERRED_CYCLE_NAME,
         .start_ns = span->start_ns,
         .end_ns = span->end_ns,
         .thread = span->thread,

@@ -89,9 +89,9 @@ static void list(FILE *out, const char *lead, struct candidates *candidates)
 }
 
 static void list_spans(FILE *out, const struct timeline *timeline,
-                       const struct selection *selection)
+                       const struct selection *selection, const char *wanted, const char *lead)
 {
-    struct candidates spans = {.wanted = selection->span_glob_count ? *selection->span_globs : 0};
+    struct candidates spans = {.wanted = wanted};
     for (uint32_t i = 0; i < timeline->span_count; i++) {
         struct timeline_span span = timeline_span(timeline, i);
         if (selects_process(timeline, selection, span.thread))
@@ -101,7 +101,7 @@ static void list_spans(FILE *out, const struct timeline *timeline,
         fputs(" The trace has no spans at all: record with markers (markers=1 for rampgc, the "
               "dalvik category for ART).",
               out);
-    list(out, "Likeliest for --span:", &spans);
+    list(out, lead, &spans);
 }
 
 static void list_threads(FILE *out, const struct timeline *timeline,
@@ -158,8 +158,23 @@ void suggest_names(const struct timeline *timeline, const struct selection *sele
     } else {
         say_what_is_missing(out, selection, selects_bursts(timeline, selection));
         if (!selects_bursts(timeline, selection))
-            list_spans(out, timeline, selection);
+            list_spans(out, timeline, selection,
+                       selection->span_glob_count ? *selection->span_globs : NULL,
+                       "Likeliest for --span:");
         list_threads(out, timeline, selection);
     }
+    notes_take(notes, text_finish(&text));
+}
+
+void suggest_frames(const struct timeline *timeline, const struct selection *selection,
+                    struct notes *notes)
+{
+    struct text_stream text;
+    FILE *out = text_start(&text);
+    fputs("no frame matches", out);
+    for (size_t i = 0; i < selection->frame_glob_count; i++)
+        fprintf(out, "%s '%s'", i ? " or" : "", selection->frame_globs[i]);
+    fputc('.', out);
+    list_spans(out, timeline, selection, *selection->frame_globs, "Likeliest for --frame:");
     notes_take(notes, text_finish(&text));
 }

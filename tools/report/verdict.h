@@ -4,11 +4,9 @@
 
 #include "tools/report/difference.h"
 
-/* The kind that took the most time in all, or NULL when none has a sample. */
-const struct kind *main_kind(const struct analysis *analysis);
-
-/* One sentence on where a kind's time went. It must have a sample. */
-char *explain_kind(const struct analysis *analysis, const struct kind *kind);
+/* Where a kind's time went, and what to try: a clause each. The kind must have a sample. */
+char *describe_kind(const struct analysis *analysis, const struct kind *kind);
+char *advise_on_kind(const struct analysis *analysis, const struct kind *kind);
 
 /* Whether a kind is slower in one trace than in the other, why, and what to try. */
 char *explain_difference(const struct difference *difference);

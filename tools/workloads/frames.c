@@ -3,6 +3,7 @@
 #include "tools/workloads/node.h"
 
 #include <errno.h>
+#include <rampgc/sched.h>
 #include <time.h>
 
 enum {
@@ -78,8 +79,10 @@ static bool run_frame(struct scene *scene, bool begin_round)
 {
     struct run *run = scene->run;
     scene->deadline_ns += FRAME_NS;
+    ramp_span_begin("frame", 0, 0);
     draw(scene);
     collect(scene, begin_round);
+    ramp_span_end("frame", 0, 0);
     meter_step(&run->meter);
 
     int64_t overrun_ns = now_ns() - scene->deadline_ns;

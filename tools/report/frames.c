@@ -1,0 +1,129 @@
+/* Finds each process's frames. A span and a FrameTimeline entry with one vsync ID are one frame. */
+#include "tools/report/analysis.h"
+#include "tools/report/memory.h"
+#include "tools/report/order.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#define DO_FRAME "Choreographer#doFrame "
+
+struct finding {
+    struct analysis *analysis;
+    const struct selection *selection;
+    struct id_map by_token;
+    struct id_map name_is_frame;
+};
+
+static uint64_t key_of(uint32_t process, int64_t token)
+{
+    return (uint64_t)token * 0x9e3779b97f4a7c15 + process;
+}
+
+static void add_reported(struct finding *finding, const struct timeline_frame *reported)
+{
+    const struct timeline *timeline = finding->analysis->timeline;
+    struct impact *impact = &finding->analysis->impact;
+    if (!selects_pid(finding->selection, reported->pid,
+                     timeline_process_name(timeline, reported->pid)))
+        return;
+    uint32_t process = impact_meet_process(impact, timeline, reported->pid);
+    int64_t deadline_ns = reported->deadline_ns ? reported->deadline_ns
+                                                : reported->start_ns + finding->analysis->frame_ns;
+    must_put(&finding->by_token, key_of(process, reported->token), (uint32_t)impact->frame_count);
+    APPEND(impact->frames, impact->frame_count) = (struct frame){
+        .start_ns = reported->start_ns,
+        .end_ns = reported->end_ns,
+        .process = process,
+        .thread = timeline_find_thread(timeline, reported->pid),
+        .late = reported->late,
+        .lateness_ns = reported->late ? MAX(0, reported->end_ns - deadline_ns) : 0,
+    };
+}
+
+static bool names_a_frame(struct finding *finding, const char *name)
+{
+    uint32_t known = id_map_get(&finding->name_is_frame, (uintptr_t)name);
+    if (known != TIMELINE_NONE)
+        return known;
+    const struct selection *selection = finding->selection;
+    bool is_one = selection->frame_glob_count
+                      ? any_glob_matches(selection->frame_globs, selection->frame_glob_count, name)
+                      : is_frame(name);
+    must_put(&finding->name_is_frame, (uintptr_t)name, is_one);
+    return is_one;
+}
+
+static void add_span(struct finding *finding, const struct timeline_span *span)
+{
+    const struct timeline *timeline = finding->analysis->timeline;
+    struct impact *impact = &finding->analysis->impact;
+    uint32_t process = impact_meet_process(impact, timeline, pid_of(timeline, span->thread));
+    uint32_t same = TIMELINE_NONE;
+    if (strncmp(span->name, DO_FRAME, strlen(DO_FRAME)) == 0)
+        same = id_map_get(&finding->by_token,
+                          key_of(process, strtoll(span->name + strlen(DO_FRAME), NULL, 10)));
+    if (same != TIMELINE_NONE) {
+        struct frame *frame = &impact->frames[same];
+        frame->thread = span->thread;
+        frame->start_ns = MIN(frame->start_ns, span->start_ns);
+        frame->end_ns = MAX(frame->end_ns, span->end_ns);
+        return;
+    }
+    int64_t lateness_ns = span->end_ns - span->start_ns - finding->analysis->frame_ns;
+    APPEND(impact->frames, impact->frame_count) = (struct frame){
+        .start_ns = span->start_ns,
+        .end_ns = span->end_ns,
+        .process = process,
+        .thread = span->thread,
+        .late = lateness_ns > 0,
+        .lateness_ns = MAX(0, lateness_ns),
+    };
+}
+
+/* A frame's span inside another's is a part of it, as "doFrame - resynced to …" is. */
+static void add_spans(struct finding *finding)
+{
+    const struct timeline *timeline = finding->analysis->timeline;
+    bool *is_in_frame = new_array(timeline->span_count, sizeof *is_in_frame);
+    for (uint32_t i = 0; i < timeline->span_count; i++) {
+        struct timeline_span span = timeline_span(timeline, i);
+        is_in_frame[i] = span.depth && is_in_frame[span.parent];
+        if (is_in_frame[i] || !span.closed || !names_a_frame(finding, span.name))
+            continue;
+        is_in_frame[i] = true;
+        if (selects_process(timeline, finding->selection, span.thread))
+            add_span(finding, &span);
+    }
+    free(is_in_frame);
+}
+
+static int by_process_and_start(const void *left, const void *right)
+{
+    const struct frame *a = left, *b = right;
+    return a->process != b->process ? COMPARE(a->process, b->process)
+                                    : COMPARE(a->start_ns, b->start_ns);
+}
+
+void find_frames(struct analysis *analysis, const struct selection *selection)
+{
+    struct impact *impact = &analysis->impact;
+    struct finding finding = {.analysis = analysis, .selection = selection};
+    for (uint32_t i = 0; i < analysis->timeline->frame_count && !selection->frame_glob_count; i++)
+        add_reported(&finding, &analysis->timeline->frames[i]);
+    add_spans(&finding);
+    id_map_clear(&finding.by_token);
+    id_map_clear(&finding.name_is_frame);
+
+    SORT(impact->frames, impact->frame_count, by_process_and_start);
+    for (uint32_t i = 0; i < impact->frame_count; i++) {
+        const struct frame *frame = &impact->frames[i];
+        struct process *process = &impact->processes[frame->process];
+        if (process->toll.frames++ == 0)
+            process->first_frame = i;
+        process->toll.late_frames += frame->late;
+        stretches_add(&process->frame_times, frame->start_ns, frame->end_ns, 1);
+    }
+    for (size_t i = 0; i < impact->process_count; i++)
+        stretches_seal(&impact->processes[i].frame_times);
+}
