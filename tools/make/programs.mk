@@ -9,8 +9,15 @@ LIBTOOLS := $(BUILD)/lib/tools.a
 $(call objects,$(TOOL_MAIN)) $(TOOL_OBJECTS): | $(GENERATED)
 $(LIBTOOLS): $(TOOL_OBJECTS)
 
-$(BUILD)/bin/rampgc $(STATIC)/rampgc: $(call objects,$(TOOL_MAIN)) $(TOOL_OBJECTS) $(LIBRAMPGC)
+$(BUILD)/bin/rampgc: $(call objects,$(TOOL_MAIN)) $(TOOL_OBJECTS) $(LIBRAMPGC)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) $^ $(TOOL_LIBS) -o $@
+
+# STATIC_OMITS lists the sources and packages that STATIC_SOURCES and STATIC_LIBS stand in for.
+$(STATIC)/rampgc: private TOOL_PACKAGES := $(filter-out $(STATIC_OMITS),$(TOOL_PACKAGES))
+$(STATIC)/rampgc: $(call objects,$(TOOL_MAIN) $(filter-out $(STATIC_OMITS),$(TOOL_SOURCES)) \
+		$(STATIC_SOURCES)) $(LIBRAMPGC)
+	@mkdir -p $(@D)
+	$(call say,LINK,$@) $(LINK) $^ $(STATIC_LIBS) $(TOOL_LIBS) -o $@
 
 ALL += $(BUILD)/bin/rampgc

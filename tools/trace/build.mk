@@ -4,9 +4,19 @@ PROTO_C := $(BUILD)/gen/tools/trace/perfetto.pb-c.c
 PROTO_H := $(PROTO_C:.c=.h)
 
 TOOL_SOURCES += $(wildcard tools/trace/*.c) $(PROTO_C)
-TRACE_PACKAGES := libprotobuf-c libarchive zlib libzstd
+TRACE_PACKAGES := libprotobuf-c libarchive zlib libzstd yajl libtracecmd libtraceevent
 TOOL_PACKAGES += $(TRACE_PACKAGES)
 GENERATED += $(PROTO_H)
+
+# Their headers don't pass our warnings.
+TRACE_DAT_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libtracecmd))
+$(call objects,tools/trace/trace_dat.c): FOLDER_FLAGS += $(TRACE_DAT_FLAGS)
+tidy/tools/trace/trace_dat.c: TIDY_FLAGS += $(TRACE_DAT_FLAGS)
+
+# Debian has no static libtracecmd, and its static yajl has another name.
+STATIC_OMITS += tools/trace/trace_dat.c yajl libtracecmd libtraceevent
+STATIC_SOURCES += tools/trace/static/trace_dat.c
+STATIC_LIBS += -lyajl_s
 
 $(PROTO_C) $(PROTO_H) &: tools/trace/perfetto.proto
 	@mkdir -p $(BUILD)/gen

@@ -94,13 +94,18 @@ void builder_show_progress(struct builder *builder, struct progress *progress)
     builder->progress = progress;
 }
 
+void builder_refuse_threads(struct builder *builder)
+{
+    builder_fail(builder, "it has more than %d threads, the limit; record a shorter trace",
+                 TRACE_MAX_THREADS);
+}
+
 static uint32_t add_thread(struct builder *builder, int32_t key, int32_t tid)
 {
     struct timeline_store *store = builder->store;
     uint32_t index = (uint32_t)store->threads.count;
     if (index == TRACE_MAX_THREADS) {
-        builder_fail(builder, "it has more than %d threads, the limit; record a shorter trace",
-                     TRACE_MAX_THREADS);
+        builder_refuse_threads(builder);
         return TIMELINE_NONE;
     }
     struct timeline_thread thread = {.tid = tid, .name = "", .process_name = ""};

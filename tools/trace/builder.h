@@ -68,7 +68,8 @@ enum slice_kind {
     SLICE_BEGIN,
     SLICE_END, /* its name may be TIMELINE_NONE */
     SLICE_WHOLE,
-    SLICE_ABANDON,
+    SLICE_ENDLESS, /* a begin that no end is for */
+    SLICE_ABANDON, /* the ends of the open ones are lost */
 };
 
 /* A span, or one end of it, on a track. Each track nests apart from all else. The caller numbers
@@ -112,6 +113,7 @@ __attribute__((format(printf, 2, 3))) void builder_fail(struct builder *builder,
 #define builder_fail_in_system(builder, ...) \
     (builder_blame_system(builder), builder_fail(builder, __VA_ARGS__))
 void builder_blame_system(struct builder *builder);
+void builder_refuse_threads(struct builder *builder);
 void builder_out_of_memory(struct builder *builder);
 bool builder_failed(const struct builder *builder);
 

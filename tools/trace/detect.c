@@ -1,4 +1,5 @@
 /* Tells the formats apart by their first bytes. */
+#include "tools/trace/foreign.h"
 #include "tools/trace/ftrace.h"
 #include "tools/trace/layers.h"
 #include "tools/trace/readers.h"
@@ -53,32 +54,56 @@ static bool starts_tag(struct text line, const char *tag)
     return line.length >= strlen(tag) && strncasecmp(line.start, tag, strlen(tag)) == 0;
 }
 
-/* Looks for the first line that says what the text is. `rest` becomes what follows that line. */
+/* An object with a key, or an array of objects. A log's lines may start with a bracket too. */
+static bool starts_json(struct text text)
+{
+    bool is_array = text_take(&text, "[");
+    text_skip_spaces(&text);
+    if (is_array && (!text.length || text_starts(text, "]")))
+        return true;
+    if (!text_take(&text, "{"))
+        return false;
+    text_skip_spaces(&text);
+    return text_starts(text, "\"") || (is_array && text_starts(text, "}"));
+}
+
+/* The kernel's comm column has room for 16 characters, and JSON can quote a whole ftrace on one
+ * line, which would pass for a single event with a very long comm. */
+static bool is_event(struct text line)
+{
+    struct ftrace_line event;
+    return ftrace_split_line(line, &event) && !(starts_json(line) && event.comm.length > 16);
+}
+
+/* Looks for the first line that says what the text is. `rest` becomes where that format starts,
+ * if its reader can't pass over a banner. */
 static enum format detect_by_lines(struct text *rest)
 {
     const char *line_end = line_end_of(*rest);
     text_take(rest, BYTE_ORDER_MARK);
-    while (rest->length) {
+    text_skip_spaces(rest);
+    for (bool is_first = true; rest->length; is_first = false) {
+        struct text from_here = *rest;
         struct text line = *rest;
-        struct ftrace_line event;
         if (!text_take_through(rest, line_end, &line))
             text_skip(rest, rest->length);
         text_skip_spaces(&line);
-        /* JSON can quote a whole ftrace on one line, which would pass for a single event. */
-        if (text_holds(line, "\"systemTraceEvents\":") || text_starts(line, "{\"traceEvents\":"))
+        if (text_starts(line, FTRACE_HEADER) || is_event(line))
+            return FORMAT_FTRACE_TEXT;
+        if (is_first ? starts_json(from_here) : text_starts(line, "{\"traceEvents\"")) {
+            *rest = from_here;
             return FORMAT_CHROME_JSON;
+        }
         if (starts_tag(line, "<!doctype html") || starts_tag(line, "<html") ||
             starts_tag(line, "<script"))
             return FORMAT_SYSTRACE_HTML;
-        if (text_starts(line, FTRACE_HEADER) || ftrace_split_line(line, &event))
-            return FORMAT_FTRACE_TEXT;
         if (text_holds(line, "TRACE:") && starts_zlib(*rest))
             return FORMAT_ATRACE_COMPRESSED;
     }
     return FORMAT_UNKNOWN;
 }
 
-/* Consumes nothing but atrace's banner. */
+/* Consumes nothing but a banner. */
 static enum format detect(struct stream *stream)
 {
     struct text head = stream_peek(stream, 32);
@@ -90,11 +115,19 @@ static enum format detect(struct stream *stream)
         return FORMAT_PERFETTO;
 
     head = stream_peek(stream, BANNER_BYTES);
-    struct text rest = {head.start, head.length < BANNER_BYTES ? head.length : BANNER_BYTES};
-    enum format format = detect_by_lines(&rest);
-    if (format == FORMAT_ATRACE_COMPRESSED)
+    head.length = head.length < BANNER_BYTES ? head.length : BANNER_BYTES;
+    /* A profile or a heap dump can hold any text, a page's or a trace's too. */
+    const char *foreign = foreign_by_magic(head);
+    struct text rest = head;
+    enum format format = foreign ? FORMAT_UNKNOWN : detect_by_lines(&rest);
+    if (format == FORMAT_ATRACE_COMPRESSED || format == FORMAT_CHROME_JSON)
         stream_skip(stream, (size_t)(rest.start - head.start));
-    return format == FORMAT_UNKNOWN && starts_zlib(head) ? FORMAT_DEFLATE : format;
+    if (format != FORMAT_UNKNOWN)
+        return format;
+    if (starts_zlib(head))
+        return FORMAT_DEFLATE;
+    reading_note_foreign(stream->reading, foreign ? foreign : foreign_by_phrase(head));
+    return FORMAT_UNKNOWN;
 }
 
 /* How many carriage returns, up to two, stand before every line feed. `adb shell` on old devices
@@ -131,9 +164,10 @@ static bool looks_like_trace(struct stream *stream, void *context)
 {
     (void)context;
     enum format format = detect(stream);
-    if (format == FORMAT_OTHER_COMPRESSION || format == FORMAT_CHROME_JSON ||
-        format == FORMAT_CENSUS)
+    if (format == FORMAT_OTHER_COMPRESSION || format == FORMAT_CENSUS)
         return false;
+    if (format == FORMAT_CHROME_JSON)
+        return text_holds(stream->unread, "\"ph\"");
     if (format != FORMAT_SYSTRACE_HTML)
         return format != FORMAT_UNKNOWN;
     struct text line;
@@ -170,13 +204,11 @@ bool read_any_format(struct stream *stream, void *context)
     case FORMAT_SYSTRACE_HTML:
         return read_systrace_html(stream, context);
     case FORMAT_TRACE_CMD_BINARY:
-        return refuse(stream, "it is trace-cmd's binary format; convert it with "
-                              "`trace-cmd report -t -i FILE > trace.txt`");
+        return read_trace_dat(stream, context);
     case FORMAT_OTHER_COMPRESSION:
         return refuse(stream, "its compression is not gzip, zstd or zip; unpack it first");
     case FORMAT_CHROME_JSON:
-        return refuse(stream, "it is in Chrome's JSON format, which is not read; give the "
-                              "Perfetto protobuf or the systrace HTML instead");
+        return read_chrome_json(stream, context);
     case FORMAT_CENSUS:
         return refuse(stream, "it is a census, not a trace; read it with `rampgc census`");
     case FORMAT_UNKNOWN:

@@ -52,21 +52,32 @@ static bool split_task_columns(struct text columns, struct ftrace_line *line)
     return true;
 }
 
+static inline bool take_seconds(struct text *text, int64_t *time_ns)
+{
+    uint64_t seconds;
+    if (!text_take_number(text, INT64_MAX / NS_PER_SECOND - 1, &seconds) || !text_take(text, "."))
+        return false;
+    int64_t total = (int64_t)seconds * NS_PER_SECOND;
+    for (int32_t unit = NS_PER_SECOND / 10; text->length && char_is_digit(*text->start);
+         unit /= 10) {
+        total += (*text->start - '0') * unit;
+        text_skip(text, 1);
+    }
+    *time_ns = total;
+    return true;
+}
+
+bool ftrace_parse_seconds(struct text text, int64_t *time_ns)
+{
+    return take_seconds(&text, time_ns);
+}
+
 static bool take_timestamp(struct text *text, int64_t *time_ns)
 {
     struct text rest = *text;
-    uint64_t seconds;
     text_skip_spaces(&rest);
-    if (!text_take_number(&rest, INT64_MAX / NS_PER_SECOND - 1, &seconds) || !text_take(&rest, "."))
+    if (!take_seconds(&rest, time_ns) || !text_take(&rest, ":"))
         return false;
-    int64_t total = (int64_t)seconds * NS_PER_SECOND;
-    for (int32_t unit = NS_PER_SECOND / 10; rest.length && char_is_digit(*rest.start); unit /= 10) {
-        total += (*rest.start - '0') * unit;
-        text_skip(&rest, 1);
-    }
-    if (!text_take(&rest, ":"))
-        return false;
-    *time_ns = total;
     *text = rest;
     return true;
 }

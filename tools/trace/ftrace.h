@@ -17,6 +17,7 @@ struct ftrace_line {
 };
 
 bool ftrace_split_line(struct text text, struct ftrace_line *line);
+bool ftrace_parse_seconds(struct text text, int64_t *time_ns);
 
 /* These two are false if the event is one that we use and its fields are malformed. */
 bool ftrace_read_event(struct builder *builder, const struct ftrace_line *line);

@@ -35,6 +35,11 @@ static inline uint32_t id_map_get(const struct id_map *map, uint64_t key)
     return slot->used ? slot->value : TIMELINE_NONE;
 }
 
+static inline bool id_map_holds(const struct id_map *map, uint64_t key)
+{
+    return id_map_get(map, key) != TIMELINE_NONE;
+}
+
 /* Adds or replaces. `value` is not TIMELINE_NONE. False without memory. */
 bool id_map_put(struct id_map *map, uint64_t key, uint32_t value);
 

@@ -29,6 +29,19 @@ static void finish(struct layer *layer, bool intact)
     layer->stream.reading->cut_short |= !intact;
 }
 
+/* gzip files can be joined, and Android Studio joins atrace's dumps, each with its banner. */
+static bool has_next_member(struct stream *source)
+{
+    struct text next = stream_peek(source, 64);
+    if (text_starts(next, GZIP_MAGIC))
+        return true;
+    struct text rest = {next.start, next.length < 64 ? next.length : 64};
+    if (!text_take_through(&rest, "TRACE:\n", NULL))
+        return false;
+    stream_skip(source, (size_t)(rest.start - next.start));
+    return true;
+}
+
 static size_t fill_inflated(struct stream *stream, char *into, size_t room)
 {
     struct layer *layer = (struct layer *)stream;
@@ -41,7 +54,7 @@ static size_t fill_inflated(struct stream *stream, char *into, size_t room)
         zlib->avail_in = (uInt)input.length;
         int status = inflate(zlib, Z_NO_FLUSH);
         stream_skip(layer->source, input.length - zlib->avail_in);
-        if (status == Z_STREAM_END && text_starts(stream_peek(layer->source, 2), GZIP_MAGIC))
+        if (status == Z_STREAM_END && has_next_member(layer->source))
             inflateReset(zlib);
         else if (status != Z_OK)
             finish(layer, status == Z_STREAM_END);

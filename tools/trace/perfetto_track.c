@@ -216,7 +216,7 @@ void perfetto_read_track_event(struct perfetto_reader *reader, struct sequence *
         builder_end(reader->builder, time_ns, track->builder_tid);
     } else {
         int64_t us = kind == SLICE_WHOLE ? event->legacy_event->duration_us : 0;
-        builder_slice(reader->builder, number_of(reader, track), us < 0 ? SLICE_BEGIN : kind,
+        builder_slice(reader->builder, number_of(reader, track), us < 0 ? SLICE_ENDLESS : kind,
                       time_ns, us < 0 ? 0 : (int64_t)((uint64_t)us * 1000), name);
     }
 }

@@ -1,5 +1,6 @@
 #include "tools/trace/read.h"
 
+#include "tools/trace/foreign.h"
 #include "tools/trace/readers.h"
 
 #include <errno.h>
@@ -46,12 +47,16 @@ static void say_how_it_ended(struct reading *reading, bool found)
         return;
     if (!reading->file_bytes)
         builder_fail(reading->builder, "not a trace: it is empty; record it again");
+    else if (reading->foreign)
+        foreign_refuse(reading->builder, reading->foreign);
     else if (reading->cut_short)
         builder_fail(reading->builder,
                      "not a trace, or cut short or damaged before its first event; copy it again");
     else
-        builder_fail(reading->builder, "not a trace; give a Perfetto protobuf, systrace HTML, or "
-                                       "the text of tracefs, atrace or trace-cmd report");
+        builder_fail(
+            reading->builder,
+            "not a trace; give a Perfetto protobuf, Chrome JSON, systrace HTML, a trace.dat, or "
+            "the text of tracefs, atrace or trace-cmd report");
 }
 
 static struct timeline *read_descriptor(int descriptor, const struct trace_options *options,
@@ -60,6 +65,7 @@ static struct timeline *read_descriptor(int descriptor, const struct trace_optio
     struct reading reading = {
         .builder = builder_new(),
         .progress = progress_start(options->progress),
+        .descriptor = descriptor,
         .max_bytes = options->max_bytes ? options->max_bytes : TRACE_MAX_BYTES,
     };
     if (!reading.builder)

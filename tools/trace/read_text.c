@@ -7,6 +7,7 @@
 
 /* Perfetto's converter writes this into every header, whatever follows. */
 #define TRACECONV_COUNTS "30624/30624   #P:4"
+#define CLOCK_SYNC "trace_event_clock_sync: parent_ts="
 
 struct text_reader {
     struct builder *builder;
@@ -191,6 +192,29 @@ bool read_ftrace_text(struct stream *stream, void *context)
                      " events that its header announces; copy it again, or record it again",
                      reader.events, reader.announced_events);
     return true;
+}
+
+/* "trace_event_clock_sync: parent_ts=S" gives the other events' clock at this one's time. */
+static void read_clock_sync(struct builder *builder, struct text text)
+{
+    struct ftrace_line line;
+    int64_t parent_ns;
+    if (ftrace_split_line(text, &line) && line.time_ns <= TRACE_MAX_NS &&
+        text_take_through(&line.fields, CLOCK_SYNC, NULL) &&
+        ftrace_parse_seconds(line.fields, &parent_ns) && parent_ns && parent_ns <= TRACE_MAX_NS)
+        builder_shift_slices(builder, line.time_ns - parent_ns);
+}
+
+bool read_embedded_ftrace(struct stream *stream)
+{
+    struct text_reader reader = {.builder = stream->reading->builder, .line_is_whole = true};
+    struct text line;
+    for (bool whole; stream_line(stream, &line, &whole);) {
+        reader.line_number++;
+        if (read_line(&reader, line) && text_holds(line, CLOCK_SYNC))
+            read_clock_sync(reader.builder, line);
+    }
+    return reader.events && conclude(&reader, "ftrace text");
 }
 
 /* The viewer's script speaks of trace-data too, but not in a tag. */

@@ -2,6 +2,11 @@
  * thread is known. They are paired and nested here, and join the other spans in the replay. */
 #include "tools/trace/store.h"
 
+static bool lacks_end(enum slice_kind kind)
+{
+    return kind == SLICE_BEGIN || kind == SLICE_ENDLESS;
+}
+
 void builder_slice(struct builder *builder, uint32_t track, enum slice_kind kind, int64_t time_ns,
                    int64_t duration_ns, uint32_t name)
 {
@@ -12,7 +17,7 @@ void builder_slice(struct builder *builder, uint32_t track, enum slice_kind kind
     }
     struct slice slice = {
         .start_ns = time_ns,
-        .end_ns = kind == SLICE_BEGIN ? INT64_MAX : time_ns + duration_ns,
+        .end_ns = lacks_end(kind) ? INT64_MAX : time_ns + duration_ns,
         .track = track,
         .name = name,
         .order = (uint32_t)builder->slices.count,
@@ -91,7 +96,7 @@ static void pair_slices(struct builder *builder)
         struct slice slice = builder->slices.items[i];
         if (stack.depth && stack.open[0]->track != slice.track)
             stack.depth = 0;
-        if (slice.kind == SLICE_BEGIN || slice.kind == SLICE_WHOLE)
+        if (lacks_end(slice.kind) || slice.kind == SLICE_WHOLE)
             builder->slices.items[kept++] = slice;
         if (slice.kind == SLICE_BEGIN)
             push(builder, &stack, &builder->slices.items[kept - 1]);
@@ -137,9 +142,9 @@ static void place_slices(struct builder *builder)
             builder->tracks.items[slice.track].thread == TIMELINE_NONE)
             continue;
         slice.start_ns += builder->slice_shift_ns;
-        slice.end_ns += slice.kind == SLICE_BEGIN ? 0 : builder->slice_shift_ns;
+        slice.end_ns += lacks_end(slice.kind) ? 0 : builder->slice_shift_ns;
         if (slice.start_ns < 0 ||
-            (slice.kind == SLICE_BEGIN ? slice.start_ns : slice.end_ns) > TRACE_MAX_NS)
+            (lacks_end(slice.kind) ? slice.start_ns : slice.end_ns) > TRACE_MAX_NS)
             builder->bad_times++;
         else
             builder->slices.items[kept++] = slice;

@@ -19,12 +19,20 @@ struct reading {
     struct builder *builder;
     struct progress progress;
     uint64_t max_bytes;
+    int descriptor;     /* of the file, if it has a size */
     uint64_t file_size; /* 0 for a pipe */
     uint64_t file_bytes;
     uint64_t expanded_bytes;
     unsigned layers;
     bool cut_short;
+    const char *foreign; /* what the file is, if it is known and no trace */
 };
+
+/* `what` may be NULL. */
+static inline void reading_note_foreign(struct reading *reading, const char *what)
+{
+    reading->foreign = reading->foreign ? reading->foreign : what;
+}
 
 struct stream {
     struct reading *reading;
