@@ -19,9 +19,11 @@ enum probe_event_kind {
     PROBE_WAKING,
     PROBE_FIRST_WAKING,
     PROBE_FREQUENCY,
+    PROBE_LIMITS,
     PROBE_SPAN_BEGIN,
     PROBE_SPAN_END,
     PROBE_BOOST,
+    PROBE_POINT, /* a thread passed a probed instruction */
     PROBE_FORK,
     PROBE_EXEC,
     PROBE_EXIT,
@@ -36,6 +38,33 @@ enum probe_state {
     PROBE_DEAD = 0x10,
     PROBE_ZOMBIE = 0x20,
     PROBE_PREEMPTED = 0x100,
+};
+
+enum probe_edge {
+    PROBE_NO_EDGE,
+    PROBE_ENTERS,
+    PROBE_LEAVES,
+};
+
+/* What a point reads besides the depth of the stack. */
+enum probe_reading {
+    PROBE_READS_NOTHING,
+    PROBE_READS_VARIABLE, /* 32 bits, `distance` bytes from the instruction */
+    PROBE_READS_SECOND_ARGUMENT,
+    PROBE_READS_GOROUTINE,
+    PROBE_READS_GOROUTINE_IN_TLS, /* where Go kept it on x86-64 before 1.17 */
+};
+
+/* Given to a point when it is attached, and reported with each hit. */
+union probe_tag {
+    __u64 cookie;
+    struct {
+        __u8 group; /* these two are the reader's own */
+        __u8 index;
+        __u8 edge;
+        __u8 reading;
+        __s32 distance;
+    };
 };
 
 /* All zero for a thread that is not traced: nothing about it leaves the kernel. */
@@ -67,6 +96,17 @@ struct probe_event {
             __u32 khz;
             __u32 cpu;
         } frequency;
+        struct {
+            __u32 min_khz;
+            __u32 max_khz;
+            __u32 cpu; /* one of the policy's */
+        } limits;
+        struct {
+            union probe_tag tag;
+            __u64 depth; /* larger in a callee; Go's moving of a stack doesn't change it */
+            __u64 value;
+            __s32 clamp;
+        } point;
         struct {
             __u64 heap;
             __u64 cycle;

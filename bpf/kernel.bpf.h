@@ -51,6 +51,7 @@ struct sched_entity {
 struct task_struct {
     struct thread_info thread_info;
     unsigned int __state;
+    unsigned int flags;
     int exit_state;
     int prio;
     struct sched_entity se;
@@ -64,6 +65,20 @@ struct task_struct {
     struct signal_struct *signal;
 };
 
+struct thread_struct___x86 {
+    unsigned long fsbase;
+};
+
+struct task_struct___x86 {
+    struct thread_struct___x86 thread;
+};
+
+struct cpufreq_policy {
+    unsigned int cpu;
+    unsigned int min;
+    unsigned int max;
+};
+
 /* Before Linux 5.16. */
 struct task_struct___with_cpu {
     unsigned int cpu;
@@ -73,8 +88,10 @@ struct task_struct___with_cpu {
 
 enum {
     KERNEL_REPORTED_STATES = 0x7f,
+    KERNEL_TASK_DEAD = 0x80,
     KERNEL_RTLOCK_WAIT = 0x1000,
     KERNEL_FROZEN = 0x8000,
+    KERNEL_FLAG_EXITING = 0x4,
     KERNEL_PID_LEVELS = 33,
 };
 

@@ -17,11 +17,15 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 #include "bpf/probes.skel.h"
 #pragma GCC diagnostic pop
 
+/* BPF_TRACE_UPROBE_MULTI, from Linux 6.6. Older kernels load such a program and refuse its link. */
+#define ATTACH_IN_BATCH ((enum bpf_attach_type)48)
+
 struct probes {
     struct probes_bpf *skeleton;
     struct ring_buffer *ring;
     struct ring_buffer *bell;
     size_t capacity; /* in events */
+    bool attaches_singly;
     /* During a drain. */
     probes_handler *handler;
     void *context;

@@ -63,6 +63,15 @@ struct {
     __type(value, struct occupant);
 } occupants SEC(".maps");
 
+/* Threads between their exit and their last switch, by which time their process may be forgotten.
+ */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, 8192);
+    __type(key, __u64); /* the task's address */
+    __type(value, struct occupant);
+} exiting SEC(".maps");
+
 struct {
     __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
     __uint(key_size, sizeof(__u32));
@@ -105,6 +114,13 @@ static __always_inline void describe(struct probe_thread *thread, struct task_st
 static __always_inline bool describe_if_traced(struct probe_thread *thread,
                                                struct task_struct *task)
 {
+    __u64 address = (__u64)task;
+    struct occupant *known =
+        task->flags & KERNEL_FLAG_EXITING ? bpf_map_lookup_elem(&exiting, &address) : NULL;
+    if (known) {
+        describe(thread, task, known->tid, known->pid);
+        return true;
+    }
     __s32 pid = pid_of(task);
     if (!bpf_map_lookup_elem(&traced, &pid))
         return false;
@@ -171,9 +187,10 @@ static __always_inline void emit(struct probe_event *event, enum probe_event_kin
     event->kind = kind;
     event->cpu = bpf_get_smp_processor_id();
     event->lost_so_far = drain.lost;
-    event->time_ns = bpf_ktime_get_boot_ns();
-    if (reads_counter &&
-        (kind == PROBE_SWITCH || kind == PROBE_SPAN_BEGIN || kind == PROBE_SPAN_END))
+    if (!event->time_ns)
+        event->time_ns = bpf_ktime_get_boot_ns();
+    if (reads_counter && (kind == PROBE_SWITCH || kind == PROBE_SPAN_BEGIN ||
+                          kind == PROBE_SPAN_END || kind == PROBE_POINT))
         event->counter = read_counter(event->time_ns);
 
     if (bpf_ringbuf_output(&events, event, sizeof *event, BPF_RB_NO_WAKEUP))
@@ -219,6 +236,17 @@ static __always_inline bool has_new_code(struct task_struct *task, __s32 pid, en
     return grew;
 }
 
+static __always_inline void follow_exit(struct task_struct *task, const struct probe_thread *thread,
+                                        bool is_last_switch)
+{
+    __u64 address = (__u64)task;
+    struct occupant ids = {thread->tid, thread->pid};
+    if (is_last_switch)
+        bpf_map_delete_elem(&exiting, &address);
+    else
+        bpf_map_update_elem(&exiting, &address, &ids, BPF_NOEXIST);
+}
+
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
 {
@@ -241,6 +269,8 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
     event.switched.state = event.thread.tid ? reported_state(prev, preempted) : PROBE_SLEEPING;
     event.switched.cpu_time_ns = event.thread.tid ? prev->se.sum_exec_runtime : 0;
     emit(&event, PROBE_SWITCH, WAKE_IF_FILLING);
+    if (event.thread.tid && prev->flags & KERNEL_FLAG_EXITING)
+        follow_exit(prev, &event.thread, prev->__state & KERNEL_TASK_DEAD);
 
     enum wake wake = WAKE_IF_FILLING;
     if (watches_code && event.thread.tid && has_new_code(prev, event.thread.pid, &wake))
@@ -283,6 +313,20 @@ int BPF_PROG(on_frequency, unsigned int khz, unsigned int cpu)
     event.frequency.khz = khz;
     event.frequency.cpu = cpu;
     emit(&event, PROBE_FREQUENCY, WAKE_IF_FILLING);
+    return 0;
+}
+
+SEC("raw_tp/cpu_frequency_limits")
+int BPF_PROG(on_limits, struct cpufreq_policy *policy)
+{
+    if (!bpf_core_field_exists(policy->max))
+        return 0;
+    struct probe_event event;
+    __builtin_memset(&event, 0, sizeof event);
+    event.limits.min_khz = BPF_CORE_READ(policy, min);
+    event.limits.max_khz = BPF_CORE_READ(policy, max);
+    event.limits.cpu = BPF_CORE_READ(policy, cpu);
+    emit(&event, PROBE_LIMITS, WAKE_IF_FILLING);
     return 0;
 }
 
@@ -334,8 +378,14 @@ int BPF_PROG(on_exit, struct task_struct *task)
 {
     struct probe_event event;
     __builtin_memset(&event, 0, sizeof event);
-    if (task->signal->live.counter == 0 && describe_if_traced(&event.thread, task) &&
-        bpf_map_delete_elem(&traced, &event.thread.pid) == 0)
+    struct occupant *occupant = this_occupant();
+    /* A sibling that exits at the same moment may already have had the process forgotten. */
+    if (!describe_if_traced(&event.thread, task) && occupant && occupant->tid)
+        describe(&event.thread, task, occupant->tid, occupant->pid);
+    if (!event.thread.tid)
+        return 0;
+    follow_exit(task, &event.thread, false);
+    if (task->signal->live.counter == 0 && bpf_map_delete_elem(&traced, &event.thread.pid) == 0)
         emit(&event, PROBE_EXIT, WAKE_IF_FILLING);
     return 0;
 }
@@ -353,15 +403,20 @@ static __always_inline __s32 effective_clamp(void)
     return BPF_CORE_READ_BITFIELD_PROBED(minimum, value);
 }
 
+/* The count only times the drains, so the races in it do no harm. */
+static __always_inline enum wake count_edge(enum probe_edge edge)
+{
+    if (edge == PROBE_ENTERS)
+        __sync_fetch_and_add(&drain.open_spans, 1);
+    else if (edge == PROBE_LEAVES && drain.open_spans > 0)
+        __sync_fetch_and_add(&drain.open_spans, -1);
+    return edge == PROBE_LEAVES && drain.open_spans <= 0 ? WAKE_IF_WORTHWHILE : WAKE_IF_FILLING;
+}
+
 static __always_inline int report_edge(struct probe_event *event, enum probe_event_kind kind)
 {
     event->span.clamp = effective_clamp();
-    /* The count only times the drains, so the races in it do no harm. */
-    if (kind == PROBE_SPAN_BEGIN)
-        __sync_fetch_and_add(&drain.open_spans, 1);
-    else if (drain.open_spans > 0)
-        __sync_fetch_and_add(&drain.open_spans, -1);
-    emit(event, kind, drain.open_spans > 0 ? WAKE_IF_FILLING : WAKE_IF_WORTHWHILE);
+    emit(event, kind, count_edge(kind == PROBE_SPAN_BEGIN ? PROBE_ENTERS : PROBE_LEAVES));
     return 0;
 }
 
@@ -424,4 +479,71 @@ SEC("uretprobe")
 int on_return(struct pt_regs *registers)
 {
     return report_other_edge(PROBE_SPAN_END, bpf_get_attach_cookie(registers));
+}
+
+/* Points */
+
+static __always_inline __u64 read_user_word(__u64 address)
+{
+    __u64 word = 0;
+    bpf_probe_read_user(&word, sizeof word, (void *)address);
+    return word;
+}
+
+static __always_inline __u64 goroutine_of(struct pt_regs *registers, enum probe_reading reading)
+{
+#ifdef __TARGET_ARCH_x86
+    struct task_struct___x86 *task = (void *)bpf_get_current_task();
+    __u64 in_register = registers->r14;
+    if (reading == PROBE_READS_GOROUTINE)
+        return in_register;
+    return read_user_word(BPF_CORE_READ(task, thread.fsbase) - sizeof(__u64));
+#else
+    return ((struct user_pt_regs *)registers)->regs[28];
+#endif
+}
+
+static __always_inline int report_point(struct pt_regs *registers, __u64 cookie)
+{
+    struct probe_event event;
+    __builtin_memset(&event, 0, sizeof event);
+    /* First, since a pause may be only microseconds long, and the rest is slower at its begin. */
+    event.time_ns = bpf_ktime_get_boot_ns();
+    if (!describe_current(&event))
+        return 0;
+    union probe_tag tag = event.point.tag = (union probe_tag){cookie};
+    __u64 stack_top = 0;
+    if (tag.reading == PROBE_READS_VARIABLE) {
+        bpf_probe_read_user(&event.point.value, sizeof(__u32),
+                            (void *)(PT_REGS_IP(registers) + tag.distance));
+    } else if (tag.reading == PROBE_READS_SECOND_ARGUMENT) {
+        event.point.value = PT_REGS_PARM2(registers);
+    } else if (tag.reading != PROBE_READS_NOTHING) {
+        /* A goroutine begins with its stack's two bounds. */
+        event.point.value = goroutine_of(registers, tag.reading);
+        stack_top = read_user_word(event.point.value + sizeof(__u64));
+    }
+    event.point.depth = stack_top - PT_REGS_SP(registers);
+    event.point.clamp = effective_clamp();
+    emit(&event, PROBE_POINT, count_edge(tag.edge));
+    return 0;
+}
+
+SEC("usdt")
+int on_usdt_point(struct pt_regs *registers)
+{
+    return report_point(registers, bpf_usdt_cookie(registers));
+}
+
+SEC("uprobe")
+int on_point(struct pt_regs *registers)
+{
+    return report_point(registers, bpf_get_attach_cookie(registers));
+}
+
+/* The same, loaded for the kind of link that holds many. */
+SEC("uprobe")
+int on_batched_point(struct pt_regs *registers)
+{
+    return report_point(registers, bpf_get_attach_cookie(registers));
 }

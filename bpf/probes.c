@@ -67,6 +67,8 @@ static int load(struct probes *probes, const struct probes_config *config)
     bpf_map__set_max_entries(skeleton->maps.events, (uint32_t)config->buffer_bytes);
     bpf_map__set_max_entries(skeleton->maps.bell, (uint32_t)getpagesize());
     bpf_program__set_autoattach(skeleton->progs.on_frequency, false);
+    bpf_program__set_autoattach(skeleton->progs.on_limits, false);
+    bpf_program__set_expected_attach_type(skeleton->progs.on_batched_point, ATTACH_IN_BATCH);
 
     int error = probes_bpf__load(skeleton);
     for (int cpu = 0; !error && config->counters && cpu < config->counter_count; cpu++)
@@ -76,13 +78,20 @@ static int load(struct probes *probes, const struct probes_config *config)
     return error;
 }
 
+static int attach_if_present(const struct bpf_program *program, struct bpf_link **link)
+{
+    *link = bpf_program__attach(program);
+    return *link || errno == ENOENT ? 0 : -errno;
+}
+
 static int attach_tracepoints(struct probes_bpf *skeleton)
 {
     int error = probes_bpf__attach(skeleton);
-    if (error)
-        return error;
-    skeleton->links.on_frequency = bpf_program__attach(skeleton->progs.on_frequency);
-    return skeleton->links.on_frequency || errno == ENOENT ? 0 : -errno;
+    if (!error)
+        error = attach_if_present(skeleton->progs.on_frequency, &skeleton->links.on_frequency);
+    if (!error)
+        error = attach_if_present(skeleton->progs.on_limits, &skeleton->links.on_limits);
+    return error;
 }
 
 static int handle_sample(void *context, void *sample, size_t size)
@@ -140,6 +149,7 @@ struct probes *probes_open(const struct probes_config *config, struct probes_ref
         return NULL;
     }
     probes->capacity = config->buffer_bytes / sizeof(struct probe_event);
+    probes->attaches_singly = config->attaches_singly;
     if (start(probes, config, refusal))
         return probes;
     probes_close(probes);
@@ -171,6 +181,12 @@ unsigned probes_followed(const struct probes *probes)
            bpf_map_get_next_key(bpf_map__fd(traced), count ? &pid : NULL, &pid) == 0)
         count++;
     return count;
+}
+
+bool probes_await_last_switch(const struct probes *probes)
+{
+    uint64_t task;
+    return bpf_map_get_next_key(bpf_map__fd(probes->skeleton->maps.exiting), NULL, &task) == 0;
 }
 
 static volatile struct probe_drain_state *drain_state(const struct probes *probes)

@@ -15,8 +15,9 @@ struct probes_config {
     size_t buffer_bytes; /* a power of two, at least a page */
     const int *counters; /* a perf event for each CPU number, or -1; NULL to read none */
     int counter_count;
-    bool watches_code;  /* report new code, and wake the reader for it and for each exec */
-    bool wakes_on_fork; /* wake the reader for each new process */
+    bool watches_code;    /* report new code, and wake the reader for it and for each exec */
+    bool wakes_on_fork;   /* wake the reader for each new process */
+    bool attaches_singly; /* each point by itself, as before Linux 6.6 */
 };
 
 /* Why the probes can't run here. */
@@ -33,6 +34,9 @@ void probes_close(struct probes *probes);
 int probes_follow(struct probes *probes, int pid);
 /* How many traced processes are still running. */
 unsigned probes_followed(const struct probes *probes);
+
+/* Whether a traced thread has exited and has yet to leave its CPU for good. */
+bool probes_await_last_switch(const struct probes *probes);
 
 void probes_enable(struct probes *probes, bool enabled);
 
@@ -60,7 +64,20 @@ int probes_attach_usdt(struct probes *probes, const char *path, const char *prov
 /* In one process only: a return probe rewrites the stack, which bystanders must be spared. */
 int probes_attach_function(struct probes *probes, const char *path, const char *symbol, int pid,
                            uint32_t source, struct probe_site **site);
-/* For the errors of those three, some of which are libbpf's own. */
+
+/* An instruction, or with a provider, a USDT probe. */
+struct probe_point {
+    uint64_t file_offset;
+    const char *provider;
+    const char *name;
+    union probe_tag tag;
+};
+
+/* Like USDT probes, points fire in every process that maps the file. They change no stack. */
+int probes_attach_points(struct probes *probes, const char *path, const struct probe_point *points,
+                         size_t count, struct probe_site **site);
+
+/* For the errors of those four, some of which are libbpf's own. */
 void probes_describe_error(int error, char *text, size_t size);
 /* Sites must be detached before probes_close. Takes NULL. */
 void probe_site_detach(struct probe_site *site);

@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "bpf/loaded.h"
 
@@ -10,23 +12,30 @@ enum {
 };
 
 struct probe_site {
-    struct bpf_link *links[3];
-    int count;
+    struct bpf_link **links;
+    size_t count;
+    int batch; /* a link's descriptor, if `has_batch` */
+    bool has_batch;
     int error; /* the first; nothing more is attached after it */
 };
 
 static void add_link(struct probe_site *site, struct bpf_link *link)
 {
-    if (link)
-        site->links[site->count++] = link;
-    else
+    struct bpf_link **links =
+        link ? reallocarray(site->links, site->count + 1, sizeof(struct bpf_link *)) : NULL;
+    if (links) {
+        site->links = links;
+        links[site->count++] = link;
+    } else {
         site->error = -errno;
+        bpf_link__destroy(link);
+    }
 }
 
 static void add_usdt(struct probe_site *site, struct bpf_program *program, const char *path,
-                     const char *provider, const char *name, uint32_t source)
+                     const char *provider, const char *name, uint64_t cookie)
 {
-    struct bpf_usdt_opts options = {.sz = sizeof options, .usdt_cookie = source};
+    struct bpf_usdt_opts options = {.sz = sizeof options, .usdt_cookie = cookie};
     if (!site->error)
         add_link(site,
                  bpf_program__attach_usdt(program, EVERY_PROCESS, path, provider, name, &options));
@@ -36,6 +45,9 @@ static void detach_links(struct probe_site *site)
 {
     while (site->count > 0)
         bpf_link__destroy(site->links[--site->count]);
+    free(site->links);
+    if (site->has_batch)
+        close(site->batch);
 }
 
 static int keep_if_whole(struct probe_site *site, struct probe_site **kept)
@@ -89,6 +101,56 @@ int probes_attach_function(struct probes *probes, const char *path, const char *
     return keep_if_whole(&function, site);
 }
 
+/* The kernel waits out a grace period for each link that it removes, so one link for all the points
+ * saves seconds. libbpf can make it only from version 1.3. Returns a descriptor, or -1. */
+static int link_batch(const struct bpf_program *program, const char *path,
+                      const struct probe_point *points, size_t count)
+{
+    uint64_t *offsets = calloc(2 * count, sizeof *offsets);
+    if (!offsets)
+        return -1;
+    uint64_t *cookies = offsets + count;
+    struct {
+        uint32_t program, target, attach_type, flags;
+        uint64_t path, offsets, semaphores, cookies;
+        uint32_t count, uprobe_flags;
+    } request = {
+        .program = (uint32_t)bpf_program__fd(program),
+        .attach_type = ATTACH_IN_BATCH,
+        .path = (uintptr_t)path,
+        .offsets = (uintptr_t)offsets,
+        .cookies = (uintptr_t)cookies,
+    };
+    for (size_t i = 0; i < count; i++)
+        if (!points[i].provider) {
+            offsets[request.count] = points[i].file_offset;
+            cookies[request.count++] = points[i].tag.cookie;
+        }
+    long link = syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof request);
+    free(offsets);
+    return (int)link;
+}
+
+int probes_attach_points(struct probes *probes, const char *path, const struct probe_point *points,
+                         size_t count, struct probe_site **site)
+{
+    struct probes_bpf *skeleton = probes->skeleton;
+    struct probe_site all = {.batch = -1};
+    if (!probes->attaches_singly)
+        all.batch = link_batch(skeleton->progs.on_batched_point, path, points, count);
+    all.has_batch = all.batch >= 0;
+    for (const struct probe_point *point = points; point < points + count && !all.error; point++) {
+        LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = point->tag.cookie);
+        if (point->provider)
+            add_usdt(&all, skeleton->progs.on_usdt_point, path, point->provider, point->name,
+                     point->tag.cookie);
+        else if (!all.has_batch)
+            add_link(&all, bpf_program__attach_uprobe_opts(skeleton->progs.on_point, EVERY_PROCESS,
+                                                           path, point->file_offset, &options));
+    }
+    return keep_if_whole(&all, site);
+}
+
 void probe_site_detach(struct probe_site *site)
 {
     if (site)
@@ -100,6 +162,8 @@ void probes_describe_error(int error, char *text, size_t size)
 {
     if (error == -LIBBPF_ERRNO__FORMAT)
         snprintf(text, size, "the file is damaged, or has several functions of that name");
+    else if (error == -ENOEXEC)
+        snprintf(text, size, "its instructions can't be decoded");
     else
         libbpf_strerror(error, text, size);
 }

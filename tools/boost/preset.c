@@ -1,16 +1,11 @@
 #include "tools/boost/preset.h"
 
+#include "tools/record/runtimes.h"
 #include "tools/record/span_source.h"
 
 #include <string.h>
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-/* The newest JDKs shorten a long name in the middle, and keep only its first seven bytes. */
-#define HOTSPOT_PAUSE_THREADS "VM Thread", "GC Thread#*", "ParGC Thread#*", "RuntimeWorker#*"
-#define HOTSPOT_CONCURRENT_THREADS                                                             \
-    "G1 Main Marker", "G1 Conc#*", "G1 Refi*", "ZDriver*", "ZWorker*", "XDriver", "XWorker#*", \
-        "Shenand*", "CMS Main Thread"
 
 /* Many builds lack the USDT probes, but keep their symbols for crash reports. A pause is then the
  * doit() of a VM operation, which is virtual and so never inlined. No one JDK has all of these. */
@@ -51,7 +46,7 @@ static const struct preset presets[] = {
     {
         .name = "hotspot",
         .threads = LIST(HOTSPOT_PAUSE_THREADS, HOTSPOT_CONCURRENT_THREADS),
-        .usdt = SPAN_SOURCE_HOTSPOT,
+        .usdt = "gc.hotspot=hotspot:gc__begin,gc__end",
         .functions = hotspot_pauses,
         .pause_threads = LIST(HOTSPOT_PAUSE_THREADS),
     },
@@ -63,7 +58,7 @@ static const struct preset presets[] = {
     },
     {
         .name = "mono",
-        .threads = LIST("SGen worker"),
+        .threads = LIST(MONO_THREADS),
         .limit = "Mono runs its pauses on the thread that allocates, with SGen's workers helping "
                  "only in concurrent and parallel modes",
     },
@@ -75,7 +70,7 @@ static const struct preset presets[] = {
     },
     {
         .name = "v8",
-        .threads = LIST("V8 DefaultWorke", "V8 WorkerThread", "*V8Worker"),
+        .threads = LIST(V8_THREADS),
         /* Node starts a thread for delayed tasks, and then V8's four workers. */
         .pool = {LIST("node", "nodejs"), 1, 4},
         .limit = "V8 runs its pauses on the JavaScript thread, with these workers helping",

@@ -15,11 +15,12 @@ static const char usage[] =
     "usage: rampgc record -o FILE [OPTION...] (-p PID | -- COMMAND...)\n"
     "\n"
     "Records the scheduling, clock and spans of a process and its children as a Perfetto trace,\n"
-    "until the process ends or Ctrl-C. It needs root. rampgc's own spans are found by themselves.\n"
+    "until the process ends or Ctrl-C. It needs root. With no option it finds the collections of\n"
+    "rampgc, HotSpot, CPython, CRuby, Node, Mono, Go and libgc.\n"
     "\n"
     "  -o, --output FILE     where to write the trace\n"
     "  -p, --pid PID         record a running process\n"
-    "      --preset NAME     a runtime's collections: hotspot or cpython\n"
+    "      --preset NAME     one runtime: " RUNTIME_NAMES "\n"
     "      --usdt [NAME=]PROVIDER:BEGIN,END\n"
     "                        spans between two USDT probes\n"
     "      --function [NAME=]SYMBOL\n"
@@ -83,6 +84,17 @@ static int add_source(struct request *request, bool (*parse)(struct span_source 
     return CLI_DONE;
 }
 
+static int add_preset(struct record_options *options)
+{
+    const struct runtime *runtime = runtime_find(optarg);
+    if (!runtime)
+        return bad_value("--preset", RUNTIME_NAMES);
+    if (options->presets & runtime_bit(runtime))
+        return cli_fail(CLI_BAD_INPUT, "%s is asked for twice; give it once", optarg);
+    options->presets |= runtime_bit(runtime);
+    return CLI_DONE;
+}
+
 static int set_clock(struct record_options *options)
 {
     static const char *const names[] = {
@@ -130,7 +142,7 @@ static int apply_option(struct request *request, int option, char **argv)
         options->pid = (int)positive_number(optarg, INT_MAX);
         return options->pid ? CLI_DONE : bad_value("-p", "a PID");
     case OPTION_PRESET:
-        return add_source(request, span_source_from_preset, "--preset", "hotspot or cpython");
+        return add_preset(options);
     case OPTION_USDT:
         return add_source(request, span_source_from_usdt, "--usdt", "[NAME=]PROVIDER:BEGIN,END");
     case OPTION_FUNCTION:
@@ -159,6 +171,14 @@ static void show_warning(const char *text, void *context)
     free(visible);
 }
 
+static void show_runtime(const struct runtime *runtime, const char *file, void *context)
+{
+    (void)context;
+    char *visible = text_visible(file);
+    cli_fail(CLI_DONE, "recognised %s (%s) in %s", runtime->title, runtime->name, visible);
+    free(visible);
+}
+
 static void show_failure(const struct record_error *error, void *context)
 {
     struct request *request = context;
@@ -182,7 +202,7 @@ static int summarize(const struct request *request, const struct record_result *
     if (result->left_running)
         show_warning("the command ignored the signal and is still running", NULL);
     char spans[48] = "";
-    if (!options->thread_glob || options->source_count > 0)
+    if (!options->thread_glob || options->source_count > 0 || options->presets)
         snprintf(spans, sizeof spans, "%" PRIu64 " span%s, ", result->spans,
                  result->spans == 1 ? "" : "s");
     cli_fail(CLI_DONE, "wrote %s: %s%" PRIu64 " events, %" PRIu64 " KiB", options->output, spans,
@@ -207,6 +227,7 @@ static int record(struct request *request)
         return cli_fail(CLI_BAD_INPUT, "say what to record: either -p PID or -- COMMAND");
     options->sources = request->sources;
     options->on_tick = options->pid ? show_start : NULL;
+    options->on_runtime = show_runtime;
     options->on_warning = show_warning;
     options->on_failure = show_failure;
     options->context = request;
@@ -252,7 +273,9 @@ static int run(int argc, char **argv)
         if (status != CLI_DONE)
             return status;
     }
-    request.options.argv = optind < argc ? argv + optind : NULL;
+    struct record_options *options = &request.options;
+    options->argv = optind < argc ? argv + optind : NULL;
+    options->recognises = !options->source_count && !options->presets && !options->thread_glob;
     return record(&request);
 }
 

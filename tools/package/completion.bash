@@ -28,7 +28,7 @@ _rampgc() {
     help=$("${program[@]}" --help 2>/dev/null)
     case ${COMP_WORDS[1]}:$previous in
     *:-p | *:--pid) _rampgc_offer "$(cd /proc && compgen -G '[0-9]*')" ;;
-    record:--preset) _rampgc_offer "hotspot cpython" ;;
+    record:--preset) _rampgc_offer "hotspot cpython ruby v8 mono go libgc" ;;
     *:--preset) _rampgc_offer "hotspot art mono coreclr v8" ;;
     *:--clock) _rampgc_offer "auto cpufreq cycles cpu-clock" ;;
     *) [[ $word != -* ]] || _rampgc_offer "--help $(grep -oE -e '--[a-z][a-z-]*' <<<"$help")" ;;

@@ -15,7 +15,7 @@ else
     [[ $service == *-workload ]] || program+=($words[2])
     case $words[2]:$words[CURRENT-1]:$PREFIX in
     *:(-p|--pid):*) _pids ;;
-    record:--preset:*) compadd hotspot cpython ;;
+    record:--preset:*) compadd hotspot cpython ruby v8 mono go libgc ;;
     *:--preset:*) compadd hotspot art mono coreclr v8 ;;
     *:--clock:*) compadd auto cpufreq cycles cpu-clock ;;
     *:*:-*) compadd -- --help $($program --help 2>/dev/null | grep -oE -e '--[a-z][a-z-]*') ;;

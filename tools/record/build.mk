@@ -1,6 +1,7 @@
 # The recorder, and its Perfetto writer.
 
-TOOL_SOURCES += $(wildcard tools/record/*.c)
+TOOL_SOURCES += $(wildcard tools/record/*.c tools/record/code/*.c)
+TOOL_PACKAGES += libelf capstone
 
 RECORD_BENCH_OBJECT := $(call objects,tools/record/bench/record_bench.c)
 

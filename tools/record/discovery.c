@@ -9,16 +9,25 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/record/places.h"
 #include "tools/record/procfs.h"
 
 /* Source 0 is the collector's own, as in the events; a set of sources is a mask. */
 #define BIT(source) (1u << (source))
+
+enum {
+    PATH_SIZE = 32,
+    CAUSE_SIZE = 128,
+};
 
 struct file {
     uint64_t device;
     uint64_t inode;
     unsigned examined;
     unsigned found;
+    unsigned in_go; /* functions whose probes serve every process */
+    bool is_searched_for_runtimes;
+    runtime_set runtimes;
 };
 
 struct attachment {
@@ -26,7 +35,7 @@ struct attachment {
     struct probe_site *site;
     const struct file *file;
     unsigned source;
-    int pid; /* 0 for USDT probes, which serve every process */
+    int pid; /* 0 for probes that serve every process */
 };
 
 struct discovery {
@@ -35,6 +44,7 @@ struct discovery {
     struct attachment *attachments;
     unsigned found;
     unsigned warned_late;
+    runtime_set runtimes;
 };
 
 struct scan {
@@ -42,6 +52,8 @@ struct scan {
     int pid;
     enum lateness lateness;
     unsigned found;
+    runtime_set runtimes;
+    bool has_new_files;
 };
 
 __attribute__((format(printf, 2, 3))) static void warn(const struct discovery *discovery,
@@ -116,7 +128,7 @@ static bool needs_attaching(const struct scan *scan, const struct file *file, un
     if (!(file->examined & BIT(source)))
         return !is_function(scan->discovery, source) ||
                !has_probes_in_place_of(scan->discovery, file, source);
-    if (!(file->found & BIT(source)) || !is_function(scan->discovery, source))
+    if (!(file->found & ~file->in_go & BIT(source)) || !is_function(scan->discovery, source))
         return false;
     for (const struct attachment *at = scan->discovery->attachments; at; at = at->next)
         if (at->file == file && at->source == source && at->pid == scan->pid)
@@ -124,8 +136,32 @@ static bool needs_attaching(const struct scan *scan, const struct file *file, un
     return true;
 }
 
-static int attach_site(const struct scan *scan, int descriptor, unsigned index,
-                       struct probe_site **site)
+static const char *path_of(int descriptor, char path[static PATH_SIZE])
+{
+    snprintf(path, PATH_SIZE, "/proc/self/fd/%d", descriptor);
+    return path;
+}
+
+/* A return probe would replace an address on a stack that Go walks and moves. */
+static int attach_go_function(const struct discovery *discovery, int descriptor,
+                              struct attachment *attachment)
+{
+    struct places places;
+    if (!places_open(&places, descriptor))
+        return -ENOENT;
+    char path[PATH_SIZE];
+    point_list points = {0};
+    int error = places_of_go_function(&places, source_at(discovery, attachment->source)->begin,
+                                      attachment->source, &points);
+    if (!error)
+        error = probes_attach_points(discovery->config.probes, path_of(descriptor, path),
+                                     points.items, points.count, &attachment->site);
+    free(points.items);
+    places_close(&places);
+    return error;
+}
+
+static int attach_site(const struct scan *scan, int descriptor, struct attachment *attachment)
 {
     /* A JIT's code cache is a mapped file too. */
     char magic[SELFMAG];
@@ -133,15 +169,20 @@ static int attach_site(const struct scan *scan, int descriptor, unsigned index,
         return -ENOENT;
 
     struct probes *probes = scan->discovery->config.probes;
+    unsigned index = attachment->source;
     const struct span_source *source = source_at(scan->discovery, index);
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    char path[PATH_SIZE];
+    path_of(descriptor, path);
     if (index == PROBE_OWN_SOURCE)
-        return probes_attach_own(probes, path, site);
-    if (is_function(scan->discovery, index))
-        return probes_attach_function(probes, path, source->begin, scan->pid, index, site);
-    return probes_attach_usdt(probes, path, source->provider, source->begin, source->end, index,
-                              site);
+        return probes_attach_own(probes, path, &attachment->site);
+    if (!is_function(scan->discovery, index))
+        return probes_attach_usdt(probes, path, source->provider, source->begin, source->end, index,
+                                  &attachment->site);
+    int error = attach_go_function(scan->discovery, descriptor, attachment);
+    if (error != -ENOENT)
+        return error;
+    attachment->pid = scan->pid;
+    return probes_attach_function(probes, path, source->begin, scan->pid, index, &attachment->site);
 }
 
 static bool is_late(const struct scan *scan, const struct code_file *code)
@@ -171,19 +212,20 @@ static void attach(struct scan *scan, struct file *file, const struct code_file 
     struct attachment *attachment = malloc(sizeof *attachment);
     if (!attachment)
         return;
-    *attachment = (struct attachment){
-        .file = file, .source = source, .pid = is_function(discovery, source) ? scan->pid : 0};
-    int error = attach_site(scan, descriptor, source, &attachment->site);
+    *attachment = (struct attachment){.file = file, .source = source};
+    int error = attach_site(scan, descriptor, attachment);
     /* A process that has just ended says nothing about the file. */
     if (error != -ESRCH || !attachment->pid)
         file->examined |= BIT(source);
     if (!error) {
         file->found |= BIT(source);
+        if (is_function(discovery, source) && !attachment->pid)
+            file->in_go |= BIT(source);
         note_attached(scan, attachment, code);
         return;
     }
     if (error != -ENOENT && (error != -ESRCH || !attachment->pid)) {
-        char cause[128];
+        char cause[CAUSE_SIZE];
         probes_describe_error(error, cause, sizeof cause);
         file->found &= ~BIT(source);
         warn(discovery, "cannot probe %s for %s spans: %s", code->name,
@@ -192,7 +234,7 @@ static void attach(struct scan *scan, struct file *file, const struct code_file 
     free(attachment);
 }
 
-static void scan_file(const struct code_file *code, void *context)
+static void scan_for_sources(const struct code_file *code, void *context)
 {
     struct scan *scan = context;
     struct file *file = meet_file(scan->discovery, code);
@@ -210,14 +252,101 @@ static void scan_file(const struct code_file *code, void *context)
     if (descriptor >= 0)
         close(descriptor);
     scan->found |= file->found;
+    scan->runtimes |= file->runtimes;
+    scan->has_new_files |= !file->is_searched_for_runtimes;
 }
 
-bool discovery_scan(struct discovery *discovery, int pid, enum lateness lateness)
+/* Runtimes */
+
+static void attach_runtime(struct scan *scan, const struct code_file *code, int descriptor,
+                           const struct runtime *runtime, const point_list *points)
+{
+    struct discovery *discovery = scan->discovery;
+    char path[PATH_SIZE], cause[CAUSE_SIZE];
+    struct attachment *attachment = calloc(1, sizeof *attachment);
+    int error = attachment
+                    ? probes_attach_points(discovery->config.probes, path_of(descriptor, path),
+                                           points->items, points->count, &attachment->site)
+                    : -ENOMEM;
+    if (error) {
+        probes_describe_error(error, cause, sizeof cause);
+        warn(discovery, "cannot probe %s for gc.%s spans: %s", code->name, runtime->name, cause);
+        free(attachment);
+        return;
+    }
+    attachment->next = discovery->attachments;
+    discovery->attachments = attachment;
+    if (is_late(scan, code))
+        warn(discovery,
+             "%s was already running when it was probed, so its first gc.%s spans may be missing",
+             code->name, runtime->name);
+}
+
+/* Returns whether the file is that runtime. */
+static bool try_runtime(struct scan *scan, const struct code_file *code, int descriptor,
+                        const struct places *places, const struct runtime *runtime)
+{
+    const struct discovery_config *config = &scan->discovery->config;
+    bool is_wanted = config->recognises || config->presets & runtime_bit(runtime);
+    if (!is_wanted || (runtime->is_replaceable && scan->found & BIT(PROBE_OWN_SOURCE)))
+        return false;
+    bool is_named = places_name_runtime(places, runtime);
+    if (!is_named &&
+        !(runtime->text && procfs_is_program(code) && places_quote_runtime(places, runtime)))
+        return false;
+    point_list points = {0};
+    bool is_placed = places_of_runtime(places, runtime, &points);
+    if (is_named || is_placed)
+        config->on_runtime(runtime, code->name, is_placed, config->context);
+    if (is_placed)
+        attach_runtime(scan, code, descriptor, runtime, &points);
+    free(points.items);
+    return is_named || is_placed;
+}
+
+static void scan_for_runtimes(const struct code_file *code, void *context)
+{
+    struct scan *scan = context;
+    struct file *file = meet_file(scan->discovery, code);
+    int descriptor = file && !file->is_searched_for_runtimes ? procfs_open_code(code) : -1;
+    if (descriptor < 0)
+        return;
+    file->is_searched_for_runtimes = true;
+    struct places places;
+    if (places_open(&places, descriptor)) {
+        for (const struct runtime *runtime = runtimes; runtime < runtimes + RUNTIME_COUNT;
+             runtime++)
+            if (try_runtime(scan, code, descriptor, &places, runtime))
+                file->runtimes |= runtime_bit(runtime);
+        places_close(&places);
+    }
+    close(descriptor);
+    scan->runtimes |= file->runtimes;
+}
+
+static enum finding finding_of(const struct scan *scan)
+{
+    const struct discovery_config *config = &scan->discovery->config;
+    if (config->source_count || config->presets)
+        return scan->found > BIT(PROBE_OWN_SOURCE) || scan->runtimes ? FOUND_PROBES : FOUND_NOTHING;
+    if (scan->found)
+        return FOUND_PROBES;
+    for (const struct runtime *runtime = runtimes; runtime < runtimes + RUNTIME_COUNT; runtime++)
+        if (scan->runtimes & runtime_bit(runtime) && !runtime->is_host)
+            return FOUND_PROBES;
+    return scan->runtimes ? FOUND_HOST : FOUND_NOTHING;
+}
+
+enum finding discovery_scan(struct discovery *discovery, int pid, enum lateness lateness)
 {
     struct scan scan = {.discovery = discovery, .pid = pid, .lateness = lateness};
-    procfs_visit_code(pid, scan_file, &scan);
+    procfs_visit_code(pid, scan_for_sources, &scan);
+    /* Second, since rampgc's own probes in any file say that it stands in for libgc. */
+    if (scan.has_new_files && (discovery->config.recognises || discovery->config.presets))
+        procfs_visit_code(pid, scan_for_runtimes, &scan);
     discovery->found |= scan.found;
-    return discovery->config.source_count ? scan.found > BIT(PROBE_OWN_SOURCE) : scan.found != 0;
+    discovery->runtimes |= scan.runtimes;
+    return finding_of(&scan);
 }
 
 static void detach(struct attachment **link)
@@ -244,9 +373,16 @@ bool discovery_found_source(const struct discovery *discovery)
 
 void discovery_warn_of_missing(const struct discovery *discovery)
 {
-    if (discovery->config.source_count == 0 && !discovery->found)
-        warn(discovery, "no traced program has rampgc's probes; for another runtime, record with "
-                        "--preset, --usdt, --function or --thread");
+    const struct discovery_config *config = &discovery->config;
+    if (!config->source_count && !config->presets && !discovery->found && !discovery->runtimes)
+        warn(discovery,
+             "no traced program has rampgc's probes%s; for another runtime, record with --usdt, "
+             "--function or --thread",
+             config->recognises ? " or is a runtime that it knows (" RUNTIME_NAMES ")" : "");
+    for (const struct runtime *runtime = runtimes; runtime < runtimes + RUNTIME_COUNT; runtime++)
+        if (config->presets & ~discovery->runtimes & runtime_bit(runtime))
+            warn(discovery, "no traced program or library is %s, which --preset %s looks for",
+                 runtime->title, runtime->name);
     for (unsigned index = 1; index <= discovery->config.source_count; index++) {
         const struct span_source *source = source_at(discovery, index);
         unsigned namesakes = namesakes_of(discovery, index);

@@ -3,13 +3,18 @@
 #define RAMPGC_TOOLS_RECORD_DISCOVERY_H
 
 #include "bpf/probes.h"
+#include "tools/record/runtimes.h"
 #include "tools/record/span_source.h"
 
 struct discovery_config {
     struct probes *probes;
     const struct span_source *sources; /* besides the collector's own */
     size_t source_count;
+    runtime_set presets;
+    bool recognises; /* any runtime, and not only the presets */
     void (*warn)(const char *text, void *context);
+    void (*on_runtime)(const struct runtime *runtime, const char *file, bool is_probed,
+                       void *context);
     void *context;
 };
 
@@ -29,13 +34,18 @@ enum lateness {
     LATE_FOR_ALL,
 };
 
-/* Looks at the files that the process has mapped. Returns whether it has one of the sources;
- * without any, the collector's probes. */
-bool discovery_scan(struct discovery *discovery, int pid, enum lateness lateness);
+enum finding {
+    FOUND_NOTHING,
+    FOUND_HOST,   /* a runtime that may yet load or start another */
+    FOUND_PROBES, /* one of the sources or presets; without any, any collector's */
+};
+
+/* Looks at the files that the process has mapped. */
+enum finding discovery_scan(struct discovery *discovery, int pid, enum lateness lateness);
 
 void discovery_forget(struct discovery *discovery, int pid);
 
-/* Warns of each source that no file had. */
+/* Warns of each source and preset that no file had. */
 void discovery_warn_of_missing(const struct discovery *discovery);
 
 #endif

@@ -13,6 +13,8 @@
 enum {
     /* Enough for an interpreter to start and load its extensions. */
     STEPPED_CALLS = 4000,
+    /* Once its collections are timed, a stop at each system call would lengthen them. */
+    STEPPED_CALLS_OF_HOST = 300,
     SYSCALL_STOP = SIGTRAP | 0x80,
     RELEASE_TRIES = 2000,
     EXEC_FAILED = 127,
@@ -121,7 +123,10 @@ enum verdict {
 
 static enum verdict probe_code(struct launch *launch, struct held *held)
 {
-    if (!launch->config.on_code(held->pid, launch->config.context))
+    enum launch_need need = launch->config.on_code(held->pid, launch->config.context);
+    if (need == LAUNCH_MAY_NEED_MORE && held->calls_left > STEPPED_CALLS_OF_HOST)
+        held->calls_left = STEPPED_CALLS_OF_HOST;
+    if (need != LAUNCH_NEEDS_NOTHING)
         return GO_ON;
     held->calls_left = 0;
     return launch->config.holds_forks ? GO_ON : LET_GO;

@@ -10,6 +10,12 @@
 #include <signal.h>
 #include <stdbool.h>
 
+enum launch_need {
+    LAUNCH_NEEDS_PROBES,
+    LAUNCH_MAY_NEED_MORE, /* stay with it, but soon stop slowing its system calls */
+    LAUNCH_NEEDS_NOTHING,
+};
+
 struct launch_config {
     char *const *argv;
     char *const *envp;
@@ -18,8 +24,8 @@ struct launch_config {
     const sigset_t *signal_mask;
     bool holds;
     bool holds_forks; /* even of a process that has its probes */
-    /* Called while the process is held. Returns whether it now has its probes. */
-    bool (*on_code)(int pid, void *context);
+    /* Called while the process is held. */
+    enum launch_need (*on_code)(int pid, void *context);
     void *context;
 };
 

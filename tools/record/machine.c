@@ -30,6 +30,7 @@ void machine_read(struct machine *machine, const char *root)
         machine->cpu_count = cpu + 1;
         machine->max_khz[cpu] = (uint32_t)info.max_khz;
         machine->capacity[cpu] = (uint32_t)info.capacity;
+        machine->policy[cpu] = info.policy;
         if (!machine->driver[0] && info.driver[0]) {
             _Static_assert(sizeof machine->driver == sizeof info.driver, "the name must fit");
             memcpy(machine->driver, info.driver, sizeof machine->driver);
@@ -41,4 +42,18 @@ void machine_read(struct machine *machine, const char *root)
 uint32_t machine_current_khz(const char *root, int cpu)
 {
     return (uint32_t)sysfile_number(0, root, CPUFREQ_FILE("scaling_cur_freq"), cpu);
+}
+
+struct machine_limits machine_current_limits(const char *root, int cpu)
+{
+    return (struct machine_limits){
+        (uint32_t)sysfile_number(0, root, CPUFREQ_FILE("scaling_min_freq"), cpu),
+        (uint32_t)sysfile_number(0, root, CPUFREQ_FILE("scaling_max_freq"), cpu)};
+}
+
+bool machine_shares_clock(const struct machine *machine, uint32_t cpu, uint32_t other)
+{
+    return cpu == other ||
+           (CPU_ISSET(cpu, &machine->online) && CPU_ISSET(other, &machine->online) &&
+            machine->policy[cpu] >= 0 && machine->policy[cpu] == machine->policy[other]);
 }

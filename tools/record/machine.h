@@ -11,7 +11,8 @@ struct machine {
     int cpu_count; /* one more than the highest CPU number */
     uint32_t max_khz[CPU_SETSIZE];
     uint32_t capacity[CPU_SETSIZE];
-    char driver[32]; /* "" without cpufreq */
+    int policy[CPU_SETSIZE]; /* the same for CPUs that share a clock; negative when unknown */
+    char driver[32];         /* "" without cpufreq */
     /* The CPU picks its own clock, and cpu_frequency doesn't say what it picked. */
     bool hardware_sets_clock;
 };
@@ -21,5 +22,15 @@ void machine_read(struct machine *machine, const char *root);
 
 /* The frequency that cpufreq reports just now, or 0. */
 uint32_t machine_current_khz(const char *root, int cpu);
+
+struct machine_limits {
+    uint32_t min_khz;
+    uint32_t max_khz;
+};
+
+/* What thermal and policy limits allow just now, or zeros. */
+struct machine_limits machine_current_limits(const char *root, int cpu);
+
+bool machine_shares_clock(const struct machine *machine, uint32_t cpu, uint32_t other);
 
 #endif

@@ -27,6 +27,7 @@ struct slot {
         Pf__SchedSwitch switched;
         Pf__SchedWakeup waking;
         Pf__CpuFrequency frequency;
+        Pf__CpuFrequencyLimits limits;
         Pf__Print print;
     };
     union {
@@ -264,6 +265,16 @@ void packets_frequency(struct packets *packets, struct stamp stamp, uint32_t cpu
     pf__cpu_frequency__init(frequency);
     SET(frequency, state, khz);
     SET(frequency, cpu_id, cpu);
+}
+
+void packets_limits(struct packets *packets, const struct probe_event *event, uint32_t cpu)
+{
+    struct slot *slot = add_probe_event(packets, event);
+    Pf__CpuFrequencyLimits *limits = slot->event.cpu_frequency_limits = &slot->limits;
+    pf__cpu_frequency_limits__init(limits);
+    SET(limits, min_freq, event->limits.min_khz);
+    SET(limits, max_freq, event->limits.max_khz);
+    SET(limits, cpu_id, cpu);
 }
 
 void packets_marker(struct packets *packets, struct stamp stamp, const char *format, ...)

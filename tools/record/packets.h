@@ -33,6 +33,7 @@ void packets_mark_loss(struct packets *packets, uint32_t cpu);
 void packets_switch(struct packets *packets, const struct probe_event *event);
 void packets_waking(struct packets *packets, const struct probe_event *event);
 void packets_frequency(struct packets *packets, struct stamp stamp, uint32_t cpu, uint32_t khz);
+void packets_limits(struct packets *packets, const struct probe_event *event, uint32_t cpu);
 __attribute__((format(printf, 3, 4))) void
 packets_marker(struct packets *packets, struct stamp stamp, const char *format, ...);
 

@@ -22,7 +22,7 @@ static bool fail_to(struct recording *recording, const char *action, int error)
 
 static bool looks_for_spans(const struct record_options *options)
 {
-    return options->source_count > 0 || !options->thread_glob;
+    return options->source_count > 0 || options->presets || !options->thread_glob;
 }
 
 static bool has_function_source(const struct record_options *options)
@@ -99,7 +99,15 @@ static bool load_probes(struct recording *recording)
     if (!config.watches_code)
         return true;
     recording->discovery = discovery_new(&(struct discovery_config){
-        recording->probes, options->sources, options->source_count, recording_warn, recording});
+        .probes = recording->probes,
+        .sources = options->sources,
+        .source_count = options->source_count,
+        .presets = options->presets,
+        .recognises = options->recognises,
+        .warn = recording_warn,
+        .on_runtime = recording_meet_runtime,
+        .context = recording,
+    });
     return recording->discovery || fail_to(recording, "start", ENOMEM);
 }
 
@@ -109,10 +117,15 @@ static bool open_output(struct recording *recording)
     return recording->output || recording_fail_to_write(recording, errno);
 }
 
-static bool probe_held_process(int pid, void *context)
+static enum launch_need probe_held_process(int pid, void *context)
 {
+    static const enum launch_need needs[] = {
+        [FOUND_NOTHING] = LAUNCH_NEEDS_PROBES,
+        [FOUND_HOST] = LAUNCH_MAY_NEED_MORE,
+        [FOUND_PROBES] = LAUNCH_NEEDS_NOTHING,
+    };
     struct recording *recording = context;
-    return discovery_scan(recording->discovery, pid, LATE_FOR_NOTHING);
+    return needs[discovery_scan(recording->discovery, pid, LATE_FOR_NOTHING)];
 }
 
 static bool fork_command(struct recording *recording)
@@ -183,6 +196,20 @@ static void seed_frequencies(struct recording *recording)
     }
 }
 
+static void seed_limits(struct recording *recording)
+{
+    for (int cpu = 0; cpu < recording->machine.cpu_count; cpu++) {
+        struct probe_event seed = {.kind = PROBE_LIMITS, .cpu = (uint16_t)cpu};
+        seed.time_ns = clock_read_ns(CLOCK_BOOTTIME);
+        struct machine_limits limits = machine_current_limits(recording->sysfs_root, cpu);
+        seed.limits.cpu = (uint32_t)cpu;
+        seed.limits.min_khz = limits.min_khz;
+        seed.limits.max_khz = limits.max_khz;
+        if (limits.max_khz)
+            writer_event(recording->writer, &seed);
+    }
+}
+
 static bool start_probes(struct recording *recording)
 {
     int error =
@@ -197,6 +224,7 @@ static bool start_probes(struct recording *recording)
         procfs_visit_family(recording->pid, follow_running, recording);
     probes_enable(recording->probes, true);
     seed_frequencies(recording);
+    seed_limits(recording);
     return recording->status == RECORD_DONE;
 }
 

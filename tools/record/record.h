@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "tools/record/runtimes.h"
 #include "tools/record/span_source.h"
 
 enum record_status {
@@ -39,8 +40,10 @@ struct record_options {
     /* Spans besides the collector's own. */
     const struct span_source *sources;
     size_t source_count;
-    /* The report takes each burst of such a thread as a span. Without `sources`, no probe is
-     * attached. */
+    runtime_set presets; /* runtimes that are expected */
+    bool recognises;     /* any runtime, expected or not */
+    /* The report takes each burst of such a thread as a span. Without `sources` or `presets`, no
+     * probe is attached. */
     const char *thread_glob;
 
     enum record_clock clock;
@@ -51,6 +54,8 @@ struct record_options {
     /* Called once recording has begun, and then every `tick_ms` unless that is 0. */
     void (*on_tick)(int pid, void *context);
     unsigned tick_ms;
+    /* For each file in which a runtime is found. */
+    void (*on_runtime)(const struct runtime *runtime, const char *file, void *context);
     /* One line each; they are in the trace too. */
     void (*on_warning)(const char *text, void *context);
     /* When the trace can no longer be written, and the command is left to finish. */

@@ -1,6 +1,8 @@
 #include "tools/record/recording.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,7 +18,9 @@ enum {
     GRACE_MS = 2000,
     /* A span's end often wakes the thread that waited for it, which must not queue behind us. */
     SETTLE_MS = 2,
-    WARNING_SIZE = 384,
+    /* A process's end is announced before its threads have left their CPUs. */
+    LAST_SWITCH_MS = 500,
+    WARNING_SIZE = 576,
 };
 
 bool recording_fail(struct recording *recording, enum record_status status, const char *remedy,
@@ -51,6 +55,24 @@ void recording_warn(const char *text, void *context)
     writer_warning(recording->writer, text);
     if (recording->options->on_warning)
         recording->options->on_warning(text, recording->options->context);
+}
+
+void recording_meet_runtime(const struct runtime *runtime, const char *file, bool is_probed,
+                            void *context)
+{
+    struct recording *recording = context;
+    if (recording->options->on_runtime)
+        recording->options->on_runtime(runtime, file, recording->options->context);
+    if (is_probed)
+        return;
+    for (const char *const *glob = runtime->threads; glob && *glob; glob++)
+        writer_default_thread(recording->writer, *glob);
+    char text[WARNING_SIZE];
+    snprintf(text, sizeof text, "%.200s has nothing to probe, so %s: it lacks %s", file,
+             runtime->threads ? "the bursts of its collector's threads stand in for its collections"
+                              : "its collections are not recorded",
+             runtime->lack);
+    recording_warn(text, recording);
 }
 
 /* Following */
@@ -146,12 +168,31 @@ void recording_follow(struct recording *recording)
 
 /* Finishing */
 
+static void warn_of_goroutines(struct recording *recording)
+{
+    struct writer_counts counts = writer_counts(recording->writer);
+    char text[WARNING_SIZE];
+    snprintf(text, sizeof text,
+             "%" PRIu64 " calls of Go functions returned on another thread: their lengths are "
+             "right, but their states are those of the thread on which they began",
+             counts.moved_calls);
+    if (counts.moved_calls)
+        recording_warn(text, recording);
+    snprintf(text, sizeof text,
+             "%" PRIu64 " calls of Go functions are left out: each ended during a call that "
+             "another goroutine had since begun on its thread",
+             counts.crossed_calls);
+    if (counts.crossed_calls)
+        recording_warn(text, recording);
+}
+
 static void warn_of_gaps(struct recording *recording)
 {
     const struct record_options *options = recording->options;
     char text[WARNING_SIZE];
-    if (recording->discovery && (options->source_count > 0 || !options->thread_glob))
+    if (recording->discovery)
         discovery_warn_of_missing(recording->discovery);
+    warn_of_goroutines(recording);
     if (options->thread_glob && writer_counts(recording->writer).matching_threads == 0) {
         snprintf(text, sizeof text,
                  "no thread named %.200s ran; the kernel keeps 15 bytes of a thread's name",
@@ -168,6 +209,8 @@ static void warn_of_gaps(struct recording *recording)
 void recording_finish(struct recording *recording)
 {
     struct record_result *result = recording->result;
+    for (int ms = 0; ms < LAST_SWITCH_MS && probes_await_last_switch(recording->probes); ms++)
+        poll(NULL, 0, 1);
     probes_enable(recording->probes, false);
     uint64_t end_ns = clock_read_ns(CLOCK_BOOTTIME);
     launch_release(&recording->launch);

@@ -39,6 +39,8 @@ __attribute__((format(printf, 4, 5))) bool recording_fail(struct recording *reco
 bool recording_fail_to_write(struct recording *recording, int error);
 
 void recording_warn(const char *text, void *context);
+void recording_meet_runtime(const struct runtime *runtime, const char *file, bool is_probed,
+                            void *context);
 
 /* Drains the probes until the process ends, a signal arrives or the file fails. */
 void recording_follow(struct recording *recording);

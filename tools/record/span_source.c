@@ -3,14 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct {
-    const char *name;
-    const char *usdt;
-} presets[] = {
-    {"cpython", "gc.cpython=python:gc__start,gc__done"},
-    {"hotspot", SPAN_SOURCE_HOTSPOT},
-};
-
 /* Copies the text up to `separator`, which must be the first punctuation, and moves past it. */
 static bool take(char *field, size_t size, const char **text, char separator)
 {
@@ -49,12 +41,4 @@ bool span_source_from_function(struct span_source *source, const char *text)
 {
     return take_name(source, &text) && take(source->begin, sizeof source->begin, &text, '\0') &&
            name_by_default(source);
-}
-
-bool span_source_from_preset(struct span_source *source, const char *text)
-{
-    for (size_t i = 0; i < sizeof presets / sizeof *presets; i++)
-        if (strcmp(text, presets[i].name) == 0)
-            return span_source_from_usdt(source, presets[i].usdt);
-    return false;
 }

@@ -1,10 +1,8 @@
-/* Where another runtime's spans come from: a pair of USDT probes, or a function. */
+/* Spans that were asked for by name: a pair of USDT probes, or a function. */
 #ifndef RAMPGC_TOOLS_RECORD_SPAN_SOURCE_H
 #define RAMPGC_TOOLS_RECORD_SPAN_SOURCE_H
 
 #include <stdbool.h>
-
-#define SPAN_SOURCE_HOTSPOT "gc.hotspot=hotspot:gc__begin,gc__end"
 
 enum {
     SPAN_SOURCE_LIMIT = 31 /* with the collector's own, a set of them fits a word */
@@ -18,7 +16,7 @@ struct span_source {
 };
 
 /* Each returns false when it doesn't understand `text`. */
-bool span_source_from_preset(struct span_source *source, const char *text);
+
 /* [NAME=]PROVIDER:BEGIN,END */
 bool span_source_from_usdt(struct span_source *source, const char *text);
 /* [NAME=]SYMBOL */

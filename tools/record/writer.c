@@ -53,6 +53,15 @@ static void write_frequency(struct writer *writer, const struct probe_event *eve
                        TIMELINE_OTHERS_TID, event->frequency.cpu, event->frequency.khz);
 }
 
+/* The kernel names one CPU for its whole policy. */
+static void write_limits(struct writer *writer, const struct probe_event *event)
+{
+    const struct machine *machine = writer->config.machine;
+    for (uint32_t cpu = 0; cpu < (uint32_t)machine->cpu_count; cpu++)
+        if (machine_shares_clock(machine, cpu, event->limits.cpu))
+            packets_limits(writer->packets, event, cpu);
+}
+
 /* Spans */
 
 /* Ends may be among the lost events, and then a later end would close the wrong span. */
@@ -173,6 +182,15 @@ void writer_event(struct writer *writer, const struct probe_event *event)
     case PROBE_FREQUENCY:
         write_frequency(writer, event);
         break;
+    case PROBE_LIMITS:
+        write_limits(writer, event);
+        break;
+    case PROBE_POINT:
+        schedule_note_running(writer, event);
+        read_clock(writer, event, true);
+        if (thread)
+            collections_point(writer, thread, event);
+        break;
     case PROBE_SPAN_BEGIN:
     case PROBE_SPAN_END:
     case PROBE_BOOST:
@@ -181,14 +199,18 @@ void writer_event(struct writer *writer, const struct probe_event *event)
         break;
     case PROBE_FORK:
         packets_process(writer->packets, event->child.pid, event->thread.pid, event->child.comm);
+        collections_fork(writer, event);
         break;
     case PROBE_EXEC:
         schedule_exec(writer, event);
+        collections_exec(writer, event->thread.pid);
         if (thread)
             abandon_spans(writer, thread, event);
         packets_process(writer->packets, event->thread.pid, 0, event->thread.comm);
         break;
     case PROBE_EXIT:
+        collections_exit(writer, event->thread.pid);
+        break;
     case PROBE_NEW_CODE:
         break;
     }
@@ -226,8 +248,7 @@ static void write_opening(struct writer *writer)
     for (size_t i = 0; i < config->source_count; i++)
         write_default_span(writer, config->sources[i].name);
     if (config->thread_glob)
-        packets_marker(writer->packets, stamp_of_start(writer), "I|%d|rampgc.default thread=%s\n",
-                       TIMELINE_OTHERS_TID, config->thread_glob);
+        writer_default_thread(writer, config->thread_glob);
 }
 
 struct writer *writer_new(struct output *output, const struct writer_config *config)
@@ -247,6 +268,7 @@ void writer_free(struct writer *writer)
     if (!writer)
         return;
     tdestroy(writer->threads, free);
+    collections_free(writer);
     packets_free(writer->packets);
     free(writer);
 }
@@ -254,6 +276,12 @@ void writer_free(struct writer *writer)
 void writer_process(struct writer *writer, int pid, int parent, const char *name)
 {
     packets_process(writer->packets, pid, parent, name);
+}
+
+void writer_default_thread(struct writer *writer, const char *glob)
+{
+    packets_marker(writer->packets, stamp_of_start(writer), "I|%d|rampgc.default thread=%s\n",
+                   TIMELINE_OTHERS_TID, glob);
 }
 
 void writer_warning(struct writer *writer, const char *text)
@@ -269,6 +297,7 @@ void writer_flush(struct writer *writer)
 
 void writer_finish(struct writer *writer, uint64_t end_ns, uint64_t lost_events)
 {
+    collections_finish(writer);
     for (uint32_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         schedule_settle(writer, cpu);
         advance_clock(writer, cpu, (struct counter_reading){.time_ns = end_ns});

@@ -29,6 +29,8 @@ struct writer_counts {
     uint64_t events;
     uint64_t spans;
     uint64_t matching_threads;
+    uint64_t moved_calls;   /* of Go functions, that returned on another thread */
+    uint64_t crossed_calls; /* left out: they overlap another on their thread, and neither nests */
 };
 
 struct writer;
@@ -41,6 +43,9 @@ void writer_event(struct writer *writer, const struct probe_event *event);
 
 /* For a process that was running before the recording began. */
 void writer_process(struct writer *writer, int pid, int parent, const char *name);
+
+/* The report shows the bursts of threads so named. */
+void writer_default_thread(struct writer *writer, const char *glob);
 
 /* A line that every report of this trace will show. */
 void writer_warning(struct writer *writer, const char *text);

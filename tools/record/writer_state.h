@@ -1,4 +1,5 @@
-/* What writer.c shares with schedule.c, which writes who ran where. */
+/* What writer.c shares with schedule.c, which writes who ran where, and with collections.c, which
+ * makes spans of the points that other runtimes pass. */
 #ifndef RAMPGC_TOOLS_RECORD_WRITER_STATE_H
 #define RAMPGC_TOOLS_RECORD_WRITER_STATE_H
 
@@ -29,6 +30,7 @@ struct thread {
     char comm[PROBE_COMM_SIZE];
     struct wait waiting;
     uint32_t lost_so_far;
+    uint64_t collection; /* the one that its runtime last said it works for, or 0 */
     unsigned depth;
     struct span_facts open[REMEMBERED_DEPTH];
 };
@@ -47,6 +49,7 @@ struct writer {
     struct packets *packets;
     struct writer_counts counts;
     void *threads;
+    void *processes; /* those that have passed a point */
     struct cpu cpus[CPU_SETSIZE];
 };
 
@@ -62,5 +65,14 @@ void schedule_exec(struct writer *writer, const struct probe_event *event);
  * thread leaves the CPU, or by schedule_settle if we won't see it leave. */
 void schedule_note_running(struct writer *writer, const struct probe_event *event);
 void schedule_settle(struct writer *writer, uint32_t cpu);
+
+void collections_point(struct writer *writer, struct thread *thread,
+                       const struct probe_event *event);
+void collections_fork(struct writer *writer, const struct probe_event *event);
+void collections_exec(struct writer *writer, int pid);
+void collections_exit(struct writer *writer, int pid);
+/* Writes the spans that are still open or held back. */
+void collections_finish(struct writer *writer);
+void collections_free(struct writer *writer);
 
 #endif
