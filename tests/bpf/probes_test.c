@@ -1,5 +1,6 @@
 /* The probes on their own, tracing the test itself. */
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include "bpf/probes.h"
 #include "sched/span.h"
 #include "tests/record/traces.h"
+#include "tools/record/code/binary.h"
 
 enum {
     BUFFER_BYTES = 4 << 20
@@ -17,6 +19,7 @@ enum {
 static struct probes *probes;
 static struct probe_site *site;
 static int epoll;
+static bool attaches_singly;
 
 static struct {
     unsigned counts[PROBE_NEW_CODE + 1];
@@ -47,7 +50,8 @@ static void collect(const struct probe_event *event, void *context)
 static void start(void)
 {
     struct probes_refusal refusal;
-    struct probes_config config = {.buffer_bytes = BUFFER_BYTES, .wakes_on_fork = true};
+    struct probes_config config = {
+        .buffer_bytes = BUFFER_BYTES, .wakes_on_fork = true, .attaches_singly = attaches_singly};
     probes = probes_open(&config, &refusal);
     ck_assert_msg(probes, "%s", refusal.cause);
     ck_assert_int_eq(probes_follow(probes, getpid()), 0);
@@ -196,4 +200,50 @@ TEST(a_file_without_the_probe_is_told_from_an_error)
                      -ENOENT);
     ck_assert_ptr_null(none);
     stop();
+}
+
+static volatile uint32_t probed_variable = 77;
+
+void probed_function(int first, int second);
+
+__attribute__((noinline)) void probed_function(int first, int second)
+{
+    probed_variable += (uint32_t)(first - second);
+}
+
+static uint64_t file_offset_of(const char *name)
+{
+    int descriptor = open("/proc/self/exe", O_RDONLY);
+    struct binary binary;
+    symbol_list symbols = {0};
+    ck_assert(binary_open(&binary, descriptor));
+    binary_find_symbols(&binary, name, &symbols);
+    ck_assert_uint_eq(symbols.count, 1);
+    const struct section *code = binary_section_at(&binary, symbols.items[0].extent.start);
+    uint64_t offset = code->file_offset + symbols.items[0].extent.start - code->extent.start;
+    free(symbols.items);
+    binary_close(&binary);
+    close(descriptor);
+    return offset;
+}
+
+TEST_LOOP(a_point_reads_its_value_whether_attached_singly_or_in_a_batch, 4)
+{
+    NEED_BPF();
+    attaches_singly = _i / 2;
+    start();
+    struct probe_point point = {.file_offset = file_offset_of("probed_function")};
+    point.tag.index = 9;
+    point.tag.reading = _i % 2 ? PROBE_READS_VARIABLE : PROBE_READS_SECOND_ARGUMENT;
+    point.tag.distance = (int32_t)((uintptr_t)&probed_variable - (uintptr_t)probed_function);
+    struct probe_site *points;
+    ck_assert_int_eq(probes_attach_points(probes, "/proc/self/exe", &point, 1, &points), 0);
+    probed_function(50, 42);
+    probe_site_detach(points);
+    probed_function(1, 1);
+    stop();
+    ck_assert_uint_eq(seen.counts[PROBE_POINT], 1);
+    ck_assert_uint_eq(seen.last[PROBE_POINT].point.tag.index, 9);
+    ck_assert_uint_eq((uint32_t)seen.last[PROBE_POINT].point.value, _i % 2 ? 77 : 42);
+    ck_assert_uint_eq(probed_variable, 85);
 }

@@ -116,7 +116,7 @@ static const struct timeline *record_on_machine_with(const char *driver)
     run_command("cpus=root/sys/devices/system/cpu && mkdir -p $cpus/cpu0/cpufreq && "
                 "cd $cpus && echo 0 >online && echo 512 >cpu0/cpu_capacity && cd cpu0/cpufreq && "
                 "echo %s >scaling_driver && echo 2400000 >cpuinfo_max_freq && "
-                "echo 777000 >scaling_cur_freq",
+                "echo 777000 >scaling_cur_freq && echo 1500000 >scaling_max_freq",
                 driver);
     struct record_options options = {.output = scratch_path("trace"),
                                      .argv = (char *[]){"true", NULL},
@@ -135,6 +135,8 @@ TEST(the_starting_frequency_maximum_capacity_and_driver_are_recorded)
     ck_assert_uint_eq(timeline->cpus[0].steps[0].khz, 777000);
     ck_assert_uint_eq(timeline->cpus[0].max_khz, 2400000);
     ck_assert_uint_eq(timeline->cpus[0].capacity, 512);
+    ck_assert_uint_eq(timeline->cpus[0].limit_count, 1);
+    ck_assert_uint_eq(timeline->cpus[0].limits[0].khz, 1500000);
 }
 
 TEST(a_driver_that_does_not_know_the_clock_is_not_believed)
@@ -175,4 +177,23 @@ TEST(a_caller_chooses_the_environment_and_output_and_hears_of_the_process)
     fclose(out);
     ck_assert_int_eq(result.exit_status, 5);
     ck_assert_str_eq(read_whole_file(scratch_path("out")), run_command("echo $(cat go) b").out);
+}
+
+/* A parent hears of its child's end before the child's last switch. */
+TEST(every_thread_that_exits_is_seen_to_leave_its_cpu)
+{
+    NEED_BPF();
+    for (int run = 0; run < 10; run++) {
+        const struct timeline *timeline = recorded(
+            run_command("rampgc record -o trace --thread '*' -- " SUBJECT " fork thread naps 1"));
+        ck_assert_uint_ge(timeline->thread_count, 4);
+        for (uint32_t thread = 0; thread < timeline->thread_count; thread++) {
+            struct state_interval last = {0};
+            struct state_cursor cursor =
+                timeline_states(timeline, thread, timeline->start_ns, timeline->end_ns + 1);
+            for (struct state_interval next; timeline_next_state(&cursor, &next);)
+                last = next;
+            ck_assert(last.state != THREAD_RUNNING && last.state != THREAD_RUNNABLE);
+        }
+    }
 }

@@ -17,10 +17,10 @@ $(SUBJECT_PROGRAMS):
 
 $(BUILD)/tests/record: | $(SUBJECT_PROGRAMS)
 
-$(BUILD)/java/record/Garbage.class: tests/record/programs/Garbage.java
+$(BUILD)/java/record/%.class: tests/record/programs/%.java
 	@mkdir -p $(@D)
 	$(call say,JAVAC,$<) $(JAVAC) -d $(@D) $<
 
 ifneq ($(HAVE_JDK),)
-$(BUILD)/tests/record: | $(BUILD)/java/record/Garbage.class
+$(BUILD)/tests/record: | $(BUILD)/java/record/Garbage.class $(BUILD)/java/record/Churn.class
 endif

@@ -72,6 +72,7 @@ static const char *const misses[][2] = {
     {"", "no traced program has rampgc's probes"},
     {"--usdt no:such,probes --function no_such_function", "has the probes no:such,probes"},
     {"--function no_such_function", "has the function no_such_function"},
+    {"--preset ruby", "no traced program or library is CRuby"},
     {"--thread nobody", "no thread named nobody"},
 };
 
@@ -101,8 +102,6 @@ TEST(the_cpython_preset_finds_each_collection_that_python_counts)
     ck_assert_uint_eq(count_spans(recorded(result), "gc.cpython"), counted);
     ck_assert_uint_eq(spans_in_default_report("gc.cpython"), counted);
 }
-
-#define JAVA_CLASSES TEST_BUILD_DIR "/java/record"
 
 static const char *const collectors[] = {"Serial", "G1"};
 

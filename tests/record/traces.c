@@ -55,6 +55,31 @@ unsigned count_spans(const struct timeline *timeline, const char *name)
     return count;
 }
 
+static bool is_pause_or_cycle(struct timeline_span span, const char *runtime)
+{
+    if (strncmp(span.name, "gc.", 3) != 0 || strncmp(span.name + 3, runtime, strlen(runtime)) != 0)
+        return false;
+    const char *rest = span.name + 3 + strlen(runtime);
+    return !*rest || strcmp(rest, ".cycle") == 0;
+}
+
+unsigned count_collections(const struct timeline *timeline, const char *runtime)
+{
+    unsigned count = 0;
+    for (uint32_t i = 0; i < timeline->span_count; i++) {
+        struct timeline_span span = timeline_span(timeline, i);
+        bool is_new = is_pause_or_cycle(span, runtime);
+        for (uint32_t j = i; is_new && span.cycle && j-- > 0;) {
+            struct timeline_span earlier = timeline_span(timeline, j);
+            is_new = !is_pause_or_cycle(earlier, runtime) || earlier.heap != span.heap ||
+                     earlier.cycle != span.cycle ||
+                     timeline->threads[earlier.thread].pid != timeline->threads[span.thread].pid;
+        }
+        count += is_new;
+    }
+    return count;
+}
+
 struct timeline_span nth_span(const struct timeline *timeline, const char *name, unsigned index)
 {
     for (uint32_t i = 0; i < timeline->span_count; i++) {

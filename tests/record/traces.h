@@ -12,6 +12,9 @@
 /* See programs/subject.c. */
 #define SUBJECT TEST_BUILD_DIR "/tests/record-subject"
 
+#define PROGRAMS TEST_SOURCE_DIR "/tests/record/programs"
+#define JAVA_CLASSES TEST_BUILD_DIR "/java/record"
+
 /* LeakSanitizer can't check a process that the recorder still holds. */
 #define UNCHECKED_FOR_LEAKS "env ASAN_OPTIONS=detect_leaks=0 "
 
@@ -34,6 +37,8 @@ const struct timeline *read_trace(const char *name);
 const struct timeline *recorded(struct command_result result);
 
 unsigned count_spans(const struct timeline *timeline, const char *name); /* closed ones */
+/* Of the spans gc.RUNTIME and gc.RUNTIME.cycle, those of one process and identity count once. */
+unsigned count_collections(const struct timeline *timeline, const char *runtime);
 struct timeline_span nth_span(const struct timeline *timeline, const char *name, unsigned index);
 int64_t time_in_state(const struct timeline *timeline, struct timeline_span span,
                       enum thread_state state);

@@ -210,6 +210,25 @@ TEST_LOOP(drivers_whose_events_miss_the_clock_are_known, COUNT_OF(drivers))
     ck_assert_int_eq(machine.hardware_sets_clock, drivers[_i].hardware_sets_clock);
 }
 
+TEST(a_frequency_limit_is_written_for_every_cpu_of_its_policy)
+{
+    run_command(
+        "mkdir -p sys/devices/system/cpu && cd sys/devices/system/cpu && echo 0-3 >online &&"
+        "for n in 0 1 2 3; do mkdir -p cpu$n/cpufreq && "
+        "echo $((n / 2 * 2)) $((n / 2 * 2 + 1)) >cpu$n/cpufreq/related_cpus; done");
+    machine_read(&machine, scratch_path(""));
+    start(WRITER_CLOCK_CPUFREQ);
+    switch_in(50);
+    send(100, PROBE_LIMITS, (struct probe_event){.limits = {300000, 1200000, .cpu = 3}});
+    send(200, PROBE_LIMITS, (struct probe_event){.limits = {300000, 900000, .cpu = 0}});
+    const struct timeline *timeline = finish();
+    ck_assert_uint_eq(timeline->cpu_count, 4);
+    for (uint32_t cpu = 0; cpu < 4; cpu++) {
+        ck_assert_uint_eq(timeline->cpus[cpu].limit_count, 1);
+        ck_assert_uint_eq(timeline->cpus[cpu].limits[0].khz, cpu < 2 ? 900000 : 1200000);
+    }
+}
+
 static const char *const bad_usdt[] = {"",       "p",       "p:b",   "p:b,",      ":b,e",
                                        "=p:b,e", "p:b,e,f", "p:b,b", "a=b=p:b,e", "a\nb=p:b,e"};
 

@@ -54,6 +54,11 @@ static int bad_value(const char *option, const char *expected)
     return cli_fail(CLI_BAD_INPUT, "%s takes %s, not '%s'", option, expected, optarg);
 }
 
+static int refuse_repeat(const char *what)
+{
+    return cli_fail(CLI_BAD_INPUT, "%s is asked for twice; give it once", what);
+}
+
 /* Returns 0 for anything but a number from 1 to `limit`. */
 static long positive_number(const char *text, long limit)
 {
@@ -78,8 +83,7 @@ static int add_source(struct request *request, bool (*parse)(struct span_source 
         return bad_value(option, expected);
     for (size_t i = 0; i < count; i++)
         if (is_same_probe(&request->sources[i], &request->sources[count]))
-            return cli_fail(CLI_BAD_INPUT, "%s is asked for twice; give it once",
-                            request->sources[i].begin);
+            return refuse_repeat(request->sources[i].begin);
     request->options.source_count++;
     return CLI_DONE;
 }
@@ -90,7 +94,7 @@ static int add_preset(struct record_options *options)
     if (!runtime)
         return bad_value("--preset", RUNTIME_NAMES);
     if (options->presets & runtime_bit(runtime))
-        return cli_fail(CLI_BAD_INPUT, "%s is asked for twice; give it once", optarg);
+        return refuse_repeat(optarg);
     options->presets |= runtime_bit(runtime);
     return CLI_DONE;
 }
@@ -225,6 +229,10 @@ static int record(struct request *request)
                         "standard output is the command's; give -o a file or a pipe");
     if (!options->pid == !options->argv)
         return cli_fail(CLI_BAD_INPUT, "say what to record: either -p PID or -- COMMAND");
+    for (size_t i = 0; i < options->source_count; i++)
+        if (runtimes_begin_at(options->presets, request->sources[i].provider,
+                              request->sources[i].begin))
+            return refuse_repeat(request->sources[i].begin);
     options->sources = request->sources;
     options->on_tick = options->pid ? show_start : NULL;
     options->on_runtime = show_runtime;

@@ -83,18 +83,18 @@ static void write_clamp(struct writer *writer, int pid, struct edge edge)
 
 static void write_span(struct writer *writer, int pid, const struct span *span)
 {
-    static const char *const suffixes[] = {[ROLE_PAUSE] = "",
-                                           [ROLE_CYCLE] = ".cycle",
-                                           [ROLE_WORKER] = ".worker",
-                                           [ROLE_ASSIST] = ".assist",
-                                           [ROLE_WAIT] = ".wait"};
+    static const char *const suffixes[] = {[DOES_PAUSE] = "",
+                                           [DOES_CYCLE] = ".cycle",
+                                           [DOES_WORK] = ".worker",
+                                           [DOES_ASSIST] = ".assist",
+                                           [DOES_WAIT] = ".wait"};
     struct packets *packets = writer->packets;
     if (is_call(span))
         packets_marker(packets, span->begin.stamp, "B|%d|%s\n", pid,
                        writer->config.sources[span->tag.index - 1].name);
     else
         packets_marker(packets, span->begin.stamp, "B|%d|gc.%s%s\n", pid,
-                       runtimes[span->tag.group].name, suffixes[rule_of(span)->role]);
+                       runtimes[span->tag.group].name, suffixes[rule_of(span)->activity]);
     if (span->collection)
         packets_marker(packets, span->begin.stamp, "I|%d|rampgc.cycle heap=%u cycle=%llu\n", pid,
                        (span->tag.group + 1u) * HEAPS_PER_RUNTIME + span->series,
@@ -132,12 +132,12 @@ static void deliver(struct writer *writer, struct process *process, struct span 
 /* Signs */
 
 static struct span *open_span_like(struct process *process, const struct span *point,
-                                   enum role role)
+                                   enum activity activity)
 {
     for (size_t i = process->open.count; i-- > 0;) {
         struct span *span = &process->open.items[i];
         if (span->owner == point->owner && span->tag.group == point->tag.group &&
-            rule_of(span)->role == role)
+            rule_of(span)->activity == activity)
             return span;
     }
     return NULL;
@@ -160,7 +160,7 @@ static void note_progress(struct writer *writer, struct process *process, const 
 {
     enum sign sign = rule_of(point)->sign;
     struct series *series = series_of(process, point);
-    struct span *pause = open_span_like(process, point, ROLE_PAUSE);
+    struct span *pause = open_span_like(process, point, DOES_PAUSE);
     if (!pause)
         return;
     if (sign & SIGN_STARTS && !series->is_unfinished)
@@ -182,7 +182,7 @@ static void note_id(struct writer *writer, struct process *process, struct threa
     }
     /* The runtime counts from 0, and its -1 is none. */
     thread->collection = (uint32_t)(id + 1);
-    struct span *pause = open_span_like(process, point, ROLE_PAUSE);
+    struct span *pause = open_span_like(process, point, DOES_PAUSE);
     if (pause && thread->collection)
         assign(writer, process, pause, point, thread->collection);
 }
@@ -216,8 +216,8 @@ static void enter(struct process *process, const struct thread *thread, struct s
     if (!is_call(&span)) {
         const struct rule *rule = rule_of(&span);
         struct series *series = series_of(process, &span);
-        if (open_span_like(process, &span, ROLE_PAUSE) ||
-            open_span_like(process, &span, rule->role))
+        if (open_span_like(process, &span, DOES_PAUSE) ||
+            open_span_like(process, &span, rule->activity))
             return;
         if (rule->otherwise == IS_OF_UNFINISHED && series->is_unfinished)
             span.collection = series->latest;
@@ -331,7 +331,7 @@ void collections_point(struct writer *writer, struct thread *thread,
     if (point.tag.edge == PROBE_LEAVES) {
         leave(writer, process, &point);
         /* The next pause may begin before its collection is numbered. */
-        if (!is_call(&point) && rule_of(&point)->role == ROLE_PAUSE)
+        if (!is_call(&point) && rule_of(&point)->activity == DOES_PAUSE)
             thread->collection = 0;
         return;
     }

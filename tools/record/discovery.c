@@ -54,6 +54,7 @@ struct scan {
     unsigned found;
     runtime_set runtimes;
     bool has_new_files;
+    bool is_rampgc; /* which has the probes, but as `rampgc run` is about to become the program */
 };
 
 __attribute__((format(printf, 2, 3))) static void warn(const struct discovery *discovery,
@@ -253,6 +254,7 @@ static void scan_for_sources(const struct code_file *code, void *context)
         close(descriptor);
     scan->found |= file->found;
     scan->runtimes |= file->runtimes;
+    scan->is_rampgc |= file->found && procfs_is_own_program(code);
     scan->has_new_files |= !file->is_searched_for_runtimes;
 }
 
@@ -330,7 +332,7 @@ static enum finding finding_of(const struct scan *scan)
     if (config->source_count || config->presets)
         return scan->found > BIT(PROBE_OWN_SOURCE) || scan->runtimes ? FOUND_PROBES : FOUND_NOTHING;
     if (scan->found)
-        return FOUND_PROBES;
+        return scan->is_rampgc ? FOUND_HOST : FOUND_PROBES;
     for (const struct runtime *runtime = runtimes; runtime < runtimes + RUNTIME_COUNT; runtime++)
         if (scan->runtimes & runtime_bit(runtime) && !runtime->is_host)
             return FOUND_PROBES;

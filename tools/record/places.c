@@ -232,7 +232,7 @@ static bool add_rule(const struct places *places, const struct runtime *runtime,
     struct search search = {.places = places, .points = points};
     search.tag.group = (uint8_t)(runtime - runtimes);
     search.tag.index = (uint8_t)(rule - runtime->rules);
-    search.tag.edge = rule->role ? PROBE_ENTERS : PROBE_NO_EDGE;
+    search.tag.edge = rule->activity ? PROBE_ENTERS : PROBE_NO_EDGE;
     if (rule->sign == SIGN_GIVEN_ID)
         search.tag.reading = PROBE_READS_SECOND_ARGUMENT;
     if (rule->counter) {
@@ -242,7 +242,7 @@ static bool add_rule(const struct places *places, const struct runtime *runtime,
     }
     size_t count_before = points->count;
     bool is_placed = add_place(&search, runtime, rule, &rule->begin);
-    if (is_placed && rule->role) {
+    if (is_placed && rule->activity) {
         search.tag.edge = PROBE_LEAVES;
         is_placed = add_place(&search, runtime, rule, &rule->ends[0]);
         add_place(&search, runtime, rule, &rule->ends[1]);

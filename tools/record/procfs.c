@@ -169,9 +169,20 @@ int procfs_open_code(const struct code_file *file)
     return descriptor;
 }
 
+static bool links_to(const char *link, const struct code_file *file)
+{
+    char program[PATH_MAX] = "";
+    return readlink(link, program, sizeof program - 1) > 0 && strcmp(program, file->name) == 0;
+}
+
 bool procfs_is_program(const struct code_file *file)
 {
-    char link[32], program[PATH_MAX] = "";
+    char link[32];
     snprintf(link, sizeof link, "/proc/%d/exe", file->listed_pid);
-    return readlink(link, program, sizeof program - 1) > 0 && strcmp(program, file->name) == 0;
+    return links_to(link, file);
+}
+
+bool procfs_is_own_program(const struct code_file *file)
+{
+    return links_to("/proc/self/exe", file);
 }

@@ -33,4 +33,7 @@ int procfs_open_code(const struct code_file *file);
 /* Whether it is the file that the process executed, and not a library. */
 bool procfs_is_program(const struct code_file *file);
 
+/* Whether it is the file that we executed. */
+bool procfs_is_own_program(const struct code_file *file);
+
 #endif

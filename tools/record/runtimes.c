@@ -16,13 +16,13 @@
 
 /* Every collector reports to a GCTimer, at the moments that it logs, and works under a GCIdMark
  * with the n of the log's GC(n). The USDT probes know nothing of cycles. */
-#define HOTSPOT_PAUSE .role = ROLE_PAUSE, .otherwise = IS_OF_THREADS_ID
-#define HOTSPOT_STALL .role = ROLE_WAIT, .otherwise = IS_OF_LATEST
+#define HOTSPOT_PAUSE .activity = DOES_PAUSE, .otherwise = IS_OF_THREADS_ID
+#define HOTSPOT_STALL .activity = DOES_WAIT, .otherwise = IS_OF_LATEST
 static const struct rule hotspot[] = {
     {PLAN(0), BETWEEN("_ZN10STWGCTimer17register_gc_startE*", "_ZN10STWGCTimer15register_gc_endE*"),
      HOTSPOT_PAUSE},
     {PLAN(0), BETWEEN("_ZN7GCTimer17register_gc_startE*", "_ZN7GCTimer15register_gc_endE*"),
-     .role = ROLE_CYCLE, .otherwise = IS_OF_THREADS_ID},
+     .activity = DOES_CYCLE, .otherwise = IS_OF_THREADS_ID},
     {PLAN(0), OPTIONAL, AT(.symbol = "_ZN7GCTimer23register_gc_pause_startE*"),
      .ends = {{.symbol = "_ZN7GCTimer21register_gc_pause_endE*", .at_callers = true}},
      HOTSPOT_PAUSE},
@@ -48,15 +48,16 @@ static const struct rule hotspot[] = {
      HOTSPOT_STALL},
     {PLAN(0), OPTIONAL, DURING(.symbol = "_ZN20ShenandoahController20handle_alloc_failureE*"),
      HOTSPOT_STALL},
-    {PLAN(1), BETWEEN_USDT("gc__begin", "gc__end"), .role = ROLE_PAUSE},
+    {PLAN(1), BETWEEN_USDT("gc__begin", "gc__end"), .activity = DOES_PAUSE},
 };
 
 /* The collector's function has had three names. */
 static const struct rule cpython[] = {
-    {PLAN(0), BETWEEN_USDT("gc__start", "gc__done"), .role = ROLE_PAUSE},
-    {PLAN(1), DURING(.symbol = "gc_collect_main"), .role = ROLE_PAUSE},
-    {PLAN(2), DURING(.symbol = "_PyGC_Collect"), .role = ROLE_PAUSE},
-    {PLAN(3), DURING(.symbol = "collect", .text = "gc: collecting generation"), .role = ROLE_PAUSE},
+    {PLAN(0), BETWEEN_USDT("gc__start", "gc__done"), .activity = DOES_PAUSE},
+    {PLAN(1), DURING(.symbol = "gc_collect_main"), .activity = DOES_PAUSE},
+    {PLAN(2), DURING(.symbol = "_PyGC_Collect"), .activity = DOES_PAUSE},
+    {PLAN(3), DURING(.symbol = "collect", .text = "gc: collecting generation"),
+     .activity = DOES_PAUSE},
 };
 
 /* A collection is steps of marking and then steps of sweeping, so marking after a sweep starts the
@@ -66,7 +67,7 @@ static const struct rule cpython[] = {
     {                                    \
         .symbol = (name), .text = (name) \
     }
-#define RUBY_STEP .role = ROLE_PAUSE, .otherwise = IS_OF_UNFINISHED
+#define RUBY_STEP .activity = DOES_PAUSE, .otherwise = IS_OF_UNFINISHED
 static const struct rule ruby[] = {
     {PLANS(0, 1), .begin = RUBY_HOOK("mjit_gc_start_hook"),
      .ends = {RUBY_HOOK("mjit_gc_exit_hook")}, RUBY_STEP},
@@ -84,14 +85,15 @@ static const struct rule ruby[] = {
 /* The tracer's calls bound what --trace-gc reports, under the names that they have had. */
 #define V8(rest) "_ZN2v88internal" rest "*"
 static const struct rule v8[] = {
-    {PLAN(0), DURING(.symbol = V8("4Heap24PerformGarbageCollectionE")), .role = ROLE_PAUSE,
+    {PLAN(0), DURING(.symbol = V8("4Heap24PerformGarbageCollectionE")), .activity = DOES_PAUSE,
      .sign = SIGN_WHOLE},
     {PLAN(0), OPTIONAL,
      BETWEEN(V8("8GCTracer20StartObservablePauseE"), V8("8GCTracer19StopObservablePauseE")),
-     .role = ROLE_PAUSE, .otherwise = IS_LEFT_OUT},
-    {PLAN(0), OPTIONAL, BETWEEN(V8("8GCTracer5StartE"), V8("8GCTracer4StopE")), .role = ROLE_PAUSE,
-     .otherwise = IS_LEFT_OUT},
-    {PLAN(0), OPTIONAL, DURING(.symbol = V8("18IncrementalMarking4StepE")), .role = ROLE_ASSIST},
+     .activity = DOES_PAUSE, .otherwise = IS_LEFT_OUT},
+    {PLAN(0), OPTIONAL, BETWEEN(V8("8GCTracer5StartE"), V8("8GCTracer4StopE")),
+     .activity = DOES_PAUSE, .otherwise = IS_LEFT_OUT},
+    {PLAN(0), OPTIONAL, DURING(.symbol = V8("18IncrementalMarking4StepE")),
+     .activity = DOES_ASSIST},
 };
 
 /* One stop may hold a minor collection and the start of a major one, or nothing of either. */
@@ -100,7 +102,7 @@ static const struct rule mono[] = {
      .ends = {{.symbol = "sgen_client_restart_world",
                .text = "restarted (pause time",
                .returns = true}},
-     .role = ROLE_PAUSE, .otherwise = IS_LEFT_OUT},
+     .activity = DOES_PAUSE, .otherwise = IS_LEFT_OUT},
     {PLAN(0), AT(.symbol = "collect_nursery", .text = "Start nursery collection"),
      .sign = SIGN_WHOLE},
     {PLAN(0), AT(.symbol = "major_start_collection", .text = "Start major collection"),
@@ -115,25 +117,25 @@ static const struct rule go[] = {
     {PLAN(0), AT(.symbol = "runtime.stopTheWorldWithSema", .callee = "runtime.preemptall"),
      .ends = {{.symbol = "runtime.startTheWorldWithSema", .callee = "runtime.wakep"},
               {.symbol = "runtime.gcMarkTermination", .callee = "time.now"}},
-     .role = ROLE_PAUSE, .otherwise = IS_LEFT_OUT},
+     .activity = DOES_PAUSE, .otherwise = IS_LEFT_OUT},
     {PLAN(0), AT(.symbol = "runtime.finishsweep_m"), .sign = SIGN_STARTS},
     {PLAN(0), AT(.symbol = "runtime.gcSweep"), .sign = SIGN_WHOLE},
-    {PLAN(0), OPTIONAL, DURING(.symbol = "runtime.gcDrain"), .role = ROLE_WORKER,
+    {PLAN(0), OPTIONAL, DURING(.symbol = "runtime.gcDrain"), .activity = DOES_WORK,
      .otherwise = IS_OF_UNFINISHED},
-    {PLAN(0), OPTIONAL, DURING(.symbol = "runtime.gcAssistAlloc1"), .role = ROLE_ASSIST,
+    {PLAN(0), OPTIONAL, DURING(.symbol = "runtime.gcAssistAlloc1"), .activity = DOES_ASSIST,
      .otherwise = IS_OF_UNFINISHED},
 };
 
 /* An incremental collection calls the first two directly, and may give marking up and try again. */
 #define LIBGC_MARKING "World-stopped marking took"
 static const struct rule libgc[] = {
-    {PLAN(0), DURING(.symbol = "GC_stopped_mark", .text = LIBGC_MARKING), .role = ROLE_PAUSE,
+    {PLAN(0), DURING(.symbol = "GC_stopped_mark", .text = LIBGC_MARKING), .activity = DOES_PAUSE,
      .sign = SIGN_STARTS},
     {PLAN(0), DURING(.symbol = "GC_finish_collection", .text = " initiate sweep took"),
-     .role = ROLE_PAUSE, .sign = SIGN_WHOLE},
+     .activity = DOES_PAUSE, .sign = SIGN_WHOLE},
     {PLAN(0), OPTIONAL,
      DURING(.symbol = "GC_try_to_collect_inner", .text = "Complete collection took"),
-     .role = ROLE_PAUSE, .otherwise = IS_LEFT_OUT},
+     .activity = DOES_PAUSE, .otherwise = IS_LEFT_OUT},
 };
 
 const struct runtime runtimes[RUNTIME_COUNT] = {
@@ -214,4 +216,15 @@ const struct runtime *runtime_find(const char *name)
         if (strcmp(name, runtime->name) == 0)
             return runtime;
     return NULL;
+}
+
+bool runtimes_begin_at(runtime_set set, const char *provider, const char *name)
+{
+    for (const struct runtime *runtime = runtimes; runtime < runtimes + RUNTIME_COUNT; runtime++)
+        for (size_t i = 0; set & runtime_bit(runtime) && i < runtime->rule_count; i++) {
+            const char *usdt = runtime->rules[i].begin.usdt;
+            if (usdt && strcmp(usdt, name) == 0 && strcmp(runtime->provider, provider) == 0)
+                return true;
+        }
+    return false;
 }

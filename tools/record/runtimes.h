@@ -27,13 +27,13 @@ struct place {
 };
 
 /* What a thread does from a rule's `begin` to its `end`. */
-enum role {
-    ROLE_NONE, /* the rule only gives a sign */
-    ROLE_PAUSE,
-    ROLE_CYCLE,
-    ROLE_WORKER,
-    ROLE_ASSIST,
-    ROLE_WAIT,
+enum activity {
+    DOES_NOTHING, /* the rule only gives a sign */
+    DOES_PAUSE,
+    DOES_CYCLE,
+    DOES_WORK,
+    DOES_ASSIST,
+    DOES_WAIT,
 };
 
 /* What passing `begin` says of the collection that the thread's pause is part of. */
@@ -60,7 +60,7 @@ struct rule {
     bool is_optional;
     struct place begin;
     struct place ends[2]; /* whichever comes first; the second is optional */
-    enum role role;
+    enum activity activity;
     enum unsigned_span otherwise;
     enum sign sign;
     unsigned series;
@@ -99,5 +99,8 @@ static inline runtime_set runtime_bit(const struct runtime *runtime)
 
 /* NULL for an unknown name. */
 const struct runtime *runtime_find(const char *name);
+
+/* Whether one of these runtimes' spans begin at that USDT probe. */
+bool runtimes_begin_at(runtime_set set, const char *provider, const char *name);
 
 #endif
