@@ -1,7 +1,8 @@
 # `make bench-read` measures the trace readers. `make fuzz` runs each one's libFuzzer target for
 # FUZZ_SECONDS, and `make fuzz-NAME` just one.
 
-SAMPLE_OBJECTS := $(call objects,$(addprefix tests/trace/,machine.c sample.c sample_perfetto.c))
+SAMPLE_OBJECTS := $(call objects,$(addprefix tests/trace/,machine.c sample.c sample_perfetto.c \
+	sample_trace_dat.c))
 READ_BENCH := $(BUILD)/bench/read-bench
 FUZZ := $(BUILD)/fuzz
 FUZZ_SECONDS ?= 600
@@ -19,15 +20,18 @@ BENCH_PROGRAMS += $(READ_BENCH)
 bench-read: $(READ_BENCH)
 	@$<
 
-FUZZERS := text html perfetto container
+FUZZERS := text html perfetto json dat container
 FUZZ_READER_text := read_ftrace_text
 FUZZ_READER_html := read_systrace_html
 FUZZ_READER_perfetto := read_perfetto
+FUZZ_READER_json := read_chrome_json
+FUZZ_READER_dat := read_trace_dat
 FUZZ_READER_container := read_any_format
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/obj/%.o,$(wildcard tools/trace/*.c) $(PROTO_C))
 # With the real sizes, no input of 8 KiB would ever fill a buffer or have two batches to merge.
-FUZZ_SIZES := '-DSTREAM_BUFFER_BYTES=((size_t)2048)' -DBATCH_EVENTS=32
-FUZZ_CC = clang $(SOURCE_FLAGS) $(FUZZ_SIZES) -O1 -g $(SANITIZE_asan)
+FUZZ_SIZES := '-DSTREAM_BUFFER_BYTES=((size_t)2048)' -DBATCH_EVENTS=32 \
+	-DTRACE_DAT_PATIENCE_MS=500
+FUZZ_CC = clang $(SOURCE_FLAGS) $(TRACE_DAT_FLAGS) $(FUZZ_SIZES) -O1 -g $(SANITIZE_asan)
 
 $(FUZZ)/obj/%.o: %.c $(wildcard tools/trace/*.h) $(PROTO_H)
 	@mkdir -p $(@D)
@@ -41,7 +45,7 @@ $(FUZZ)/seeds: $(FUZZ)/write-seeds
 	@rm -rf $@ && mkdir -p $(addprefix $@/,$(FUZZERS))
 	@cd $@ && ../write-seeds && gzip -c text/0 >container/gzip && cp perfetto/4 container/ && \
 		zip -q container/zip text/1 html/3 && zip -q -0 container/stored perfetto/5 && \
-		iconv -t UTF-16 text/2 >container/utf16
+		iconv -t UTF-16 text/2 >container/utf16 && gzip -c json/7 >container/json
 
 .PHONY: fuzz $(addprefix fuzz-,$(FUZZERS))
 fuzz:

@@ -319,3 +319,43 @@ TEST(too_many_threads_are_refused)
         builder_thread_process(b, tid, 1);
     expect_failure(b, "more than 1048576 threads");
 }
+
+TEST(a_limit_holds_for_the_cpus_that_share_the_clock)
+{
+    struct builder *b = builder_new();
+    for (uint32_t cpu = 0; cpu < 6; cpu++) {
+        builder_frequency(b, US(cpu), cpu, 300, CLOCK_SOURCE_EVENTS);
+        builder_frequency(b, US(10000 + cpu), cpu, 1000 * (1 + cpu / 2), CLOCK_SOURCE_EVENTS);
+    }
+    builder_frequency_limit(b, US(5000), 0, 1000);
+    builder_frequency_limit(b, US(6000), 2, 2000);
+    builder_frequency_limit(b, US(20000), 2, 2500);
+    builder_cpu_limits(b, 6, 0, 0);
+    const struct timeline *timeline = finish(b);
+    const uint32_t limits[] = {1000, 1000, 2000, 2000, 0, 0, 0};
+    for (uint32_t cpu = 0; cpu < 7; cpu++) {
+        ck_assert_uint_eq(timeline_limit_at(&timeline->cpus[cpu], US(4999), NULL), 0);
+        ck_assert_uint_eq(timeline_limit_at(&timeline->cpus[cpu], US(6000), NULL), limits[cpu]);
+    }
+    int64_t until_ns;
+    timeline_limit_at(&timeline->cpus[3], US(6000), &until_ns);
+    ck_assert_int_eq(until_ns, US(20000));
+}
+
+TEST(notes_reach_the_deepest_span_even_if_they_come_after_it)
+{
+    struct builder *b = builder_new();
+    for (int depth = 0; depth < 1000; depth++) {
+        builder_marker(b, depth, 7, text_of("B|7|a"));
+        if (depth == 500)
+            builder_marker(b, depth, 7, text_of("I|7|rampgc.clamp effective=9"));
+    }
+    for (int depth = 1; depth < 1000; depth++)
+        builder_marker(b, 2000, 7, text_of("E"));
+    builder_marker(b, 2001, 7, text_of("I|7|rampgc.cycle heap=1 cycle=2"));
+    const struct timeline *timeline = finish(b);
+    for (uint32_t i = 0; i < 1000; i++) {
+        struct timeline_span span = timeline_span(timeline, i);
+        ck_assert(span.cycle == 2 && span.effective_clamp == (i < 500 ? -1 : 9));
+    }
+}

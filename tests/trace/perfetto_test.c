@@ -1,81 +1,12 @@
-/* The packets here are spelled out by field number, apart from the .proto that they check. */
-#include "tests/trace/fixture.h"
+#include "tests/trace/wire.h"
 #include "tools/trace/readers.h"
 
 #include <zlib.h>
 #include <zstd.h>
 
-struct wire {
-    size_t size;
-    uint8_t bytes[1024];
-};
-
-static void put_number(struct wire *wire, uint64_t value)
-{
-    do {
-        wire->bytes[wire->size++] = (value & 0x7f) | (value > 0x7f ? 0x80 : 0);
-    } while (value >>= 7);
-}
-
-static void put_bytes(struct wire *wire, const void *bytes, size_t size)
-{
-    memcpy(wire->bytes + wire->size, bytes, size);
-    wire->size += size;
-}
-
-static struct wire number(int field, uint64_t value)
-{
-    struct wire wire = {0};
-    put_number(&wire, field << 3);
-    put_number(&wire, value);
-    return wire;
-}
-
-static struct wire blob(int field, const void *bytes, size_t size)
-{
-    struct wire wire = {0};
-    put_number(&wire, field << 3 | 2);
-    put_number(&wire, size);
-    put_bytes(&wire, bytes, size);
-    return wire;
-}
-
-static struct wire string(int field, const char *text)
-{
-    return blob(field, text, strlen(text));
-}
-
-/* The parts end with an empty one. Field 0 gives them without a frame. */
-static struct wire join(int field, const struct wire *parts)
-{
-    struct wire body = {0};
-    for (size_t i = 0; parts[i].size; i++)
-        put_bytes(&body, parts[i].bytes, parts[i].size);
-    return field ? blob(field, body.bytes, body.size) : body;
-}
-
-#define MESSAGE(field, ...) join(field, (struct wire[]){__VA_ARGS__, {0}})
-
-static const struct timeline *read_wire(struct wire trace)
-{
-    write_bytes("trace", trace.bytes, trace.size);
-    return read_file("trace");
-}
-
-static struct wire print(int us, const char *text)
-{
-    return MESSAGE(2, number(1, US(us)), number(2, 7), MESSAGE(3, string(2, text)));
-}
-
 static struct wire span_packet(void)
 {
     return MESSAGE(1, MESSAGE(1, print(1, "B|7|a\n"), print(3, "E|7\n")));
-}
-
-static struct wire switch_event(int us, int prev, int state, int next)
-{
-    return MESSAGE(2, number(1, US(us)),
-                   MESSAGE(4, number(2, prev), number(4, state), number(6, next)));
 }
 
 static struct wire compressed(struct wire packets, bool zstd)
@@ -155,19 +86,6 @@ TEST_LOOP(each_kind_of_wakeup_counts, 3)
     const struct timeline *timeline = read_wire(
         MESSAGE(1, MESSAGE(1, switch_event(1, 7, 1, 0), wakeup, switch_event(9, 0, 0, 7))));
     ck_assert_str_eq(states_of(timeline, 7, 1, 9), "sleeping 3, runnable 5");
-}
-
-static struct wire track_event(int sequence, uint64_t time, struct wire fields)
-{
-    return MESSAGE(1, number(10, sequence), number(8, time), MESSAGE(11, fields));
-}
-
-static struct wire sequence_start(int sequence, int tid, const char *name, int clock)
-{
-    return MESSAGE(1, number(10, sequence), number(13, 1), number(42, 1),
-                   MESSAGE(59, number(58, clock), MESSAGE(11, number(11, 100 + tid))),
-                   MESSAGE(12, MESSAGE(2, number(1, 1), string(2, name))),
-                   MESSAGE(60, number(1, 100 + tid), MESSAGE(4, number(1, 5), number(2, tid))));
 }
 
 TEST(track_events_keep_names_and_clocks_per_sequence)

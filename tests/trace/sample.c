@@ -1,6 +1,8 @@
 #include "tests/trace/sample.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 static const char html_start[] =
     "<!DOCTYPE html>\n<html>\n<script>\n"
@@ -57,9 +59,9 @@ static int write_fields(FILE *out, const struct machine *machine, enum sample_fo
     return 0;
 }
 
-static int write_line(FILE *out, struct machine *machine, enum sample_format format)
+static int write_line(FILE *out, const struct machine *machine, enum sample_format format,
+                      struct happening event)
 {
-    struct happening event = machine_step(machine);
     int length = fprintf(out, "%16s-%-5d ", machine_thread_name(machine, event.tid), event.tid);
     if (format == SAMPLE_TRACE_CMD || format == SAMPLE_TRACE_CMD_RAW)
         length += fprintf(out, "[%03u] ", event.cpu);
@@ -70,16 +72,48 @@ static int write_line(FILE *out, struct machine *machine, enum sample_format for
     return length + write_fields(out, machine, format, &event);
 }
 
+/* Spans are Chrome's own events, and the rest is the kernel's text in one string. */
+static void write_json(FILE *out, struct machine *machine, size_t bytes)
+{
+    char *text;
+    size_t size;
+    FILE *kernel = open_memstream(&text, &size);
+    fputs("{\"traceEvents\":[{}", out);
+    for (size_t written = 0; written < bytes;) {
+        struct happening event = machine_step(machine);
+        bool begins = event.kind == HAPPENING_BEGIN;
+        if (!begins && event.kind != HAPPENING_END)
+            written += (size_t)write_line(kernel, machine, SAMPLE_TRACEFS, event);
+        else
+            written +=
+                (size_t)fprintf(out,
+                                ",\n{\"args\":{},\"cat\":\"app\",\"name\":\"%s\",\"ph\":\"%c\","
+                                "\"pid\":%d,\"tid\":%d,\"ts\":%" PRId64 "}",
+                                begins ? machine->span_names[event.name] : "", begins ? 'B' : 'E',
+                                machine_pid(event.tid), event.tid, event.time_ns / 1000);
+    }
+    fclose(kernel);
+    fputs("],\"systemTraceEvents\":\"", out);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+        fprintf(out, "%s\\n", line);
+    fputs("\"}\n", out);
+    free(text);
+}
+
 void sample_write(FILE *out, struct machine *machine, enum sample_format format, size_t bytes)
 {
-    if (format >= SAMPLE_PERFETTO) {
+    if (format == SAMPLE_JSON) {
+        write_json(out, machine, bytes);
+    } else if (format == SAMPLE_TRACE_DAT) {
+        sample_write_trace_dat(out, machine, bytes, -1);
+    } else if (format >= SAMPLE_PERFETTO) {
         sample_write_perfetto(out, machine, format, bytes);
     } else {
         fputs(format == SAMPLE_HTML ? html_start : "", out);
         fputs(format == SAMPLE_TRACEFS || format == SAMPLE_HTML ? "# tracer: nop\n#\n" : "cpus=8\n",
               out);
         for (size_t written = 0; written < bytes;)
-            written += (size_t)write_line(out, machine, format);
+            written += (size_t)write_line(out, machine, format, machine_step(machine));
         fputs(format == SAMPLE_HTML ? html_end : "", out);
     }
     machine_stop(machine);

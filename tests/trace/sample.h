@@ -15,6 +15,8 @@ enum sample_format {
     SAMPLE_PERFETTO,
     SAMPLE_PERFETTO_COMPACT,
     SAMPLE_PERFETTO_TRACK_EVENTS,
+    SAMPLE_JSON,
+    SAMPLE_TRACE_DAT,
     SAMPLE_FORMATS,
 };
 
@@ -22,6 +24,8 @@ enum sample_format {
 void sample_write(FILE *out, struct machine *machine, enum sample_format format, size_t bytes);
 void sample_write_perfetto(FILE *out, struct machine *machine, enum sample_format format,
                            size_t bytes);
+/* Every page of `lossy_cpu`, if there is such a CPU, says that events were lost before it. */
+void sample_write_trace_dat(FILE *out, struct machine *machine, size_t bytes, int lossy_cpu);
 
 /* Returns the bytes written. */
 size_t sample_write_packet(FILE *out, Pf__Packet *packet);

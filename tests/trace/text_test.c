@@ -63,6 +63,43 @@ TEST_LOOP(columns_come_and_go, COUNT_OF(columns))
     ck_assert_int_eq(thread_of(timeline, 12)->pid, columns[_i].pid);
 }
 
+static const char *const imitations[] = {
+    "x pid=7",         " pid=7 prio=1",   "x prev_pid=7",
+    "x next_pid=7",    "a-1 [0] 1.0: b",  "a-1 [000] 1.5:",
+    "a:7 [1] S ==> ",  "a:7 [1] R ==> b", " ==> ",
+    "comm=a pid=7 x",  "prev_comm=a",     "a state=R",
+    "next_comm=",      "<html>",          "# tracer: x",
+    "CPU:0 [LOST 1]",  "{\"a\":1}",       "(7)",
+    "[[[[[[[[[[[[[[[", "a pid=",
+};
+
+TEST_LOOP(a_name_that_imitates_a_field_is_only_a_name, 2 * COUNT_OF(imitations))
+{
+    const char *name = imitations[_i / 2];
+    char text[1024];
+    snprintf(text, sizeof text,
+             _i % 2
+                 ? "%1$16s-12 [000] 0.000010: sched_switch: %1$s:12 [120] S ==> swapper:0 [120]\n"
+                   "<idle>-0 [000] 0.000013: sched_wakeup: %1$s:12 [120] success=1 CPU:000\n"
+                   "<idle>-0 [000] 0.000015: sched_switch: swapper:0 [120] R ==> %1$s:12 [120]\n"
+                   "%1$s-12 [000] 0.000020: print: tracing_mark_write: B|9|a-1 [001] 1.0: b\n"
+                 : "%1$16s-12 (  9) [000] d..2 0.000010: sched_switch: prev_comm=%1$s prev_pid=12 "
+                   "prev_prio=120 prev_state=S ==> next_comm=swapper next_pid=0 next_prio=120\n"
+                   "<idle>-0 [000] d..2 0.000013: sched_waking: comm=%1$s pid=12 prio=120 "
+                   "target_cpu=000\n"
+                   "<idle>-0 [000] d..2 0.000015: sched_switch: prev_comm=swapper prev_pid=0 "
+                   "prev_prio=120 prev_state=R ==> next_comm=%1$s next_pid=12 next_prio=120\n"
+                   "%1$s-12 [000] ...1 0.000020: tracing_mark_write: B|9|a-1 [001] 1.0: b\n",
+             name);
+    const struct timeline *timeline = read_string(text);
+    ck_assert_str_eq(states_of(timeline, 12, 10, 20), "sleeping 3, runnable 2, cpu0 5");
+    ck_assert_str_eq(spans_of(timeline), "a-1 [001] 1.0: b 20-?");
+    ck_assert_uint_eq(timeline->thread_count, 1);
+    ck_assert_uint_eq(timeline->warning_count, 1);
+    if (_i % 2 == 0)
+        ck_assert_str_eq(thread_of(timeline, 12)->name, name);
+}
+
 TEST(previous_states_of_every_kernel)
 {
     const char *states[] = {"R", "R+",  "0", "256", "1024", "2048", "4096", /* then asleep */
@@ -86,6 +123,7 @@ TEST(frequencies_come_from_events_and_markers_but_not_limits)
     ck_assert_uint_eq(timeline->cpu_count, 4);
     for (uint32_t cpu = 0; cpu < 4; cpu++)
         ck_assert_uint_eq(timeline_khz_at(&timeline->cpus[cpu], INT64_MAX, NULL), 100 * cpu);
+    ck_assert_uint_eq(timeline_limit_at(&timeline->cpus[1], INT64_MAX, NULL), 8);
 }
 
 TEST_LOOP(a_lost_events_line_makes_that_cpu_unknown, 3)
@@ -104,12 +142,51 @@ TEST_LOOP(a_lost_events_line_makes_that_cpu_unknown, 3)
     ck_assert(warns(timeline, notices[_i][1]));
 }
 
+#define WAKE(cpu, us, tid) \
+    "  <...>-0 [00" #cpu "] 0.0000" #us ": sched_waking: comm=t pid=" #tid " prio=1\n"
+
+/* Thread 7 sleeps at 12, is woken at 20 and runs at 60. CPU 1 is seen again at 50. */
+TEST_LOOP(a_thread_may_have_run_where_a_cpu_was_not_seen, 4)
+{
+    static const char *const cases[][3] = {
+        {"", "##### CPU 1 buffer started ####\n", "unknown 8, unknown 30, runnable 10"},
+        {"# entries-in-buffer/entries-written: 4/9 #P:2\n", "", "unknown 8, unknown 30, runnable 10"},
+        {WAKE(1, 10, 8), "CPU:1 [LOST 5 EVENTS]\n", "unknown 8, unknown 30, runnable 10"},
+        {"", WAKE(1, 30, 8) "CPU:1 [LOST EVENTS]\n",
+         "sleeping 8, runnable 10, unknown 20, runnable 10"},
+    };
+    char text[1024];
+    snprintf(text, sizeof text, "%s%s%s%s", cases[_i][0], SWITCH(0, 12, 7, "S", 0) WAKE(0, 20, 7),
+             cases[_i][1], SWITCH(1, 50, 8, "S", 0) SWITCH(0, 60, 0, "R", 7));
+    const struct timeline *timeline = read_string(text);
+    ck_assert_str_eq(states_of(timeline, 7, 12, 60), cases[_i][2]);
+    ck_assert(warns(timeline, "events were lost"));
+}
+
+TEST(after_a_hole_the_next_event_tells_the_state)
+{
+    const struct timeline *timeline =
+        read_string(SWITCH(0, 10, 7, "R", 8) SWITCH(0, 11, 8, "S", 9) SWITCH(0, 12, 9, "S", 5)
+                        WAKE(1, 20, 6) "CPU:1 [LOST EVENTS]\n" WAKE(1, 30, 6) WAKE(0, 40, 7)
+                            SWITCH(0, 45, 5, "S", 8) WAKE(0, 50, 6));
+    ck_assert_str_eq(states_of(timeline, 7, 15, 50),
+                     "runnable 5, unknown 10, sleeping 10, runnable 10");
+    ck_assert_str_eq(states_of(timeline, 8, 15, 50), "sleeping 5, unknown 10, runnable 15, cpu0 5");
+    ck_assert_str_eq(states_of(timeline, 9, 15, 50), "sleeping 5, unknown 10, unknown 20");
+    ck_assert_str_eq(states_of(timeline, 5, 15, 50), "cpu0 30, sleeping 5");
+}
+
 TEST(the_headers_counts_show_loss_and_cuts)
 {
 #define HEADER(counts) "# tracer: nop\n# entries-in-buffer/entries-written: " counts " #P:2\n"
     ck_assert(warns(read_string(HEADER("1/31") SWITCH(0, 10, 0, "R", 7)), "lost (30 by"));
     ck_assert(warns(read_string(HEADER("3/3") SWITCH(0, 10, 0, "R", 7)), "1 of the 3 events"));
     ck_assert(!warns(read_string(HEADER("1/1") "a-1 [000] 1.0: cpu_idle: state=1"), "cut"));
+    ck_assert(!warns(
+        read_string(
+            "# tracer: nop\n# entries-in-buffer/entries-written: 30624/30624   #P:4\n" SWITCH(
+                0, 10, 0, "R", 7)),
+        "cut"));
     ck_assert(warns(read_string(HEADER("0/0")), "no scheduling data"));
 }
 
@@ -152,6 +229,17 @@ TEST(html_has_processes_and_names_that_look_like_tags)
     ck_assert_str_eq(spans_of(timeline), "</script><b> 1-2");
     ck_assert_str_eq(thread_of(timeline, 12)->process_name, "com.example.game");
     ck_assert(!warns(timeline, "cut"));
+}
+
+TEST(an_older_page_keeps_its_trace_in_a_string)
+{
+    const struct machine *machine = write_sample("trace", SAMPLE_TRACEFS, 300000);
+    shell(
+        "(printf '<!DOCTYPE html>\\n<script>\\nfind(/^  var linuxPerfData = \"/);\\n';"
+        " printf '  var linuxPerfData = \"\\\\\\n'; sed 's/$/\\\\n\\\\/; $s/.$/\";/' trace;"
+        " printf 'a-1 [000] 1.0: 0: B|1|outside\\n</script>\\n') > page; head -n 2000 page > cut");
+    expect_books(read_file("page"), machine);
+    ck_assert(warns(read_file("cut"), "cut short"));
 }
 
 TEST(a_trace_clock_that_counts_ticks_is_named)

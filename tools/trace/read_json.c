@@ -30,6 +30,7 @@ struct json_reader {
     bool has_event_list;
     bool has_kernel;
     bool is_complete;
+    bool is_cut;
     bool advanced;
     const char *foreign;
 };
@@ -99,6 +100,8 @@ static int on_string(void *context, const unsigned char *bytes, size_t length)
     struct json_reader *reader = context;
     if (reader->depth == 1 &&
         (reader->section == SECTION_KERNEL_TEXT || reader->section == SECTION_PROCESS_LIST)) {
+        while (reader->is_cut && length && bytes[length - 1] != '\n')
+            length--;
         struct stream text = stream_of_memory(reader->reading, bytes, length);
         reader->has_kernel |= read_embedded_ftrace(&text);
     }
@@ -213,6 +216,11 @@ bool read_chrome_json(struct stream *stream, void *context)
     yajl_handle parser = yajl_alloc(&callbacks, NULL, &reader);
     yajl_config(parser, yajl_dont_validate_strings, 1);
     bool is_whole = ends_well(&reader, parse(&reader, stream, parser));
+    /* The kernel's text may be most of the file, so a cut string is closed for it to be read. The
+     * letter finishes an escape. */
+    reader.is_cut = !is_whole && reader.depth == 1 && reader.section == SECTION_KERNEL_TEXT;
+    if (reader.is_cut && !builder_failed(builder) && !stream->unread.length)
+        yajl_parse(parser, (const unsigned char *)"n\"", 2);
     yajl_free(parser);
     json_events_finish(&reader.events, reader.has_kernel);
 

@@ -23,6 +23,8 @@ static const struct kind {
     {"perfetto-compact", SAMPLE_PERFETTO_COMPACT, 50},
     {"perfetto-track-events", SAMPLE_PERFETTO_TRACK_EVENTS, 90},
     {"perfetto-sched-only", SAMPLE_PERFETTO_COMPACT, 0},
+    {"json", SAMPLE_JSON, 95},
+    {"trace.dat", SAMPLE_TRACE_DAT, 50},
 };
 
 struct result {

@@ -65,6 +65,11 @@ static void check_timeline(const struct timeline *timeline)
         for (size_t step = 1; step < cpu->step_count; step++)
             assert(cpu->steps[step - 1].start_ns < cpu->steps[step].start_ns);
     }
+    for (uint32_t i = 0; i < timeline->frame_count; i++) {
+        const struct timeline_frame *frame = &timeline->frames[i];
+        assert(0 <= frame->start_ns && frame->start_ns <= frame->end_ns);
+        assert(i == 0 || frame[-1].start_ns <= frame->start_ns);
+    }
     for (uint32_t i = 0; i < timeline->warning_count; i++)
         assert(!strchr(timeline->warnings[i], '\n'));
 }
