@@ -109,6 +109,11 @@ static struct timeline *random_timeline(struct rng *rng)
     struct builder *builder = builder_new();
     int32_t current[CPUS] = {0};
     int64_t now = 0;
+    static const char *const names[] = {"gc.major", "gc.hotspot", "gc.wait", "gc.mark_thread",
+                                        "frame",    "phase",      "phase"};
+    for (int32_t tid = 1; tid <= THREADS; tid++)
+        builder_thread_process(builder, tid, 1);
+    builder_thread_name(builder, THREADS, text_of("ZWorker#0"));
     for (uint32_t cpu = 0; cpu < CPUS; cpu++)
         builder_cpu_limits(builder, cpu, rng_below(rng, 3000000), 1 + rng_below(rng, 1024));
     for (int i = 0; i < 1500; i++) {
@@ -124,13 +129,15 @@ static struct timeline *random_timeline(struct rng *rng)
             current[cpu] = tid;
         } else if (choice < 50) {
             builder_wakeup(builder, now, tid);
+        } else if (choice < 51) {
+            builder_frequency_limit(builder, now, cpu, rng_below(rng, 3000000));
         } else if (choice < 70) {
-            builder_frequency(builder, now, cpu, choice < 52 ? 0 : rng_below(rng, 3000000),
+            builder_frequency(builder, now, cpu, choice < 53 ? 0 : rng_below(rng, 3000000),
                               CLOCK_SOURCE_EVENTS);
         } else if (choice < 72) {
             builder_gap(builder, now, cpu);
         } else if (choice < 85) {
-            builder_begin(builder, now, tid, text_of(choice % 2 ? "gc.major" : "phase"));
+            builder_begin(builder, now, tid, text_of(names[rng_below(rng, COUNT_OF(names))]));
         } else {
             builder_end(builder, now, tid);
         }
@@ -171,4 +178,50 @@ TEST_LOOP(the_parts_add_up_to_the_wall_time, 10)
     }
     for (int part = 0; part < PART_COUNT; part++)
         ck_assert_msg(all.ns[part] > 0, "no span had any %s", part_name(part));
+}
+
+static void check_shortcuts(const struct analysis *analysis, size_t index)
+{
+    const struct span *span = &analysis->spans[index];
+    struct attribution walked = attribute(analysis->timeline, analysis->reference, span);
+    struct attribution own = own_time(analysis, span);
+    struct attribution shared = shared_time(analysis, index);
+    bool right = memcmp(own.ns, walked.ns, sizeof own.ns) == 0 &&
+                 own.capped_ns == walked.capped_ns && own.capped_ns <= own.ns[PART_CLOCK] &&
+                 attribution_wall(&shared) == span->end_ns - span->start_ns;
+    for (int part = 0; part < PART_COUNT; part++)
+        right &= shared.ns[part] >= (part == PART_SLEEPING ? 0 : own.ns[part]);
+
+    size_t frames = 0;
+    for (size_t i = 0; i < analysis->impact.frame_count; i++) {
+        const struct frame *frame = &analysis->impact.frames[i];
+        frames += frame->start_ns < frame->end_ns && frame->start_ns < span->end_ns &&
+                  frame->end_ns > span->start_ns;
+    }
+    right &= frames == stretches_overlapping(&analysis->impact.processes->frame_times,
+                                             span->start_ns, span->end_ns);
+    if (!right)
+        ck_abort_msg("span %zu", index);
+}
+
+TEST_LOOP(running_totals_give_what_a_walk_gives, 10)
+{
+    struct rng rng = {100 + _i};
+    size_t reliefs = 0;
+    int64_t blocked_frames = 0;
+    for (int round = 0; round < 20; round++) {
+        const struct timeline *timeline = random_timeline(&rng);
+        struct reference reference = reference_make(NULL, &timeline, 1);
+        struct analysis analysis =
+            analyze(timeline, &reference, &(struct selection){0}, GROUP_BY_PROCESS);
+        for (size_t i = 0; i < analysis.span_count; i++)
+            check_shortcuts(&analysis, i);
+        reliefs += analysis.impact.relief_count;
+        blocked_frames += impact_total(&analysis.impact).late_frames_blocked;
+        analysis_free(&analysis);
+        reference_free(&reference);
+        timeline_free((struct timeline *)timeline);
+    }
+    ck_assert_uint_gt(reliefs, 0);
+    ck_assert_int_gt(blocked_frames, 0);
 }

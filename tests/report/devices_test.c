@@ -95,3 +95,19 @@ TEST(a_phone_trace_without_collections_suggests_names)
     ck_assert(has_warning(report, "Likeliest for --span"));
     ck_assert(has_warning(report, "Likeliest for --thread"));
 }
+
+/* By Perfetto's trace_processor v47: the Choreographer#doFrame slices, the rows of
+ * actual_frame_timeline_slice for SurfaceFlinger, and that table's late rows. */
+TEST(frames_agree_with_perfetto)
+{
+    static const int counts[][3] = {{2348, 4, 1}, {513, 10, 0}, {1858, 18, 0},
+                                    {2421, 1, 0}, {2969, 4, 0}, {7663, 3, 0}};
+    NEED_TRACES();
+    json_t *processes = at(parse_output(run_command(
+                               "rampgc report '%s/pixel6a.perfetto-trace' --json", SHARED_TRACES)),
+                           "processes");
+    ck_assert_int_eq(json_array_size(processes), COUNT_OF(counts));
+    for (int i = 0; i < COUNT_OF(counts); i++)
+        ASSERT_NUMBERS(json_array_get(processes, i), {"pid", counts[i][0]},
+                       {"frames", counts[i][1]}, {"late_frames", counts[i][2]}, {"collections", 0});
+}

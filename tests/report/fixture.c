@@ -45,6 +45,11 @@ void set_mhz(int cpu, double mhz)
     event(NULL, cpu, "cpu_frequency: state=%.0f cpu_id=%d", mhz * 1000, cpu);
 }
 
+void set_limit(int cpu, double mhz)
+{
+    event(NULL, cpu, "cpu_frequency_limits: min=300000 max=%.0f cpu_id=%d", mhz * 1000, cpu);
+}
+
 void wake(const struct actor *actor)
 {
     event(NULL, actor->cpu, "sched_waking: comm=%s pid=%d prio=120 target_cpu=%03d", actor->name,
@@ -96,14 +101,26 @@ void span_for(const struct actor *actor, const char *name, double ms)
     end(actor);
 }
 
+void start_span(const struct actor *actor, const char *name)
+{
+    wake(actor);
+    switch_in(actor);
+    begin(actor, name);
+}
+
+void finish_span(const struct actor *actor)
+{
+    end(actor);
+    switch_out(actor, "S");
+}
+
 void burst(const struct actor *actor, const char *name, double ms, double mhz)
 {
     if (mhz > 0)
         set_mhz(actor->cpu, mhz);
-    wake(actor);
-    switch_in(actor);
-    span_for(actor, name, ms);
-    switch_out(actor, "S");
+    start_span(actor, name);
+    pass(ms);
+    finish_span(actor);
 }
 
 void write_pixel5_traces(int dedicated_cpu, int render_cpu)
@@ -168,6 +185,15 @@ const char *string_at(json_t *root, const char *path)
 {
     ck_assert_msg(json_is_string(at(root, path)), "%s is no string", path);
     return json_string_value(at(root, path));
+}
+
+void assert_numbers(json_t *root, const struct expected_number *expected)
+{
+    for (; expected->path; expected++) {
+        double found = number_at(root, expected->path);
+        ck_assert_msg(fabs(found - expected->value) < 0.5, "%s is %.0f, not %.0f", expected->path,
+                      found, expected->value);
+    }
 }
 
 bool has_warning(json_t *root, const char *part)

@@ -28,6 +28,7 @@ void trace_open(const char *name);
 void trace_close(void);
 void pass(double ms);
 void set_mhz(int cpu, double mhz);
+void set_limit(int cpu, double mhz);
 void wake(const struct actor *actor);
 void switch_in(const struct actor *actor);
 void switch_out(const struct actor *actor, const char *state);
@@ -37,6 +38,9 @@ void end(const struct actor *actor);
 void instant(const struct actor *actor, const char *text);
 /* Begins, passes and ends. */
 void span_for(const struct actor *actor, const char *name, double ms);
+/* Wakes and begins; ends and sleeps. */
+void start_span(const struct actor *actor, const char *name);
+void finish_span(const struct actor *actor);
 /* Wakes, runs a span at that clock, and sleeps. */
 void burst(const struct actor *actor, const char *name, double ms, double mhz);
 
@@ -51,5 +55,14 @@ json_t *at(json_t *root, const char *path);
 double number_at(json_t *root, const char *path);
 const char *string_at(json_t *root, const char *path);
 bool has_warning(json_t *root, const char *part);
+
+struct expected_number {
+    const char *path;
+    double value;
+};
+
+/* Each is {path, value}, to the nearest whole number. */
+#define ASSERT_NUMBERS(root, ...) assert_numbers(root, (struct expected_number[]){__VA_ARGS__, {0}})
+void assert_numbers(json_t *root, const struct expected_number *expected);
 
 #endif

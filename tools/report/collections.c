@@ -177,7 +177,9 @@ static void add_inferred_cycles(struct sorting *sorting)
         if (span->source != SOURCE_INFERRED_CYCLE)
             continue;
         uint32_t index = new_collection(sorting, INFERRED_CYCLE_NAME, span->thread);
-        add_leader(sorting->impact, stint_of_span(span), index, INFERRED_CYCLE_NAME);
+        struct stint stint = stint_of_span(span);
+        stint.stops_silently = true;
+        add_leader(sorting->impact, stint, index, INFERRED_CYCLE_NAME);
         sorting->impact->effects[i].collection = index;
     }
 }
@@ -246,22 +248,29 @@ static void add_episodes(struct sorting *sorting)
     free(bursts.items);
 }
 
-/* One that belongs to no collection in sight is for one that the trace or the user left out. */
+/* One that belongs to no collection in sight is for one that the trace or the user left out, or
+ * for one that has no span while it runs beside the program, as V8's marking has none. */
+static void add_follower(struct sorting *sorting, const struct marked_stint *marked, bool wants_all)
+{
+    uint32_t index = by_identity(sorting, marked);
+    if (index != TIMELINE_NONE) {
+        add_stint(sorting->impact, marked->stint, index);
+        return;
+    }
+    bool is_work = marked->stint.role == ROLE_WORKER;
+    bool is_shared = (wants_all || !marked->cycle) &&
+                     share_by_time(sorting, marked->stint, is_work || marked->needs_collection, 0);
+    if (wants_all && !marked->needs_collection && (is_work || !is_shared))
+        add_stint(sorting->impact, marked->stint, TIMELINE_NONE);
+}
+
 static void add_followers(struct sorting *sorting, const struct selection *selection)
 {
-    bool wants_all = !selection->span_glob_count && !selection->thread_glob;
     for (size_t i = 0; i < sorting->marked.count; i++) {
         const struct marked_stint *marked = &sorting->marked.items[i];
-        if (role_leads(marked->stint.role) || !marked->stint.closed ||
-            !selects_process(sorting->analysis->timeline, selection, marked->stint.thread))
-            continue;
-        uint32_t index = by_identity(sorting, marked);
-        bool may_go_by_time =
-            index == TIMELINE_NONE && (!marked->cycle || !selection->span_glob_count);
-        if (may_go_by_time && share_by_time(sorting, marked->stint, marked->needs_collection, 0))
-            continue;
-        if (index != TIMELINE_NONE || (wants_all && !marked->needs_collection))
-            add_stint(sorting->impact, marked->stint, index);
+        if (!role_leads(marked->stint.role) && marked->stint.closed &&
+            selects_process(sorting->analysis->timeline, selection, marked->stint.thread))
+            add_follower(sorting, marked, !selection->span_glob_count && !selection->thread_glob);
     }
 }
 

@@ -9,6 +9,8 @@
 #include <string.h>
 
 #define BYSTANDERS_NAMED 5
+/* Some programs put their whole command line where the name goes. */
+#define NAME_COLUMNS 72
 
 static const char *plural(int64_t count)
 {
@@ -65,7 +67,7 @@ const struct kind *main_kind(const struct analysis *analysis, const struct proce
             continue;
         /* Waits and assists only repeat time that a collection's own span explains, and a burst
          * of a worker is a part of it. */
-        bool leads = collection_of(analysis, kind->first_spans[0]);
+        bool leads = !kind->depth && collection_of(analysis, kind->first_spans[0]);
         double score[3] = {leads, leads ? frames_held_ns(analysis, kind) : 0, kind->total_ns};
         int first_unlike = score[0] != best_score[0] ? 0 : score[1] != best_score[1] ? 1 : 2;
         if (!best || score[first_unlike] > best_score[first_unlike]) {
@@ -277,8 +279,12 @@ void diagnosis_free(struct diagnosis *diagnosis)
 
 char *describe_process(const struct process *process)
 {
-    return *process->name ? text_format("%s (%d)", process->name, process->pid)
-                          : text_format("process %d", process->pid);
+    if (!*process->name)
+        return text_format("process %d", process->pid);
+    char *name = text_shortened(process->name, NAME_COLUMNS);
+    char *text = text_format("%s (%d)", name, process->pid);
+    free(name);
+    return text;
 }
 
 char *describe_bystanders(const struct analysis *analysis)

@@ -16,11 +16,15 @@ uint32_t impact_meet_process(struct impact *impact, const struct timeline *timel
     return index;
 }
 
+const struct process *impact_find_process(const struct impact *impact, int32_t pid)
+{
+    return &impact->processes[id_map_get(&impact->process_by_pid, (uint64_t)pid)];
+}
+
 const struct process *impact_process_of(const struct impact *impact,
                                         const struct timeline *timeline, uint32_t thread)
 {
-    return &impact->processes[id_map_get(&impact->process_by_pid,
-                                         (uint64_t)pid_of(timeline, thread))];
+    return impact_find_process(impact, pid_of(timeline, thread));
 }
 
 static int by_collection_and_start(const void *left, const void *right)

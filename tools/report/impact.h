@@ -115,7 +115,8 @@ void impact_free(struct impact *impact);
 
 /* An index into processes, which it may add to. */
 uint32_t impact_meet_process(struct impact *impact, const struct timeline *timeline, int32_t pid);
-/* The thread must have a selected span, a stint or a frame. */
+/* The process must have a selected span, a stint or a frame. */
+const struct process *impact_find_process(const struct impact *impact, int32_t pid);
 const struct process *impact_process_of(const struct impact *impact,
                                         const struct timeline *timeline, uint32_t thread);
 struct toll impact_total(const struct impact *impact);

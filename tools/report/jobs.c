@@ -83,7 +83,7 @@ static unsigned job_of(const struct analysis *analysis, uint32_t index, const st
         return job;
     if (habit->has_stints) {
         bool does_little_else = 2 * habit->collecting_ns >= thread_running_ns(timeline, index);
-        return !habit->pauses && does_little_else ? JOB_COLLECTOR : 0;
+        return !habit->pauses && does_little_else ? JOB_RUNTIME : 0;
     }
     bool was_asked_for = was_recorded_for_thread(timeline, thread->name);
     return was_asked_for || runs_only_for(analysis, index, leading) ? JOB_WORKER : 0;
@@ -109,7 +109,7 @@ void find_jobs(struct analysis *analysis)
     for (size_t i = 0; i < impact->stint_count; i++) {
         struct stint *stint = &impact->stints[i];
         stint->blocks = stint->closed && stint->role != ROLE_WORKER && !stint->is_inferred &&
-                        !(impact->thread_jobs[stint->thread] & JOB_COLLECTOR);
+                        !(impact->thread_jobs[stint->thread] & JOB_RUNTIME);
     }
     for (size_t i = 0; i < impact->process_count; i++)
         stretches_free(&leading[i]);

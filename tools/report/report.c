@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #define DEEPEST_INDENT 12
+#define PROCESS_COLUMNS 48
 #define SMALLEST_PHASE 0.01
 
 char *describe_trace(const struct timeline *timeline)
@@ -38,7 +39,13 @@ bool is_folded(const struct analysis *analysis, const struct kind *kind)
     const struct kind *outermost = kind;
     while (outermost->depth)
         outermost = &analysis->kinds[outermost->parent];
-    return kind->total_ns < SMALLEST_PHASE * outermost->total_ns;
+    /* The phases of a worker or an assist are weighed against all that they helped with. */
+    const struct impact *impact = &analysis->impact;
+    double whole_ns = outermost->total_ns;
+    enum role role = role_of_span(outermost->name).role;
+    if (role == ROLE_WORKER || role == ROLE_ASSIST)
+        whole_ns = fmax(whole_ns, (double)impact_find_process(impact, kind->pid)->collecting_ns);
+    return kind->total_ns < SMALLEST_PHASE * whole_ns;
 }
 
 /* Work, clock and core are shown only where some clock is known, and the unknowns if they occur. */
@@ -134,13 +141,14 @@ struct table carriers_table(const struct analysis *analysis, size_t most_rows)
     for (size_t i = 0; i < analysis->carrier_count && i < most_rows; i++) {
         const struct carrier *carrier = &analysis->carriers[i];
         const struct timeline_thread *thread = &timeline->threads[carrier->thread];
-        const char *process = process_name(timeline, carrier->thread);
+        char *process = text_shortened(process_name(timeline, carrier->thread), PROCESS_COLUMNS);
         table_cell(&table, "%s", *thread->name ? thread->name : "-");
         table_cell(&table, "%d", thread->tid);
         if (thread->pid)
             table_cell(&table, "%s%s(%d)", process, *process ? " " : "", thread->pid);
         else
             table_cell(&table, "-");
+        free(process);
         table_cell(&table, "%zu", carrier->span_count);
         table_cell(&table, "%s",
                    isnan(carrier->duty) ? "unknown" : figure_percent(carrier->duty).text);
@@ -186,7 +194,7 @@ uint32_t *processes_with_spans(const struct analysis *analysis, size_t *count)
     const struct impact *impact = &analysis->impact;
     bool *is_due = new_array(impact->process_count, sizeof *is_due);
     for (size_t i = 0; i < analysis->kind_count; i++)
-        is_due[id_map_get(&impact->process_by_pid, (uint64_t)analysis->kinds[i].pid)] = true;
+        is_due[impact_find_process(impact, analysis->kinds[i].pid) - impact->processes] = true;
     uint32_t *indexes = new_array(impact->process_count, sizeof *indexes);
     *count = 0;
     for (size_t i = 0; i < impact->ranked_count + impact->process_count; i++) {

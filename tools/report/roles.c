@@ -16,6 +16,7 @@ static const struct {
     {"gc.wait", {.role = ROLE_WAIT}},
     {"gc.assist", {.role = ROLE_ASSIST}},
     {"gc.mark_thread", {.role = ROLE_WORKER}},
+    {"gc.hotspot.cycle", {.role = ROLE_CYCLE, .stops_silently = true}},
     {"gc.*.cycle", {.role = ROLE_CYCLE}},
     {"gc.*.worker", {.role = ROLE_WORKER}},
     {"gc.*.assist", {.role = ROLE_ASSIST}},
@@ -55,7 +56,7 @@ static const struct {
     {"V8.GC_SCAVENGER", {.role = ROLE_PAUSE}},
     {"V8.GC_MARK_COMPACTOR", {.role = ROLE_PAUSE}},
     {"V8.GC_MINOR_MARK_SWEEPER", {.role = ROLE_PAUSE}},
-    {"V8.GC_BACKGROUND_SAFEPOINT", {ROLE_WAIT, .needs_collection = true}},
+    {"V8.GC_BACKGROUND_*", {.role = ROLE_NONE}},
     {"V8.GC*BACKGROUND*", {.role = ROLE_WORKER}},
     {"V8.GCIncrementalMarking*", {.role = ROLE_ASSIST}},
     {"V8.GC_M*_INCREMENTAL*", {.role = ROLE_ASSIST}},
@@ -89,16 +90,16 @@ bool is_frame(const char *name)
            fnmatch("Choreographer#doFrame [-0-9]*", name, 0) == 0;
 }
 
-#define PAUSE_WORKER (JOB_COLLECTOR | JOB_PAUSE_WORKER)
-#define CYCLE_WORKER (JOB_COLLECTOR | JOB_CYCLE_WORKER)
+#define PAUSE_WORKER (JOB_RUNTIME | JOB_PAUSE_WORKER)
+#define CYCLE_WORKER (JOB_RUNTIME | JOB_CYCLE_WORKER)
 
 /* The kernel keeps 15 bytes of a name, and the newest JDKs cut a longer one after its seventh. */
 static const struct {
     const char *glob;
     unsigned job;
 } threads[] = {
-    {"rampgc-mark", JOB_COLLECTOR},
-    {"rampgc-bridge", JOB_COLLECTOR},
+    {"rampgc-mark", JOB_RUNTIME},
+    {"rampgc-bridge", JOB_RUNTIME},
     {"VM Thread", PAUSE_WORKER},
     {"GC Thread#*", PAUSE_WORKER},
     {"ParGC Thread#*", PAUSE_WORKER},
@@ -106,13 +107,22 @@ static const struct {
     {"G1 Main Marker", CYCLE_WORKER},
     {"G1 Conc*", CYCLE_WORKER},
     {"CMS Main Thread", CYCLE_WORKER},
-    {"G1 *", JOB_COLLECTOR},
+    {"G1 *", JOB_RUNTIME},
     {"[XZ]Driver*", CYCLE_WORKER | JOB_CYCLE_DRIVER},
     {"[XZ]Worker*", JOB_WORKER},
-    {"[XZ]Director", JOB_COLLECTOR},
+    {"[XZ]Director", JOB_RUNTIME},
     {"Shenand*", JOB_WORKER | JOB_CYCLE_DRIVER},
-    {"HeapTaskDaemon", JOB_COLLECTOR},
-    {"GCDaemon", JOB_COLLECTOR},
+    {"C[12] Compi*", JOB_RUNTIME},
+    {"VM Peri*", JOB_RUNTIME},
+    {"Sweeper thread", JOB_RUNTIME},
+    {"Service Thread", JOB_RUNTIME},
+    {"Monitor Deflati", JOB_RUNTIME},
+    {"Reference[ Q]*", JOB_RUNTIME},
+    {"Finalizer*", JOB_RUNTIME},
+    {"Jit thread pool", JOB_RUNTIME},
+    {"Profile Saver", JOB_RUNTIME},
+    {"HeapTaskDaemon", JOB_RUNTIME},
+    {"GCDaemon", JOB_RUNTIME},
     {"Heap thread poo*", JOB_WORKER},
     {"SGen worker", JOB_WORKER},
     {"GC-marker-*", JOB_WORKER},

@@ -17,7 +17,7 @@ struct span_role {
     enum role role;
     /* The name has other uses too, and counts only during a collection. */
     bool needs_collection;
-    /* The threads that this pause stops have no spans to say so. */
+    /* The threads that it stops, or that asked for it and wait, have no spans to say so. */
     bool stops_silently;
 };
 
@@ -34,11 +34,11 @@ bool is_frame(const char *name);
 
 /* A set of these; none for a thread of the program. */
 enum thread_job {
-    JOB_COLLECTOR = 1,    /* the program never needs it for anything else */
+    JOB_RUNTIME = 1,      /* the runtime's own, on which the program does not run */
     JOB_PAUSE_WORKER = 2, /* what it does during a pause is for that pause */
     JOB_CYCLE_WORKER = 4, /* likewise for a concurrent cycle */
     JOB_CYCLE_DRIVER = 8, /* its collector's pauses are all parts of cycles that it starts */
-    JOB_WORKER = JOB_COLLECTOR | JOB_PAUSE_WORKER | JOB_CYCLE_WORKER,
+    JOB_WORKER = JOB_RUNTIME | JOB_PAUSE_WORKER | JOB_CYCLE_WORKER,
 };
 
 unsigned job_of_thread(const char *name);

@@ -71,11 +71,12 @@ static bool makes_stint(struct span_role role, const struct timeline_span *span,
  * something else. Then its end was lost, and it has no length to go by. */
 static void doubt_unclosed(struct walk *walk, const struct timeline_span *span)
 {
+    if (span->depth || span->on_child_track)
+        return;
     uint32_t *last = &walk->unclosed[span->thread];
-    for (uint32_t i = *last - 1; !span->depth && i != TIMELINE_NONE; i = walk->found.items[i].outer)
+    for (uint32_t i = *last - 1; i != TIMELINE_NONE; i = walk->found.items[i].outer)
         walk->found.items[i].stint.end_ns = walk->found.items[i].stint.start_ns;
-    if (!span->depth)
-        *last = 0;
+    *last = 0;
 }
 
 /* Returns the stint that the span is, or is in. */

@@ -1,5 +1,6 @@
 /* Finds the threads that a pause stopped, where no span says so. Each was awake as the pause began
- * and slept until it ended. A thread that slept right through was not held up. */
+ * and slept until it ended. A thread that slept right through was not held up. A concurrent cycle
+ * stops only the thread that asked for it, whose sleep matches it at both ends. */
 #include "tools/report/analysis.h"
 #include "tools/report/memory.h"
 #include "tools/report/order.h"
@@ -12,12 +13,15 @@
 #define LONGEST_LEAD_NS 20000000
 /* After the span, the collector lets them go within this much of its running time. */
 #define RELEASE_NS 1000000
+/* Any nap could match a shorter cycle. */
+#define SHORTEST_AWAITED_NS 4000000
 
 struct stop {
     int64_t start_ns, end_ns;
     int64_t released_ns;
     uint32_t thread;
     uint32_t collection;
+    bool is_cycle;
 };
 
 struct stops {
@@ -50,6 +54,9 @@ static bool is_stopped_by(const struct stop *stop, const struct state_interval *
     int64_t lead_ns = stop->start_ns - sleep->start_ns;
     if (sleep->start_ns >= stop->end_ns || sleep->end_ns > stop->released_ns)
         return false;
+    if (stop->is_cycle)
+        return llabs(lead_ns) <= USUAL_LEAD_NS && sleep->end_ns >= stop->end_ns - RELEASE_NS &&
+               stop->end_ns - stop->start_ns > SHORTEST_AWAITED_NS;
     /* Some collectors let the program go before their span ends, and sweep beside it. */
     return (lead_ns <= USUAL_LEAD_NS && 2 * sleep->end_ns >= stop->start_ns + stop->end_ns) ||
            (lead_ns <= LONGEST_LEAD_NS && sleep->end_ns >= stop->end_ns);
@@ -84,19 +91,19 @@ static void add_stops_of(struct analysis *analysis, uint32_t thread, const struc
     }
 }
 
-void find_stopped_threads(struct analysis *analysis)
+static void find_stopped_by(struct analysis *analysis, enum role role)
 {
     const struct timeline *timeline = analysis->timeline;
     struct impact *impact = &analysis->impact;
     struct stops *by_process = new_array(impact->process_count, sizeof *by_process);
     for (size_t i = 0; i < impact->stint_count; i++) {
         const struct stint *stint = &impact->stints[i];
-        if (!stint->stops_silently || !stint->closed)
+        if (stint->role != role || !stint->stops_silently || !stint->closed)
             continue;
         struct stops *stops = &by_process[impact->collections[stint->collection].process];
         APPEND(stops->items, stops->count) =
-            (struct stop){stint->start_ns, stint->end_ns, release_time(timeline, stint),
-                          stint->thread, stint->collection};
+            (struct stop){stint->start_ns, stint->end_ns,     release_time(timeline, stint),
+                          stint->thread,   stint->collection, role == ROLE_CYCLE};
     }
     for (size_t i = 0; i < impact->process_count; i++)
         SORT(by_process[i].items, by_process[i].count, by_start);
@@ -108,4 +115,10 @@ void find_stopped_threads(struct analysis *analysis)
     for (size_t i = 0; i < impact->process_count; i++)
         free(by_process[i].items);
     free(by_process);
+}
+
+void find_stopped_threads(struct analysis *analysis)
+{
+    find_stopped_by(analysis, ROLE_PAUSE);
+    find_stopped_by(analysis, ROLE_CYCLE);
 }
