@@ -11,7 +11,8 @@ struct arena_chunk {
     char bytes[];
 };
 
-static bool add_chunk(struct arena *arena, size_t needed)
+/* Kept out of line, so that the usual allocation saves no registers. */
+__attribute__((noinline)) static bool add_chunk(struct arena *arena, size_t needed)
 {
     size_t size = needed + (arena->chunk ? arena->total : FIRST_CHUNK_BYTES);
     if (size > ARENA_MAX_BYTES - arena->total)

@@ -57,13 +57,16 @@ static inline bool take_seconds(struct text *text, int64_t *time_ns)
     uint64_t seconds;
     if (!text_take_number(text, INT64_MAX / NS_PER_SECOND - 1, &seconds) || !text_take(text, "."))
         return false;
-    int64_t total = (int64_t)seconds * NS_PER_SECOND;
-    for (int32_t unit = NS_PER_SECOND / 10; text->length && char_is_digit(*text->start);
-         unit /= 10) {
-        total += (*text->start - '0') * unit;
-        text_skip(text, 1);
-    }
-    *time_ns = total;
+    static const int32_t unit_ns[] = {NS_PER_SECOND, 100000000, 10000000, 1000000, 100000,
+                                      10000,         1000,      100,      10,      1};
+    int64_t fraction = 0;
+    size_t digits = 0;
+    for (; digits < text->length && digits < 9 && char_is_digit(text->start[digits]); digits++)
+        fraction = 10 * fraction + (text->start[digits] - '0');
+    *time_ns = (int64_t)seconds * NS_PER_SECOND + fraction * unit_ns[digits];
+    while (digits < text->length && char_is_digit(text->start[digits]))
+        digits++;
+    text_skip(text, digits);
     return true;
 }
 

@@ -35,18 +35,23 @@ static struct text repair(struct text name, char *out)
     return (struct text){out, used};
 }
 
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0xd6e8feb86659fd93);
+    return hash ^ hash >> 32;
+}
+
 static uint64_t hash_of(struct text name)
 {
     uint64_t hash = name.length;
-    while (name.length) {
-        uint64_t word = 0;
-        size_t step = name.length < sizeof word ? name.length : sizeof word;
-        memcpy(&word, name.start, step);
-        hash = (hash ^ word) * UINT64_C(0xd6e8feb86659fd93);
-        hash ^= hash >> 32;
-        text_skip(&name, step);
+    uint64_t word;
+    for (; name.length >= sizeof word; text_skip(&name, sizeof word)) {
+        memcpy(&word, name.start, sizeof word);
+        hash = mix(hash, word);
     }
-    return hash;
+    word = 0;
+    memcpy(&word, name.start, name.length);
+    return mix(hash, word);
 }
 
 /* Names with one hash take the keys that follow it. `key` ends as the name's own, or a free one. */

@@ -7,6 +7,7 @@
 #include "tools/trace/id_map.h"
 #include "tools/trace/names.h"
 #include "tools/trace/perfetto.pb-c.h"
+#include "tools/trace/stream.h"
 
 #include <stdio.h>
 
@@ -120,7 +121,17 @@ struct perfetto_reader {
     uint64_t unreadable; /* of those, the ones that may have been anyone's */
 };
 
+/* `frame` is the packet as it is in the file. */
+bool perfetto_is_of_chosen_machine(struct perfetto_reader *reader, const Pf__Packet *packet,
+                                   struct text frame);
+/* After the last packet. A guest's packets, if it is chosen, go through `read_packets` now. */
+void perfetto_settle_machine(struct perfetto_reader *reader, struct reading *reading,
+                             stream_reader *read_packets);
+
 void perfetto_read_bundle(struct perfetto_reader *reader, const Pf__FtraceBundle *bundle);
+/* Comes before the bundle's events are read. */
+void perfetto_cover_bundle(struct perfetto_reader *reader, const Pf__FtraceBundle *bundle,
+                           bool bad_columns, uint64_t shift_ns);
 void perfetto_finish_bundles(struct perfetto_reader *reader, bool cut_short);
 
 /* Follows the packet's sequence, reads what it says of tracks, and returns its time on the trace's

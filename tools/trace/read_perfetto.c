@@ -104,6 +104,7 @@ static void read_compressed(struct perfetto_reader *reader, struct reading *read
 }
 
 enum frame_status {
+    FRAME_NONE,
     FRAME_WHOLE,
     FRAME_BROKEN,
     FRAME_TOO_LARGE,
@@ -113,6 +114,8 @@ enum frame_status {
 static enum frame_status peek_frame(struct stream *stream, struct text *body)
 {
     struct text head = stream_peek(stream, 1 + MAX_LENGTH_BYTES);
+    if (!head.length)
+        return FRAME_NONE;
     if (!text_starts(head, PACKET_TAG))
         return FRAME_BROKEN;
     size_t header = 1;
@@ -125,7 +128,7 @@ static enum frame_status peek_frame(struct stream *stream, struct text *body)
     }
     bool too_large = length > PERFETTO_MAX_PACKET_BYTES;
     size_t wanted = header + (too_large ? PERFETTO_MAX_PACKET_BYTES : length);
-    struct text frame = stream_peek(stream, wanted);
+    struct text frame = head.length < wanted ? stream_peek(stream, wanted) : head;
     if (frame.length < wanted)
         return FRAME_BROKEN;
     *body = (struct text){frame.start + header, length};
@@ -140,12 +143,47 @@ static void refuse_large_packet(struct builder *builder)
                  PERFETTO_MAX_PACKET_BYTES >> 20, ARENA_MAX_BYTES >> 20);
 }
 
-/* NULL if it is malformed, or after failing the builder. */
-static const Pf__Packet *unpack(struct builder *builder, struct arena *arena, struct text body)
+static bool has_rare_fields(const Pf__CommonPacket *common)
 {
-    arena_reset(arena);
+    for (unsigned i = 0; i < common->base.n_unknown_fields; i++) {
+        if (protobuf_c_message_descriptor_get_field(&pf__packet__descriptor,
+                                                    common->base.unknown_fields[i].tag))
+            return true;
+    }
+    return false;
+}
+
+/* A common packet is returned in `room`, whose other fields stay empty. */
+static const Pf__Packet *unpack_in_arena(struct arena *arena, struct text body, Pf__Packet *room)
+{
+    const uint8_t *bytes = (const uint8_t *)body.start;
     ProtobufCAllocator allocator = arena_allocator(arena);
-    Pf__Packet *packet = pf__packet__unpack(&allocator, body.length, (const uint8_t *)body.start);
+    arena_reset(arena);
+    const Pf__CommonPacket *common = pf__common_packet__unpack(&allocator, body.length, bytes);
+    if (!common)
+        return NULL;
+    if (has_rare_fields(common)) {
+        arena_reset(arena);
+        return pf__packet__unpack(&allocator, body.length, bytes);
+    }
+    room->ftrace_events = common->ftrace_events;
+    room->has_timestamp = common->has_timestamp;
+    room->timestamp = common->timestamp;
+    room->trusted_packet_sequence_id = common->trusted_packet_sequence_id;
+    room->track_event = common->track_event;
+    room->interned_data = common->interned_data;
+    room->sequence_flags = common->sequence_flags;
+    room->has_timestamp_clock_id = common->has_timestamp_clock_id;
+    room->timestamp_clock_id = common->timestamp_clock_id;
+    room->trusted_pid = common->trusted_pid;
+    return room;
+}
+
+/* NULL if it is malformed, or after failing the builder. */
+static const Pf__Packet *unpack(struct builder *builder, struct arena *arena, struct text body,
+                                Pf__Packet *room)
+{
+    const Pf__Packet *packet = unpack_in_arena(arena, body, room);
     if (arena->over_limit)
         refuse_large_packet(builder);
     if (arena->out_of_memory)
@@ -153,81 +191,20 @@ static const Pf__Packet *unpack(struct builder *builder, struct arena *arena, st
     return packet;
 }
 
-static bool has_events(const Pf__Packet *packet)
-{
-    return packet->ftrace_events || packet->track_event;
-}
-
-/* CPU numbers, thread IDs and clocks are each machine's own, so one is read: the host, unless it
- * has no events. Until that shows, the first guest's packets are kept aside. */
-static bool is_of_chosen_machine(struct perfetto_reader *reader, const Pf__Packet *packet,
-                                 struct text frame)
-{
-    struct machine_choice *choice = &reader->machines;
-    if (packet->machine_id == choice->chosen) {
-        choice->is_settled = choice->is_settled || has_events(packet);
-        return true;
-    }
-    if (!choice->guest && !choice->is_settled)
-        choice->guest = packet->machine_id;
-    if (choice->is_settled || packet->machine_id != choice->guest) {
-        choice->left_some_out |= has_events(packet);
-        return false;
-    }
-    choice->guest_has_events |= has_events(packet);
-    if (!choice->kept)
-        choice->kept = tmpfile();
-    if (!choice->kept || fwrite(frame.start, 1, frame.length, choice->kept) != frame.length)
-        reading_fail_to_spool(reader->builder);
-    return false;
-}
-
-struct kept_stream {
-    struct stream stream;
-    FILE *file;
-};
-
-static size_t fill_from_kept(struct stream *stream, char *into, size_t room)
-{
-    return fread(into, 1, room, ((struct kept_stream *)stream)->file);
-}
-
-static void settle_machine(struct perfetto_reader *reader, struct reading *reading)
-{
-    struct machine_choice *choice = &reader->machines;
-    if (choice->is_settled) {
-        choice->left_some_out |= choice->guest_has_events;
-    } else if (choice->kept && choice->guest_has_events) {
-        choice->chosen = choice->guest;
-        choice->is_settled = true;
-        if (fseek(choice->kept, 0, SEEK_SET) != 0)
-            reading_fail_to_spool(reader->builder);
-        struct kept_stream kept = {{.reading = reading, .fill = fill_from_kept}, choice->kept};
-        stream_run(&kept.stream, read_packets, reader);
-    }
-    if (choice->kept)
-        fclose(choice->kept);
-    if (choice->left_some_out)
-        builder_warn(reader->builder,
-                     "the trace is of several machines, and only %s was read; record another by "
-                     "itself to see it",
-                     choice->chosen ? "the first guest" : "the host");
-}
-
 static bool read_packets(struct stream *stream, void *context)
 {
     struct perfetto_reader *reader = context;
     struct arena arena = {0};
-    while (stream_peek(stream, 1).length) {
-        struct text body;
-        enum frame_status status = peek_frame(stream, &body);
+    Pf__Packet room = PF__PACKET__INIT;
+    struct text body;
+    for (enum frame_status status; (status = peek_frame(stream, &body)) != FRAME_NONE;) {
         if (status == FRAME_TOO_LARGE)
             refuse_large_packet(reader->builder);
         if (status != FRAME_WHOLE) {
             stream->reading->cut_short = true;
             break;
         }
-        const Pf__Packet *packet = unpack(reader->builder, &arena, body);
+        const Pf__Packet *packet = unpack(reader->builder, &arena, body, &room);
         struct text frame = {stream->unread.start,
                              (size_t)(body.start - stream->unread.start) + body.length};
         stream_skip(stream, frame.length);
@@ -238,7 +215,7 @@ static bool read_packets(struct stream *stream, void *context)
             continue;
         }
         reader->packets++;
-        if (is_of_chosen_machine(reader, packet, frame))
+        if (perfetto_is_of_chosen_machine(reader, packet, frame))
             read_packet(reader, packet);
         /* The host compresses its guests' packets too, and each says whose it is. */
         if (!packet->machine_id)
@@ -253,7 +230,7 @@ bool read_perfetto(struct stream *stream, void *context)
     (void)context;
     struct perfetto_reader reader = {.builder = stream->reading->builder};
     bool found = read_packets(stream, &reader);
-    settle_machine(&reader, stream->reading);
+    perfetto_settle_machine(&reader, stream->reading, read_packets);
     perfetto_finish_bundles(&reader, stream->reading->cut_short);
     perfetto_finish_tracks(&reader);
     perfetto_finish_frames(&reader);
@@ -292,7 +269,8 @@ bool perfetto_starts(struct stream *stream)
     if (status != FRAME_WHOLE)
         return status == FRAME_TOO_LARGE;
     struct arena arena = {0};
-    bool well_formed = unpack(stream->reading->builder, &arena, body) != NULL;
+    Pf__Packet room = PF__PACKET__INIT;
+    bool well_formed = unpack(stream->reading->builder, &arena, body, &room) != NULL;
     arena_free(&arena);
     return well_formed;
 }

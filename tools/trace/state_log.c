@@ -11,7 +11,8 @@ struct state_block {
     uint8_t entries[496];
 };
 
-static bool add_block(struct state_log *log)
+/* Kept out of line, so that the usual call saves no registers. */
+__attribute__((noinline)) static bool add_block(struct state_log *log)
 {
     struct state_block *block = malloc(sizeof *block);
     if (!block || !ARRAY_PUSH(log->blocks, block)) {

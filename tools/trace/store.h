@@ -21,7 +21,8 @@ struct stored_span {
     uint32_t depth : 11;
 };
 
-_Static_assert(TRACE_MAX_THREADS <= 1 << 20 && TRACE_MAX_SPAN_DEPTH <= 1 << 11, "the fields fit");
+_Static_assert((TRACE_MAX_THREADS - 1) >> 20 == 0 && TRACE_MAX_SPAN_DEPTH <= 1 << 11,
+               "the fields fit");
 
 /* What rampgc's own markers say about a span. */
 struct span_note {

@@ -51,8 +51,10 @@ static inline void text_skip(struct text *text, size_t count)
 
 static inline void text_skip_spaces(struct text *text)
 {
-    while (text->length && char_is_space(*text->start))
-        text_skip(text, 1);
+    size_t count = 0;
+    while (count < text->length && char_is_space(text->start[count]))
+        count++;
+    text_skip(text, count);
 }
 
 static inline void text_trim_end(struct text *text)
