@@ -19,7 +19,8 @@ $(STATIC)/workload-no-barrier: $(call peer_objects,no-barrier,tools/workloads/ru
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) $^ $(JANSSON_LIBS) $(LIBRARY_LIBS) -o $@
 
-$(STATIC)/gc-suite: $(call objects,$(wildcard tests/gc/*.c tests/support/*.c)) $(LIBTOOLS) $(LIBRAMPGC)
+$(STATIC)/gc-suite: $(call objects,$(wildcard tests/gc/*.c tests/support/*.c)) $(STATIC_LIBTOOLS) \
+		$(LIBRAMPGC)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) $^ $(TOOL_LIBS) $(shell $(PKG_CONFIG) --libs check) -o $@
 

@@ -2,8 +2,9 @@
 
 ARMS_SOURCES := $(wildcard tools/arms/*.c) tools/workloads/number.c
 
-$(BUILD)/bin/rampgc-arms $(STATIC)/rampgc-arms: $(call objects,$(ARMS_SOURCES)) \
-		$$(LIBTOOLS) $(LIBRAMPGC)
+$(BUILD)/bin/rampgc-arms: $(call objects,$(ARMS_SOURCES)) $$(LIBTOOLS) $(LIBRAMPGC)
+$(STATIC)/rampgc-arms: $(call objects,$(ARMS_SOURCES)) $$(STATIC_LIBTOOLS) $(LIBRAMPGC)
+$(BUILD)/bin/rampgc-arms $(STATIC)/rampgc-arms:
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) $^ $(TOOL_LIBS) -o $@
 

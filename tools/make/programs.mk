@@ -9,15 +9,17 @@ LIBTOOLS := $(BUILD)/lib/tools.a
 $(call objects,$(TOOL_MAIN)) $(TOOL_OBJECTS): | $(GENERATED)
 $(LIBTOOLS): $(TOOL_OBJECTS)
 
+# STATIC_OMITS lists the sources and packages that STATIC_SOURCES and STATIC_LIBS stand in for.
+STATIC_OBJECTS := $(call objects,$(filter-out $(STATIC_OMITS),$(TOOL_SOURCES)) $(STATIC_SOURCES))
+STATIC_LIBTOOLS := $(BUILD)/lib/tools-static.a
+$(STATIC_LIBTOOLS): $(STATIC_OBJECTS)
+$(STATIC)/%: private TOOL_PACKAGES := $(filter-out $(STATIC_OMITS),$(TOOL_PACKAGES))
+$(STATIC)/%: private LIBRARY_LIBS += $(STATIC_LIBS)
+
 $(BUILD)/bin/rampgc: $(call objects,$(TOOL_MAIN)) $(TOOL_OBJECTS) $(LIBRAMPGC)
+$(STATIC)/rampgc: $(call objects,$(TOOL_MAIN)) $(STATIC_OBJECTS) $(LIBRAMPGC)
+$(BUILD)/bin/rampgc $(STATIC)/rampgc:
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) $^ $(TOOL_LIBS) -o $@
-
-# STATIC_OMITS lists the sources and packages that STATIC_SOURCES and STATIC_LIBS stand in for.
-$(STATIC)/rampgc: private TOOL_PACKAGES := $(filter-out $(STATIC_OMITS),$(TOOL_PACKAGES))
-$(STATIC)/rampgc: $(call objects,$(TOOL_MAIN) $(filter-out $(STATIC_OMITS),$(TOOL_SOURCES)) \
-		$(STATIC_SOURCES)) $(LIBRAMPGC)
-	@mkdir -p $(@D)
-	$(call say,LINK,$@) $(LINK) $^ $(STATIC_LIBS) $(TOOL_LIBS) -o $@
 
 ALL += $(BUILD)/bin/rampgc
