@@ -125,8 +125,12 @@ void find_effects(struct analysis *analysis)
             lasts[collection] = i + 1;
         }
     }
-    for (size_t i = 0; i < impact->collection_count; i++)
-        add_effects(&pass, &impact->collections[i], lasts[i]);
+    for (size_t i = 0; i < impact->collection_count; i++) {
+        const struct collection *collection = &impact->collections[i];
+        if (collection->stint_count > 1 || collection->is_concurrent ||
+            impact->processes[collection->process].worker_count)
+            add_effects(&pass, collection, lasts[i]);
+    }
     free(lasts);
     free(pass.earlier);
     free(pass.told_from_ns);

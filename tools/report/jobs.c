@@ -10,36 +10,23 @@
 #define WORKER_LAG_NS 1000000
 
 struct habit {
-    int64_t collecting_ns; /* running, in its own stints */
     bool has_stints;
-    bool is_needed; /* it draws frames, waits or assists: the program runs on it */
-    bool pauses;
+    bool is_needed; /* it draws frames, waits, assists or pauses: the program runs on it */
 };
 
-static struct habit *find_habits(const struct analysis *analysis, struct stretches *leading)
+static struct habit *find_habits(const struct analysis *analysis)
 {
-    const struct timeline *timeline = analysis->timeline;
     const struct impact *impact = &analysis->impact;
-    struct habit *habits = new_array(timeline->thread_count, sizeof *habits);
+    struct habit *habits = new_array(analysis->timeline->thread_count, sizeof *habits);
     for (size_t i = 0; i < impact->frame_count; i++)
         if (impact->frames[i].thread != TIMELINE_NONE)
             habits[impact->frames[i].thread].is_needed = true;
     for (size_t i = 0; i < impact->stint_count; i++) {
         const struct stint *stint = &impact->stints[i];
-        struct habit *habit = &habits[stint->thread];
-        habit->has_stints = true;
-        habit->is_needed |= stint->role == ROLE_ASSIST || stint->role == ROLE_WAIT;
-        habit->pauses |= stint->role == ROLE_PAUSE && !stint->stops_silently;
-        if (!role_leads(stint->role))
-            continue;
-        struct span span = {stint->start_ns, stint->end_ns, .thread = stint->thread};
-        struct attribution time = own_time(analysis, &span);
-        habit->collecting_ns += attribution_running(&time);
-        stretches_add(&leading[impact->collections[stint->collection].process], stint->start_ns,
-                      stint->end_ns, 1);
+        habits[stint->thread].has_stints = true;
+        habits[stint->thread].is_needed |= stint->role == ROLE_ASSIST || stint->role == ROLE_WAIT ||
+                                           (stint->role == ROLE_PAUSE && !stint->stops_silently);
     }
-    for (size_t i = 0; i < impact->process_count; i++)
-        stretches_seal(&leading[i]);
     return habits;
 }
 
@@ -73,46 +60,104 @@ static bool runs_only_for(const struct analysis *analysis, uint32_t thread,
     return occasions >= WORKER_OCCASIONS && inside_ns >= WORKER_SHARE * all_ns;
 }
 
-static unsigned job_of(const struct analysis *analysis, uint32_t index, const struct habit *habit,
-                       const struct stretches *leading)
+/* What it takes to judge the threads whose names say nothing. */
+struct evidence {
+    bool *is_in_doubt;         /* by thread */
+    bool *has_idle_doubt;      /* by process: one of them has no stint */
+    int64_t *collecting_ns;    /* by thread: running, in the stints that it leads */
+    struct stretches *leading; /* by process: its pauses and cycles */
+};
+
+static void gather_evidence(const struct analysis *analysis, struct evidence *evidence)
+{
+    const struct impact *impact = &analysis->impact;
+    for (size_t i = 0; i < impact->stint_count; i++) {
+        const struct stint *stint = &impact->stints[i];
+        if (!role_leads(stint->role))
+            continue;
+        uint32_t process = impact->collections[stint->collection].process;
+        if (evidence->has_idle_doubt[process])
+            stretches_add(&evidence->leading[process], stint->start_ns, stint->end_ns, 1);
+        if (evidence->is_in_doubt[stint->thread]) {
+            struct span span = {stint->start_ns, stint->end_ns, .thread = stint->thread};
+            struct attribution time = own_time(analysis, &span);
+            evidence->collecting_ns[stint->thread] += attribution_running(&time);
+        }
+    }
+    for (size_t i = 0; i < impact->process_count; i++)
+        stretches_seal(&evidence->leading[i]);
+}
+
+static uint32_t process_of(const struct analysis *analysis, uint32_t thread)
+{
+    return id_map_get(&analysis->impact.process_by_pid,
+                      (uint64_t)pid_of(analysis->timeline, thread));
+}
+
+static void judge_by_name(struct analysis *analysis, const struct habit *habits,
+                          struct evidence *evidence)
 {
     const struct timeline *timeline = analysis->timeline;
-    const struct timeline_thread *thread = &timeline->threads[index];
-    unsigned job = job_of_thread(thread->name);
-    if (job || habit->is_needed || thread->tid == thread->pid)
-        return job;
-    if (habit->has_stints) {
-        bool does_little_else = 2 * habit->collecting_ns >= thread_running_ns(timeline, index);
-        return !habit->pauses && does_little_else ? JOB_RUNTIME : 0;
+    for (uint32_t i = 0; i < timeline->thread_count; i++) {
+        const struct timeline_thread *thread = &timeline->threads[i];
+        uint32_t process = process_of(analysis, i);
+        if (process == TIMELINE_NONE)
+            continue;
+        unsigned job = job_of_thread(thread->name);
+        bool may_collect = !job && !habits[i].is_needed && thread->tid != thread->pid;
+        if (may_collect && was_recorded_for_thread(timeline, thread->name))
+            job = JOB_WORKER;
+        analysis->impact.thread_jobs[i] = (unsigned char)job;
+        evidence->is_in_doubt[i] = may_collect && !job;
+        evidence->has_idle_doubt[process] |= evidence->is_in_doubt[i] && !habits[i].has_stints;
     }
-    bool was_asked_for = was_recorded_for_thread(timeline, thread->name);
-    return was_asked_for || runs_only_for(analysis, index, leading) ? JOB_WORKER : 0;
+}
+
+static void judge_threads(struct analysis *analysis)
+{
+    const struct timeline *timeline = analysis->timeline;
+    struct impact *impact = &analysis->impact;
+    struct habit *habits = find_habits(analysis);
+    struct evidence evidence = {
+        .is_in_doubt = new_array(timeline->thread_count, sizeof *evidence.is_in_doubt),
+        .has_idle_doubt = new_array(impact->process_count, sizeof *evidence.has_idle_doubt),
+        .collecting_ns = new_array(timeline->thread_count, sizeof *evidence.collecting_ns),
+        .leading = new_array(impact->process_count, sizeof *evidence.leading),
+    };
+    judge_by_name(analysis, habits, &evidence);
+    gather_evidence(analysis, &evidence);
+    for (uint32_t i = 0; i < timeline->thread_count; i++) {
+        if (!evidence.is_in_doubt[i])
+            continue;
+        const struct stretches *leading = &evidence.leading[process_of(analysis, i)];
+        if (habits[i].has_stints && 2 * evidence.collecting_ns[i] >= thread_running_ns(timeline, i))
+            impact->thread_jobs[i] = JOB_RUNTIME;
+        else if (!habits[i].has_stints && leading->count && runs_only_for(analysis, i, leading))
+            impact->thread_jobs[i] = JOB_WORKER;
+    }
+    for (size_t i = 0; i < impact->process_count; i++)
+        stretches_free(&evidence.leading[i]);
+    free(evidence.leading);
+    free(evidence.collecting_ns);
+    free(evidence.has_idle_doubt);
+    free(evidence.is_in_doubt);
+    free(habits);
 }
 
 void find_jobs(struct analysis *analysis)
 {
-    const struct timeline *timeline = analysis->timeline;
     struct impact *impact = &analysis->impact;
-    struct stretches *leading = new_array(impact->process_count, sizeof *leading);
-    struct habit *habits = find_habits(analysis, leading);
-    impact->thread_jobs = new_array(timeline->thread_count, sizeof *impact->thread_jobs);
-    for (uint32_t thread = 0; thread < timeline->thread_count; thread++) {
-        uint32_t index = id_map_get(&impact->process_by_pid, (uint64_t)pid_of(timeline, thread));
-        if (index == TIMELINE_NONE)
-            continue;
-        unsigned job = job_of(analysis, thread, &habits[thread], &leading[index]);
-        impact->thread_jobs[thread] = (unsigned char)job;
-        struct process *process = &impact->processes[index];
-        if (job & (JOB_PAUSE_WORKER | JOB_CYCLE_WORKER))
+    impact->thread_jobs = new_array(analysis->timeline->thread_count, sizeof *impact->thread_jobs);
+    judge_threads(analysis);
+    for (uint32_t thread = 0; thread < analysis->timeline->thread_count; thread++) {
+        if (impact->thread_jobs[thread] & (JOB_PAUSE_WORKER | JOB_CYCLE_WORKER)) {
+            struct process *process = &impact->processes[process_of(analysis, thread)];
             APPEND(process->workers, process->worker_count) = thread;
+        }
     }
     for (size_t i = 0; i < impact->stint_count; i++) {
         struct stint *stint = &impact->stints[i];
         stint->blocks = stint->closed && stint->role != ROLE_WORKER && !stint->is_inferred &&
                         !(impact->thread_jobs[stint->thread] & JOB_RUNTIME);
     }
-    for (size_t i = 0; i < impact->process_count; i++)
-        stretches_free(&leading[i]);
-    free(leading);
-    free(habits);
 }

@@ -8,12 +8,16 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* An empty array may be NULL, which qsort does not take. */
+/* Most come in order already. That spares qsort an empty array too, which may be NULL. */
 static inline void sort_items(void *items, size_t count, size_t size,
                               int (*compare)(const void *, const void *))
 {
-    if (count > 1)
-        qsort(items, count, size, compare);
+    for (size_t i = 1; i < count; i++) {
+        if (compare((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
+            qsort(items, count, size, compare);
+            return;
+        }
+    }
 }
 
 #define SORT(items, count, compare) sort_items(items, count, sizeof *(items), compare)

@@ -11,6 +11,7 @@ live=$((live * 2 / 3))
 frames() {
     RAMPGC_OPTIONS=boost=$2 record_as "$1" rampgc-workload frames 20 --warmup 12 --live "$live"
     rampgc report --json --span gc.major "$1.pftrace" >"$1.report.json"
+    rampgc report --json "$1.pftrace" >"$1.unaided.json"
     echo "$1: $(cat "$1.json")"
 }
 
