@@ -128,7 +128,7 @@ static const char *const non_traces[][2] = {
     {"cp /bin/sh file", "not a trace; give"},
     {"echo '<html><script>x</script></html>' > file", "not a trace; give"},
     {"echo '{\"name\": [1, {\"ph\": \"X\"}]}' > file", "not a trace; give"},
-    {"echo '{\"traceEvents\": [{\"na' > file", "cut short or damaged"},
+    {"printf '{\"traceEvents\": [{\"na' > file", "cut short or damaged"},
     {"printf '\\3757zXZ' > file", "not gzip, zstd or zip"},
     {"printf 'BZh91AY&SY' > file", "not gzip, zstd or zip"},
     {"cp '" TEST_SOURCE_DIR "/tests/census/sample.jsonl' file", "rampgc census"},
@@ -248,8 +248,8 @@ static const struct {
     const char *spans;
     unsigned warnings;
 } shared_cases[] = {
-    {"ring-buffer.pftrace", 1010000, 1110000, "cpu0 5000, unknown 5000, unknown 80000, runnable 5000, cpu0 5000",
-     "GC 1010000-1110000", 1},
+    {"ring-buffer.pftrace", 1010000, 1110000,
+     "cpu0 5000, unknown 5000, unknown 80000, runnable 5000, cpu0 5000", "GC 1010000-1110000", 1},
     {"lost-packets.pftrace", 0, 1, "unknown 1", "gc.major 1001000-1021000, gc.major 1026000-?", 3},
     {"two-machines.pftrace", 1010000, 1030000, "cpu0 20000", "GC 1010000-1030000", 2},
     {"traceconv-header.txt", 100015000, 100020000, "sleeping 3000, runnable 2000", "GC 1", 0},

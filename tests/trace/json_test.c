@@ -30,6 +30,7 @@ static const char *const framings[] = {
     "\xef\xbb\xbf \r\n[\r\n  %s\r\n]",
     "{'traceEvents':[%s]}",
     "{\n 'meta': {'traceEvents': [{'ph':'B','ts':0}]},\n 'traceEvents' : [ %s ], 'x':[{'ph':'B'}]}",
+    "```json\n[\n%s /* a comment */]\n```\n",
     "a banner\n{'traceEvents':[%s]}\ndone\n",
 };
 
@@ -80,7 +81,7 @@ TEST(each_process_has_its_own_threads_and_names)
 {
     const struct timeline *timeline = read_json(
         "[{'ph':'B','name':'a','pid':5,'tid':1,'ts':1,'args':{'name':'no','ts':9,'x':{'ph':'E'}}},"
-        "{'ph':'B','name':'b','pid':6,'tid':1,'ts':2},{'ph':'E','pid':5,'tid':1,'ts':3},"
+        "{'ph':'B','name':'b','pid':6,'tid':1,'ts':2},{'ph':'E','pid':5.0,'tid':'1','ts':3},"
         "{'ph':'X','name':'c','pid':'GPU','tid':'queue','ts':4,'dur':1},"
         "{'args':{'name':'Main'},'ph':'M','name':'thread_name','pid':6,'tid':1},"
         "{'ph':'M','name':'process_name','pid':6,'args':{'name':'Renderer'}}]");
@@ -126,7 +127,9 @@ TEST(a_cut_keeps_what_came_whole)
             ck_assert_uint_eq(timeline->switch_count, 2);
     }
     ck_assert(warns(read_json("[" WHOLE(a, 1, 2) ",{'ph"), "cut short"));
-    ck_assert(warns(read_json("[" WHOLE(a, 1, 2) ",?" WHOLE(a, 1, 2) "]"), "damaged"));
+    ck_assert(warns(read_json("[" WHOLE(a, 1, 2) ",?" WHOLE(a, 1, 2) "]"), "damaged at byte"));
+    write_json("[{'ts':NaN}]");
+    expect_refusal("trace.json", NULL, "damaged at byte 7 (lexical error");
 }
 
 TEST(depth_and_the_size_of_a_value_have_limits)

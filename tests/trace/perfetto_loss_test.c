@@ -71,6 +71,19 @@ TEST(a_cut_file_ends_where_its_first_cpu_does)
     ck_assert_str_eq(states_of(read_file("trace"), 8, 25, 60), "cpu1 5, unknown 30");
 }
 
+TEST(in_a_recording_a_quiet_cpu_is_no_hole)
+{
+    struct wire trace = MESSAGE(
+        0,
+        MESSAGE(1, MESSAGE(1, print(1, "I|1|rampgc.clock source=none"), switch_event(12, 7, 1, 0))),
+        MESSAGE(1, SECOND_CPU(waking(11, 8))), MESSAGE(1, MESSAGE(1, waking(20, 7), waking(45, 8))),
+        MESSAGE(1, SECOND_CPU(waking(50, 8), number(3, 1))),
+        MESSAGE(1, MESSAGE(1, switch_event(60, 0, 0, 7))));
+    put_bytes(&trace, "\x0a\x09", 2);
+    ck_assert_str_eq(states_of(read_wire(trace), 7, 12, 60),
+                     "sleeping 8, runnable 25, unknown 5, runnable 10");
+}
+
 static struct wire fresh_start(int us)
 {
     return MESSAGE(0, sequence_start(2, 7, "a", 64),

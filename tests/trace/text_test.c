@@ -150,7 +150,8 @@ TEST_LOOP(a_thread_may_have_run_where_a_cpu_was_not_seen, 4)
 {
     static const char *const cases[][3] = {
         {"", "##### CPU 1 buffer started ####\n", "unknown 8, unknown 30, runnable 10"},
-        {"# entries-in-buffer/entries-written: 4/9 #P:2\n", "", "unknown 8, unknown 30, runnable 10"},
+        {"# entries-in-buffer/entries-written: 4/9 #P:2\n", "",
+         "unknown 8, unknown 30, runnable 10"},
         {WAKE(1, 10, 8), "CPU:1 [LOST 5 EVENTS]\n", "unknown 8, unknown 30, runnable 10"},
         {"", WAKE(1, 30, 8) "CPU:1 [LOST EVENTS]\n",
          "sleeping 8, runnable 10, unknown 20, runnable 10"},

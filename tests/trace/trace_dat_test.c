@@ -8,10 +8,10 @@ TEST_LOOP(version_7_is_read_plain_and_compressed, 2)
     if (run_command("command -v trace-cmd").status != 0)
         SKIP("trace-cmd is not installed");
     const struct machine *machine = write_sample("old.dat", SAMPLE_TRACE_DAT, 300000);
-    struct command_result converted =
-        run_command("trace-cmd convert -i old.dat -o new.dat --file-version 7 --compression %s >&2 && "
-                    "head -c 11 new.dat | tail -c 1",
-                    _i ? "zstd" : "none");
+    struct command_result converted = run_command(
+        "trace-cmd convert -i old.dat -o new.dat --file-version 7 --compression %s >&2 && "
+        "head -c 11 new.dat | tail -c 1",
+        _i ? "zstd" : "none");
     ck_assert_str_eq(converted.out, "7");
     const struct timeline *timeline = read_file("new.dat");
     ck_assert_str_eq(timeline->format, "trace.dat");

@@ -87,6 +87,10 @@ void builder_frame(struct builder *builder, struct timeline_frame frame);
  * and the others of docs/trace-formats.md. The rest is ignored. */
 void builder_marker(struct builder *builder, int64_t time_ns, int32_t tid, struct text marker);
 
+/* Whether a marker has shown that rampgc record wrote the trace. Then one buffer held all CPUs'
+ * events, and a CPU without any was only running other threads. */
+bool builder_is_recording(const struct builder *builder);
+
 /* The name with the latest time wins; one without a time counts as time 0. */
 void builder_thread_name_at(struct builder *builder, int64_t time_ns, int32_t tid,
                             struct text name);

@@ -67,6 +67,15 @@ static bool starts_json(struct text text)
     return text_starts(text, "\"") || (is_array && text_starts(text, "}"));
 }
 
+/* After a banner it takes more, since a banner may hold JSON too. */
+static bool starts_events(struct text line, struct text from_here)
+{
+    from_here.length = from_here.length < 1024 ? from_here.length : 1024;
+    return (text_starts(line, "{") && starts_json(from_here) &&
+            text_holds(from_here, "\"traceEvents\"")) ||
+           (text_starts(line, "[") && starts_json(from_here) && text_holds(from_here, "\"ph\""));
+}
+
 /* The kernel's comm column has room for 16 characters, and JSON can quote a whole ftrace on one
  * line, which would pass for a single event with a very long comm. */
 static bool is_event(struct text line)
@@ -90,7 +99,7 @@ static enum format detect_by_lines(struct text *rest)
         text_skip_spaces(&line);
         if (text_starts(line, FTRACE_HEADER) || is_event(line))
             return FORMAT_FTRACE_TEXT;
-        if (is_first ? starts_json(from_here) : text_starts(line, "{\"traceEvents\"")) {
+        if (is_first ? starts_json(from_here) : starts_events(line, from_here)) {
             *rest = from_here;
             return FORMAT_CHROME_JSON;
         }

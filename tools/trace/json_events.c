@@ -35,7 +35,8 @@ static int32_t id_of(struct json_events *events, struct text id)
 {
     uint64_t number = 0;
     struct text rest = id;
-    text_take_number(&rest, FIRST_ODD_ID - 1, &number);
+    if (text_take_number(&rest, FIRST_ODD_ID - 1, &number))
+        text_take(&rest, ".0");
     if (!rest.length)
         return (int32_t)number;
     uint32_t index = names_intern(&events->odd_ids, id);

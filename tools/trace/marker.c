@@ -37,6 +37,7 @@ static void read_clock_source(struct builder *builder, struct text fields)
 {
     struct timeline *timeline = &builder->store->timeline;
     struct text source = text_take_word(&fields);
+    builder->is_recording = true;
     builder->machine_has_no_clock = text_is(source, "none");
     if (text_is(source, "cycles"))
         timeline->clock_source = CLOCK_SOURCE_CYCLES;
@@ -44,6 +45,11 @@ static void read_clock_source(struct builder *builder, struct text fields)
         timeline->clock_source = CLOCK_SOURCE_SOFTWARE;
     if (text_take(&fields, " driver=") && !text_is(fields, "none"))
         timeline->clock_driver = builder_keep_name(builder, text_take_word(&fields));
+}
+
+bool builder_is_recording(const struct builder *builder)
+{
+    return builder->is_recording;
 }
 
 static void read_own_instant(struct builder *builder, int64_t time_ns, int32_t tid,

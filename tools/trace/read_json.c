@@ -33,6 +33,7 @@ struct json_reader {
     bool is_cut;
     bool advanced;
     const char *foreign;
+    uint64_t parsed_bytes;
 };
 
 static enum json_field field_named(struct text key)
@@ -174,10 +175,13 @@ static struct text parse(struct json_reader *reader, struct stream *stream, yajl
         if (yajl_parse(parser, (const unsigned char *)piece.start, piece.length) !=
             yajl_status_ok) {
             size_t used = yajl_get_bytes_consumed(parser);
-            stream_skip(stream, used && used <= piece.length ? used - 1 : 0);
+            used = used && used <= piece.length ? used - 1 : 0;
+            reader->parsed_bytes += used;
+            stream_skip(stream, used);
             return stream_peek(stream, 64);
         }
         stream_skip(stream, piece.length);
+        reader->parsed_bytes += piece.length;
         pending = reader->advanced ? 0 : pending + piece.length;
         if (pending > JSON_MAX_VALUE_BYTES)
             builder_fail(reader->events.builder,
@@ -195,6 +199,21 @@ static bool ends_well(const struct json_reader *reader, struct text rest)
     text_take(&rest, "]");
     text_skip_spaces(&rest);
     return reader->is_array && reader->depth == 1 && !rest.length;
+}
+
+static void report_syntax(const struct json_reader *reader, yajl_handle parser, bool has_events)
+{
+    unsigned char *error = yajl_get_error(parser, 0, NULL, 0);
+    const char *cause = error ? (const char *)error : "";
+    char message[200];
+    snprintf(message, sizeof message, "the JSON is damaged at byte %" PRIu64 " (%.*s)",
+             reader->parsed_bytes, (int)strcspn(cause, ".\n"), cause);
+    yajl_free_error(parser, error);
+    if (has_events)
+        builder_warn(reader->events.builder,
+                     "%s, and was read up to there; mend it, or record it again", message);
+    else
+        builder_fail(reader->events.builder, "%s; mend it, or record it again", message);
 }
 
 bool read_chrome_json(struct stream *stream, void *context)
@@ -215,21 +234,29 @@ bool read_chrome_json(struct stream *stream, void *context)
     struct json_reader reader = {stream->reading, {.builder = builder}, .field = NO_FIELD};
     yajl_handle parser = yajl_alloc(&callbacks, NULL, &reader);
     yajl_config(parser, yajl_dont_validate_strings, 1);
-    bool is_whole = ends_well(&reader, parse(&reader, stream, parser));
+    yajl_config(parser, yajl_allow_comments, 1);
+    struct text rest = parse(&reader, stream, parser);
+    bool is_whole = ends_well(&reader, rest);
+    bool is_damaged = !is_whole && rest.length;
+    reader.is_cut = !is_whole && !is_damaged;
     /* The kernel's text may be most of the file, so a cut string is closed for it to be read. The
      * letter finishes an escape. */
-    reader.is_cut = !is_whole && reader.depth == 1 && reader.section == SECTION_KERNEL_TEXT;
-    if (reader.is_cut && !builder_failed(builder) && !stream->unread.length)
+    if (reader.is_cut && reader.depth == 1 && reader.section == SECTION_KERNEL_TEXT &&
+        !builder_failed(builder))
         yajl_parse(parser, (const unsigned char *)"n\"", 2);
+    bool found = reader.events.count || reader.has_kernel || (reader.has_event_list && is_whole);
+    /* Other JSON is no error yet: the next file in a zip may be the trace. */
+    if (is_damaged &&
+        (found || reader.has_event_list || (reader.is_array && stream->reading->layers == 1)))
+        report_syntax(&reader, parser, found);
     yajl_free(parser);
     json_events_finish(&reader.events, reader.has_kernel);
 
-    if (!reader.events.count && !reader.has_kernel && !(reader.has_event_list && is_whole)) {
-        stream->reading->cut_short |= reader.has_event_list;
+    stream->reading->cut_short |= reader.is_cut && (found || reader.has_event_list);
+    if (!found) {
         reading_note_foreign(stream->reading, reader.foreign);
         return false;
     }
-    stream->reading->cut_short |= !is_whole;
     builder_format(builder, "Chrome JSON");
     if (reader.events.malformed)
         builder_warn(builder,

@@ -134,6 +134,7 @@ struct builder {
     int64_t last_slice_end_ns;
     struct progress *progress;
     bool machine_has_no_clock; /* the recorder looked, and found no way to measure it */
+    bool is_recording;
     bool lost_some;
     uint64_t lost_count;
     uint64_t broken_chains; /* switches that contradict the ones before them */
