@@ -219,7 +219,7 @@ TEST(a_frame_glob_that_misses_lists_the_likeliest)
                "no frame matches 'doframe'. Likeliest for --frame: 'Choreographer#doFrame");
 }
 
-TEST(frame_timeline_has_the_last_word)
+TEST_LOOP(frame_timeline_has_the_last_word, 2)
 {
     struct builder *builder = builder_new();
     for (int64_t i = 0; i < 3; i++) {
@@ -233,8 +233,10 @@ TEST(frame_timeline_has_the_last_word)
                   (struct timeline_frame){100LL * MS, 110LL * MS, 108LL * MS, 2, 100, 64, true});
     const struct timeline *timeline = builder_finish(builder, &(struct trace_error){0});
     struct reference reference = reference_make(NULL, &timeline, 1);
-    struct analysis analysis =
-        analyze(timeline, &reference, &(struct selection){0}, GROUP_BY_PROCESS);
+    struct analysis analysis = analyze(
+        timeline, &reference,
+        &(struct selection){.frame_globs = (const char *[]){"Chor*"}, .frame_glob_count = _i},
+        GROUP_BY_PROCESS);
     ck_assert_uint_eq(analysis.impact.frame_count, 3);
     ck_assert(!analysis.impact.frames[0].late);
     ck_assert_int_eq(analysis.impact.frames[1].lateness_ns, 2LL * MS);

@@ -64,7 +64,7 @@ struct analysis {
     struct impact impact;
     int64_t frame_ns;
     bool folds_phases;  /* tables leave out the small ones */
-    struct kind *kinds; /* the longest in total first, each followed by its phases */
+    struct kind *kinds; /* the longest in total first and waits last, each followed by its phases */
     size_t kind_count;
     struct carrier *carriers;
     size_t carrier_count;

@@ -11,34 +11,36 @@
 struct finding {
     struct analysis *analysis;
     const struct selection *selection;
-    struct id_map by_token;
+    struct id_map by_token; /* to FrameTimeline's entries */
+    uint32_t *added;        /* for each of those, its frame counted from 1 */
     struct id_map name_is_frame;
 };
 
-static uint64_t key_of(uint32_t process, int64_t token)
+static uint64_t key_of(int32_t pid, int64_t token)
 {
-    return (uint64_t)token * 0x9e3779b97f4a7c15 + process;
+    return (uint64_t)token * 0x9e3779b97f4a7c15 + (uint32_t)pid;
 }
 
-static void add_reported(struct finding *finding, const struct timeline_frame *reported)
+static struct frame *meet_reported(struct finding *finding, uint32_t index)
 {
     const struct timeline *timeline = finding->analysis->timeline;
+    const struct timeline_frame *reported = &timeline->frames[index];
     struct impact *impact = &finding->analysis->impact;
-    if (!selects_pid(finding->selection, reported->pid,
-                     timeline_process_name(timeline, reported->pid)))
-        return;
-    uint32_t process = impact_meet_process(impact, timeline, reported->pid);
-    int64_t deadline_ns = reported->deadline_ns ? reported->deadline_ns
-                                                : reported->start_ns + finding->analysis->frame_ns;
-    must_put(&finding->by_token, key_of(process, reported->token), (uint32_t)impact->frame_count);
-    APPEND(impact->frames, impact->frame_count) = (struct frame){
-        .start_ns = reported->start_ns,
-        .end_ns = reported->end_ns,
-        .process = process,
-        .thread = timeline_find_thread(timeline, reported->pid),
-        .late = reported->late,
-        .lateness_ns = reported->late ? MAX(0, reported->end_ns - deadline_ns) : 0,
-    };
+    if (!finding->added[index]) {
+        int64_t deadline_ns = reported->deadline_ns
+                                  ? reported->deadline_ns
+                                  : reported->start_ns + finding->analysis->frame_ns;
+        APPEND(impact->frames, impact->frame_count) = (struct frame){
+            .start_ns = reported->start_ns,
+            .end_ns = reported->end_ns,
+            .process = impact_meet_process(impact, timeline, reported->pid),
+            .thread = timeline_find_thread(timeline, reported->pid),
+            .late = reported->late,
+            .lateness_ns = reported->late ? MAX(0, reported->end_ns - deadline_ns) : 0,
+        };
+        finding->added[index] = (uint32_t)impact->frame_count;
+    }
+    return &impact->frames[finding->added[index] - 1];
 }
 
 static bool names_a_frame(struct finding *finding, const char *name)
@@ -58,13 +60,13 @@ static void add_span(struct finding *finding, const struct timeline_span *span)
 {
     const struct timeline *timeline = finding->analysis->timeline;
     struct impact *impact = &finding->analysis->impact;
-    uint32_t process = impact_meet_process(impact, timeline, pid_of(timeline, span->thread));
+    int32_t pid = pid_of(timeline, span->thread);
     uint32_t same = TIMELINE_NONE;
     if (strncmp(span->name, DO_FRAME, strlen(DO_FRAME)) == 0)
         same = id_map_get(&finding->by_token,
-                          key_of(process, strtoll(span->name + strlen(DO_FRAME), NULL, 10)));
+                          key_of(pid, strtoll(span->name + strlen(DO_FRAME), NULL, 10)));
     if (same != TIMELINE_NONE) {
-        struct frame *frame = &impact->frames[same];
+        struct frame *frame = meet_reported(finding, same);
         frame->thread = span->thread;
         frame->start_ns = MIN(frame->start_ns, span->start_ns);
         frame->end_ns = MAX(frame->end_ns, span->end_ns);
@@ -74,7 +76,7 @@ static void add_span(struct finding *finding, const struct timeline_span *span)
     APPEND(impact->frames, impact->frame_count) = (struct frame){
         .start_ns = span->start_ns,
         .end_ns = span->end_ns,
-        .process = process,
+        .process = impact_meet_process(impact, timeline, pid),
         .thread = span->thread,
         .late = lateness_ns > 0,
         .lateness_ns = MAX(0, lateness_ns),
@@ -108,10 +110,18 @@ static int by_process_and_start(const void *left, const void *right)
 void find_frames(struct analysis *analysis, const struct selection *selection)
 {
     struct impact *impact = &analysis->impact;
-    struct finding finding = {.analysis = analysis, .selection = selection};
-    for (uint32_t i = 0; i < analysis->timeline->frame_count && !selection->frame_glob_count; i++)
-        add_reported(&finding, &analysis->timeline->frames[i]);
+    const struct timeline *timeline = analysis->timeline;
+    struct finding finding = {analysis, selection,
+                              .added = new_array(timeline->frame_count, sizeof *finding.added)};
+    for (uint32_t i = 0; i < timeline->frame_count; i++) {
+        int32_t pid = timeline->frames[i].pid;
+        must_put(&finding.by_token, key_of(pid, timeline->frames[i].token), i);
+        if (!selection->frame_glob_count &&
+            selects_pid(selection, pid, timeline_process_name(timeline, pid)))
+            meet_reported(&finding, i);
+    }
     add_spans(&finding);
+    free(finding.added);
     id_map_clear(&finding.by_token);
     id_map_clear(&finding.name_is_frame);
 

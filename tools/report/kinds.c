@@ -193,6 +193,7 @@ const struct attribution *kind_own_samples(const struct kind *kind)
 }
 
 struct root {
+    bool is_wait; /* it only repeats time that another span explains */
     double total_ns;
     uint32_t kind;
 };
@@ -201,7 +202,8 @@ static int longest_first(const void *left, const void *right)
 {
     const struct root *a = left;
     const struct root *b = right;
-    int order = COMPARE(b->total_ns, a->total_ns);
+    int order = a->is_wait != b->is_wait ? COMPARE(a->is_wait, b->is_wait)
+                                         : COMPARE(b->total_ns, a->total_ns);
     return order ? order : COMPARE(a->kind, b->kind);
 }
 
@@ -215,7 +217,8 @@ static uint32_t *choose_rows(const struct kind *kinds, size_t count)
     size_t root_count = 0;
     for (uint32_t i = (uint32_t)count; i-- > 0;) {
         if (kinds[i].parent == TIMELINE_NONE)
-            roots[root_count++] = (struct root){kinds[i].total_ns, i};
+            roots[root_count++] =
+                (struct root){role_of_span(kinds[i].name).role == ROLE_WAIT, kinds[i].total_ns, i};
         else
             below[kinds[i].parent] += below[i] + 1;
     }

@@ -217,7 +217,10 @@ char *advise_on_kind(const struct analysis *analysis, const struct kind *kind)
     FILE *out = text_start(&clauses);
     enum part loss = largest_loss(&side.summary);
     if (loss == PART_UNKNOWN_STATE)
-        fputs("; record it with the scheduler's events to see why, as rampgc record does", out);
+        fputs(analysis->timeline->switch_count
+                  ? "; record it again with a buffer that loses nothing"
+                  : "; record it with the scheduler's events to see why, as rampgc record does",
+              out);
     else if (loss != PART_WORK)
         advise(out, loss, &side);
     if (may_be_on_small_core(&side.summary))
