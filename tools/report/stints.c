@@ -74,7 +74,7 @@ static void doubt_unclosed(struct walk *walk, const struct timeline_span *span)
     if (span->depth || span->on_child_track)
         return;
     uint32_t *last = &walk->unclosed[span->thread];
-    for (uint32_t i = *last - 1; i != TIMELINE_NONE; i = walk->found.items[i].outer)
+    for (uint32_t i = *last - 1; i < walk->found.count; i = walk->found.items[i].outer)
         walk->found.items[i].stint.end_ns = walk->found.items[i].stint.start_ns;
     *last = 0;
 }
