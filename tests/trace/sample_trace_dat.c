@@ -1,10 +1,12 @@
-/* Version 6 of trace-cmd's file, for a little-endian machine of 64 bits. */
+/* Version 6 of trace-cmd's file, for a little-endian machine of 64 bits with this one's pages. */
 #include "tests/trace/sample.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#define PAGE_BYTES 4096
+#define PAGE_BYTES ((size_t)getpagesize())
+#define MAX_PAGE_BYTES 65536
 #define PAGE_HEADER_BYTES 16
 #define MISSED_EVENTS (UINT64_C(1) << 31)
 #define OPTION_HAS_CLOCK 4
@@ -57,7 +59,7 @@ struct cpu_pages {
     struct {
         uint64_t time_ns;
         uint64_t used;
-        char data[PAGE_BYTES - PAGE_HEADER_BYTES];
+        char data[MAX_PAGE_BYTES - PAGE_HEADER_BYTES];
     } page;
 };
 
@@ -66,7 +68,7 @@ static void flush_page(struct cpu_pages *cpu, bool after_loss)
     if (!cpu->page.used)
         return;
     cpu->page.used |= after_loss ? MISSED_EVENTS : 0;
-    fwrite(&cpu->page, sizeof cpu->page, 1, cpu->out);
+    fwrite(&cpu->page, PAGE_BYTES, 1, cpu->out);
     memset(&cpu->page, 0, sizeof cpu->page);
 }
 
@@ -108,7 +110,7 @@ static size_t add_record(struct cpu_pages *cpu, const struct machine *machine,
 {
     struct record record;
     size_t size = fill_record(&record, machine, event);
-    if (cpu->page.used + 4 + size > sizeof cpu->page.data ||
+    if (cpu->page.used + 4 + size > PAGE_BYTES - PAGE_HEADER_BYTES ||
         event->time_ns - cpu->last_ns >= MAX_DELTA_NS)
         flush_page(cpu, after_loss);
     if (!cpu->page.used)
@@ -186,7 +188,7 @@ void sample_write_trace_dat(FILE *out, struct machine *machine, size_t bytes, in
         offset += cpus[i].size;
     }
     put_sized(out, "[mono_raw]\n");
-    while (ftell(out) < PAGE_BYTES)
+    while ((size_t)ftell(out) < PAGE_BYTES)
         fputc(0, out);
     for (int i = 0; i < MACHINE_CPUS; i++) {
         fwrite(cpus[i].bytes, 1, cpus[i].size, out);

@@ -72,6 +72,11 @@ static void explain(struct reading *reading, enum trace_dat_status status, bool 
     else if (status == TRACE_DAT_TICKS)
         builder_fail(reading->builder, "its trace clock counts ticks, not time; record with "
                                        "`trace-cmd record -C boot`");
+    else if (status == TRACE_DAT_SMALL_PAGES)
+        builder_fail(
+            reading->builder,
+            "its pages are smaller than this machine's, which libtracecmd misreads without "
+            "seccomp; run `trace-cmd report -t > trace.txt` where it was recorded");
     else if (!found)
         builder_fail(reading->builder,
                      "it is a trace.dat that libtracecmd cannot read: cut short, damaged, or of a "

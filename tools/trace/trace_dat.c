@@ -3,11 +3,20 @@
 
 #include "tools/trace/text.h"
 
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <trace-cmd.h>
+#include <unistd.h>
 
 #define NS_PER_SECOND 1000000000
 #define COMM_BYTES 16
 #define MAX_FIELDS 5
+#define PAGE_SIZE_OFFSET 14
 
 /* Debian's build exports it, though the header leaves it out. */
 const char *tracecmd_get_trace_clock(struct tracecmd_input *handle) __attribute__((weak));
@@ -138,14 +147,42 @@ static bool counts_ticks(struct tracecmd_input *file)
                      strcmp(clock, "uptime") == 0 || strcmp(clock, "ppc-tb") == 0);
 }
 
+/* Where this machine's pages are larger than the trace's, the library maps the wrong parts of the
+ * file and says nothing. If it can map no file at all, it reads instead. */
+static bool forbid_mapping_files(void)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mmap, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[3])),
+        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, MAP_ANONYMOUS, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENODEV),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
+}
+
+/* The library has no public call for it. */
+static unsigned long long page_size_of(int descriptor, struct tep_handle *tep)
+{
+    uint32_t size = 0;
+    ssize_t count = pread(descriptor, &size, sizeof size, PAGE_SIZE_OFFSET);
+    return count == sizeof size ? tep_read_number(tep, &size, sizeof size) : 0;
+}
+
 enum trace_dat_status trace_dat_print(int descriptor, FILE *out)
 {
+    bool may_map = !forbid_mapping_files();
     struct tracecmd_input *file = tracecmd_open_fd(descriptor, TRACECMD_FL_LOAD_NO_PLUGINS);
     if (!file)
         return TRACE_DAT_UNREADABLE;
     if (counts_ticks(file))
         return TRACE_DAT_TICKS;
     struct printer printer = {.out = out, .tep = tracecmd_get_tep(file)};
+    if (may_map && page_size_of(descriptor, printer.tep) < (unsigned)getpagesize())
+        return TRACE_DAT_SMALL_PAGES;
     for (size_t i = 0; i < LAYOUTS; i++)
         printer.kinds[i] = find_kind(printer.tep, &layouts[i]);
 
