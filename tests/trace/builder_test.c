@@ -359,3 +359,18 @@ TEST(notes_reach_the_deepest_span_even_if_they_come_after_it)
         ck_assert(span.cycle == 2 && span.effective_clamp == (i < 500 ? -1 : 9));
     }
 }
+
+TEST_LOOP(a_busy_cpu_that_falls_silent_has_filled_its_buffer, 2)
+{
+    struct builder *b = builder_new();
+    for (int i = 0; i < 1001; i++)
+        builder_switch(b, US(i), 1, i % 2 ? 8 : 0, SLEEPS, i % 2 ? 0 : 8);
+    builder_switch(b, US(990), 0, 7, SLEEPS, 0);
+    builder_switch(b, US(1010), 0, 0, PREEMPTED, 8);
+    builder_wakeup(b, US(1020), 7);
+    builder_switch(b, US(1090), 0, 8, SLEEPS, 7);
+    if (_i)
+        builder_switch(b, US(1100), 1, 0, SLEEPS, 9);
+    ck_assert_str_eq(states_of(finish(b), 7, 990, 1090),
+                     _i ? "sleeping 30, runnable 70" : "sleeping 10, unknown 20, unknown 70");
+}

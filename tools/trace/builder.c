@@ -192,8 +192,10 @@ void builder_switch(struct builder *builder, int64_t time_ns, uint32_t cpu, int3
     uint32_t prev = prev_tid == BUILDER_LAST_TID ? ACTOR_UNSTATED : actor_of(builder, prev_tid);
     uint32_t next = actor_of(builder, next_tid);
     builder->store->timeline.switch_count++;
-    if (have_cpu(builder, cpu))
-        add_event(builder, (struct event){time_ns, kind, {cpu, prev, next}});
+    if (!have_cpu(builder, cpu))
+        return;
+    builder->store->stored_cpus.items[cpu].switch_count++;
+    add_event(builder, (struct event){time_ns, kind, {cpu, prev, next}});
 }
 
 static void add_thread_event(struct builder *builder, int64_t time_ns, enum event_kind kind,

@@ -30,6 +30,16 @@ void merge_holes(struct builder *builder)
     builder->holes.count = last + 1;
 }
 
+void add_last_hole(struct builder *builder, int64_t from_ns)
+{
+    while (builder->holes.count &&
+           builder->holes.items[builder->holes.count - 1].to_ns >= from_ns) {
+        struct hole last = builder->holes.items[--builder->holes.count];
+        from_ns = last.from_ns < from_ns ? last.from_ns : from_ns;
+    }
+    builder_unseen(builder, from_ns, INT64_MAX);
+}
+
 static size_t count_begun_before(const struct builder *builder, int64_t time_ns)
 {
     size_t begun = 0;

@@ -4,6 +4,8 @@
 #include "tools/trace/store.h"
 
 #define MOMENT_EVENTS 64
+/* Fewer could not have filled a buffer. */
+#define FULL_BUFFER_SWITCHES 1000
 #define EVENTS_PER_PROGRESS (1 << 18)
 
 /* Events of one time. A thread can leave one CPU and arrive on another within it, and a trace that
@@ -56,6 +58,16 @@ static void lose_track(struct builder *builder, struct stored_cpu *cpu)
     cpu->actor = ACTOR_UNSTATED;
 }
 
+/* The CPU's thread has turned up on another. If the CPU never switches again, its buffer filled and
+ * stopped, which no tracer marks. */
+static void lose_to_other_cpu(struct builder *builder, struct stored_cpu *cpu)
+{
+    lose_track(builder, cpu);
+    if (cpu->switches_replayed == cpu->switch_count && cpu->switch_count >= FULL_BUFFER_SWITCHES &&
+        !builder->is_recording)
+        add_last_hole(builder, cpu->switched_ns);
+}
+
 static void end_cpu(struct builder *builder, const struct event *event)
 {
     struct stored_cpu *cpu = &builder->store->stored_cpus.items[event->operand[0]];
@@ -76,7 +88,7 @@ static void leave_cpu(struct builder *builder, const struct event *event)
         builder->broken_chains += cpu->actor != ACTOR_UNSTATED;
         lose_track(builder, cpu);
         if (thread && thread->state == THREAD_RUNNING) {
-            lose_track(builder, &cpus[thread->cpu]);
+            lose_to_other_cpu(builder, &cpus[thread->cpu]);
         } else if (thread && thread->state != THREAD_UNKNOWN) {
             doubt_wait(builder, thread, cpu->switched_ns, THREAD_UNKNOWN);
             set_state(builder, thread, cpu->switched_ns, THREAD_UNKNOWN);
@@ -106,7 +118,7 @@ static void leave_other_cpu(struct builder *builder, struct moment *moment, size
         }
     }
     builder->broken_chains++;
-    lose_track(builder, &builder->store->stored_cpus.items[cpu]);
+    lose_to_other_cpu(builder, &builder->store->stored_cpus.items[cpu]);
 }
 
 static void switch_cpu(struct builder *builder, struct moment *moment, size_t index)
@@ -128,6 +140,7 @@ static void switch_cpu(struct builder *builder, struct moment *moment, size_t in
     struct stored_cpu *cpu = &builder->store->stored_cpus.items[event->operand[0]];
     cpu->actor = event->operand[2];
     cpu->switched_ns = event->time_ns;
+    cpu->switches_replayed++;
 }
 
 static void wake(struct builder *builder, const struct event *event)

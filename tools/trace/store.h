@@ -54,6 +54,8 @@ struct stored_cpu {
     step_list steps;
     step_list limits;
     bool has_frequency_events;
+    uint64_t switch_count;
+    uint64_t switches_replayed;
     /* Where the replay stands: the last switch, and the actor that it brought in. */
     int64_t switched_ns;
     uint32_t actor;
@@ -170,6 +172,9 @@ const char *builder_keep_name(struct builder *builder, struct text name);
 
 /* Sorts the holes, and joins those that touch. */
 void merge_holes(struct builder *builder);
+
+/* Adds a hole that has no end to those that are merged. */
+void add_last_hole(struct builder *builder, int64_t from_ns);
 
 /* Whether merged holes touch a stretch. `hull` is its part from the first of them to the last. */
 bool find_holes(const struct builder *builder, int64_t from_ns, int64_t to_ns, struct hole *hull);
