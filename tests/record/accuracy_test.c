@@ -197,3 +197,15 @@ TEST(every_thread_that_exits_is_seen_to_leave_its_cpu)
         }
     }
 }
+
+TEST(a_command_that_never_sleeps_is_one_whole_burst)
+{
+    NEED_BPF();
+    for (int run = 0; run < 10; run++) {
+        struct command_result result =
+            run_command("rampgc record -o trace --thread true -- true && rampgc report trace 2>&1");
+        ck_assert_int_eq(result.status, 0);
+        ASSERT_HAS(result.out, "true");
+        ck_assert_msg(!strstr(result.out, "unclosed"), "%s", result.out);
+    }
+}

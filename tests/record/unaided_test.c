@@ -141,6 +141,7 @@ TEST_LOOP(go_has_two_stops_in_each_collection, COUNT_OF(go_links))
         run_command(GO_BUILD "%s '" PROGRAMS "/churn.go' && " RECORD "./churn 5", go_links[_i]));
     ck_assert_uint_eq(count_spans(timeline, "gc.go"), 2 * count_collections(timeline, "go"));
     ck_assert_uint_gt(count_spans(timeline, "gc.go.worker"), 0);
+    ck_assert_uint_gt(count_spans(timeline, "gc.go.assist"), 0);
 }
 
 TEST_LOOP(a_go_function_has_a_span_for_each_call_though_its_stack_moves, COUNT_OF(go_links))
@@ -231,4 +232,19 @@ TEST(an_exception_passes_through_a_probed_collector_and_gets_no_length)
         "g++ -O2 -x c++ -o throws - && " RECORD "./throws"));
     ck_assert_uint_eq(count_spans(timeline, "gc.cpython"), 5);
     ck_assert_uint_eq(timeline->span_count, 5);
+    ck_assert(has_warning(timeline, "exception or a longjmp: 4"));
+}
+
+static const char *const tail_calls[] = {"getpid()", "hook()"};
+
+TEST_LOOP(a_collector_that_ends_in_a_tail_call_has_its_spans, 2 * COUNT_OF(tail_calls))
+{
+    NEED("cc --version", "C compiler");
+    const struct timeline *timeline = recorded(
+        run_command("echo '#include <unistd.h>\nint PyGC_Collect; int (*hook)(void) = getpid; "
+                    "__attribute__((noipa)) int gc_collect_main(void) { getppid(); return %s; }\n"
+                    "int main(void) { for (int i = 0; i < 9; i++) gc_collect_main(); }' | "
+                    "cc -O2 %s -x c -o tail - && " RECORD "./tail",
+                    tail_calls[_i / 2], _i % 2 ? "-fno-plt" : ""));
+    ck_assert_uint_eq(count_spans(timeline, "gc.cpython"), 9);
 }

@@ -161,14 +161,16 @@ static void note_progress(struct writer *writer, struct process *process, const 
     enum sign sign = rule_of(point)->sign;
     struct series *series = series_of(process, point);
     struct span *pause = open_span_like(process, point, DOES_PAUSE);
-    if (!pause)
+    /* Marking outside a pause is no collection's: Ruby does it to list its roots. */
+    if (!pause && sign & SIGN_STARTS)
         return;
     if (sign & SIGN_STARTS && !series->is_unfinished)
         series->latest++;
     series->is_unfinished = !(sign & SIGN_FINISHES);
     if (!series->is_unfinished && runtimes[point->tag.group].counts_at_end)
         write_held(writer, process);
-    assign(writer, process, pause, point, series->latest);
+    if (pause)
+        assign(writer, process, pause, point, series->latest);
 }
 
 static void note_id(struct writer *writer, struct process *process, struct thread *thread,
@@ -197,22 +199,25 @@ static void forget(struct process *process, size_t index)
 
 /* Whatever this shows to be over has ended unseen. Go also enters a function a second time, after
  * making room on the stack. */
-static void forget_unwound(struct process *process, const struct span *point)
+static void forget_unwound(struct writer *writer, struct process *process, const struct span *point)
 {
     for (size_t i = process->open.count; i-- > 0;) {
         const struct span *span = &process->open.items[i];
         if (span->owner != point->owner)
             continue;
-        if (is_one_frame(span) ? span->depth >= point->depth : is_same_rule(span, point))
+        if (is_one_frame(span) ? span->depth >= point->depth : is_same_rule(span, point)) {
+            writer->counts.unwound_spans += !is_call(span) && is_one_frame(span);
             forget(process, i);
-        else if (is_call(span))
+        } else if (is_call(span)) {
             return;
+        }
     }
 }
 
-static void enter(struct process *process, const struct thread *thread, struct span span)
+static void enter(struct writer *writer, struct process *process, const struct thread *thread,
+                  struct span span)
 {
-    forget_unwound(process, &span);
+    forget_unwound(writer, process, &span);
     if (!is_call(&span)) {
         const struct rule *rule = rule_of(&span);
         struct series *series = series_of(process, &span);
@@ -336,7 +341,7 @@ void collections_point(struct writer *writer, struct thread *thread,
         return;
     }
     if (point.tag.edge == PROBE_ENTERS)
-        enter(process, thread, point);
+        enter(writer, process, thread, point);
     enum sign sign = is_call(&point) ? SIGN_NONE : rule_of(&point)->sign;
     if (sign & SIGN_WHOLE)
         note_progress(writer, process, &point);

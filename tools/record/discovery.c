@@ -53,7 +53,6 @@ struct scan {
     enum lateness lateness;
     unsigned found;
     runtime_set runtimes;
-    bool has_new_files;
     bool is_rampgc; /* which has the probes, but as `rampgc run` is about to become the program */
 };
 
@@ -235,29 +234,6 @@ static void attach(struct scan *scan, struct file *file, const struct code_file 
     free(attachment);
 }
 
-static void scan_for_sources(const struct code_file *code, void *context)
-{
-    struct scan *scan = context;
-    struct file *file = meet_file(scan->discovery, code);
-    if (!file)
-        return;
-    int descriptor = -1;
-    for (unsigned source = 0; source <= scan->discovery->config.source_count; source++) {
-        if (!needs_attaching(scan, file, source))
-            continue;
-        if (descriptor < 0)
-            descriptor = procfs_open_code(code);
-        if (descriptor >= 0)
-            attach(scan, file, code, descriptor, source);
-    }
-    if (descriptor >= 0)
-        close(descriptor);
-    scan->found |= file->found;
-    scan->runtimes |= file->runtimes;
-    scan->is_rampgc |= file->found && procfs_is_own_program(code);
-    scan->has_new_files |= !file->is_searched_for_runtimes;
-}
-
 /* Runtimes */
 
 static void attach_runtime(struct scan *scan, const struct code_file *code, int descriptor,
@@ -284,46 +260,68 @@ static void attach_runtime(struct scan *scan, const struct code_file *code, int 
              code->name, runtime->name);
 }
 
-/* Returns whether the file is that runtime. */
-static bool try_runtime(struct scan *scan, const struct code_file *code, int descriptor,
-                        const struct places *places, const struct runtime *runtime)
+static void try_runtime(struct scan *scan, struct file *file, const struct code_file *code,
+                        int descriptor, const struct places *places, const struct runtime *runtime)
 {
     const struct discovery_config *config = &scan->discovery->config;
-    bool is_wanted = config->recognises || config->presets & runtime_bit(runtime);
-    if (!is_wanted || (runtime->is_replaceable && scan->found & BIT(PROBE_OWN_SOURCE)))
-        return false;
+    if (!config->recognises && !(config->presets & runtime_bit(runtime)))
+        return;
     bool is_named = places_name_runtime(places, runtime);
     if (!is_named &&
         !(runtime->text && procfs_is_program(code) && places_quote_runtime(places, runtime)))
-        return false;
+        return;
+    bool may_be_ours = runtime->is_replaceable && file->found & BIT(PROBE_OWN_SOURCE);
     point_list points = {0};
     bool is_placed = places_of_runtime(places, runtime, &points);
-    if (is_named || is_placed)
+    if (is_placed || (is_named && !may_be_ours)) {
+        file->runtimes |= runtime_bit(runtime);
         config->on_runtime(runtime, code->name, is_placed, config->context);
+    }
     if (is_placed)
         attach_runtime(scan, code, descriptor, runtime, &points);
     free(points.items);
-    return is_named || is_placed;
 }
 
-static void scan_for_runtimes(const struct code_file *code, void *context)
+static void search_for_runtimes(struct scan *scan, struct file *file, const struct code_file *code)
 {
-    struct scan *scan = context;
-    struct file *file = meet_file(scan->discovery, code);
-    int descriptor = file && !file->is_searched_for_runtimes ? procfs_open_code(code) : -1;
+    int descriptor = procfs_open_code(code);
     if (descriptor < 0)
         return;
     file->is_searched_for_runtimes = true;
     struct places places;
     if (places_open(&places, descriptor)) {
-        for (const struct runtime *runtime = runtimes; runtime < runtimes + RUNTIME_COUNT;
-             runtime++)
-            if (try_runtime(scan, code, descriptor, &places, runtime))
-                file->runtimes |= runtime_bit(runtime);
+        for (size_t i = 0; i < RUNTIME_COUNT; i++)
+            try_runtime(scan, file, code, descriptor, &places, &runtimes[i]);
         places_close(&places);
     }
     close(descriptor);
+}
+
+/* Scanning */
+
+static void scan_file(const struct code_file *code, void *context)
+{
+    struct scan *scan = context;
+    const struct discovery_config *config = &scan->discovery->config;
+    struct file *file = meet_file(scan->discovery, code);
+    if (!file)
+        return;
+    int descriptor = -1;
+    for (unsigned source = 0; source <= config->source_count; source++) {
+        if (!needs_attaching(scan, file, source))
+            continue;
+        if (descriptor < 0)
+            descriptor = procfs_open_code(code);
+        if (descriptor >= 0)
+            attach(scan, file, code, descriptor, source);
+    }
+    if (descriptor >= 0)
+        close(descriptor);
+    if (!file->is_searched_for_runtimes && (config->recognises || config->presets))
+        search_for_runtimes(scan, file, code);
+    scan->found |= file->found;
     scan->runtimes |= file->runtimes;
+    scan->is_rampgc |= file->found && procfs_is_own_program(code);
 }
 
 static enum finding finding_of(const struct scan *scan)
@@ -342,10 +340,7 @@ static enum finding finding_of(const struct scan *scan)
 enum finding discovery_scan(struct discovery *discovery, int pid, enum lateness lateness)
 {
     struct scan scan = {.discovery = discovery, .pid = pid, .lateness = lateness};
-    procfs_visit_code(pid, scan_for_sources, &scan);
-    /* Second, since rampgc's own probes in any file say that it stands in for libgc. */
-    if (scan.has_new_files && (discovery->config.recognises || discovery->config.presets))
-        procfs_visit_code(pid, scan_for_runtimes, &scan);
+    procfs_visit_code(pid, scan_file, &scan);
     discovery->found |= scan.found;
     discovery->runtimes |= scan.runtimes;
     return finding_of(&scan);

@@ -149,7 +149,7 @@ static void add_exits(struct search *search, struct extent function)
     free(all.items);
 }
 
-static void add_first_call(struct search *search, struct extent function, const char *callee)
+static void add_calls(struct search *search, struct extent function, const char *callee)
 {
     symbol_list callees = {0};
     find_by_name(search->places, callee, &callees);
@@ -157,7 +157,8 @@ static void add_first_call(struct search *search, struct extent function, const 
     for (size_t i = 0; i < all.count; i++)
         if (all.items[i].kind == INSTRUCTION_CALL && lists(&callees, all.items[i].target)) {
             add_point(search, all.items[i].address);
-            break;
+            if (search->tag.edge != PROBE_LEAVES)
+                break;
         }
     free(all.items);
     free(callees.items);
@@ -193,7 +194,7 @@ static void add_in_functions(struct search *search, const struct place *place, b
         if (place->returns)
             add_exits(search, function);
         else if (place->callee)
-            add_first_call(search, function, place->callee);
+            add_calls(search, function, place->callee);
         else if (place->at_callers)
             add_callers(search, function);
         else

@@ -49,6 +49,13 @@ static int listed_pid(int pid)
 
 /* Processes */
 
+bool procfs_is_running(int pid)
+{
+    char status[STATUS_SIZE];
+    sysfile_text(status, sizeof status, "", "/proc/%d/status", listed_pid(pid));
+    return strstr(status, "\nState:\tR") != NULL;
+}
+
 struct process {
     int listed_pid;
     int listed_parent;

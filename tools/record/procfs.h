@@ -9,6 +9,9 @@
 /* pidfd_open: a descriptor that is ready once the process has ended, or a negative errno. */
 int procfs_open_process(int pid);
 
+/* False also for a process that is gone. */
+bool procfs_is_running(int pid);
+
 typedef void procfs_process_visitor(int pid, int parent, const char *name, void *context);
 
 /* Visits a process and its descendants, parents first, but not the caller. */

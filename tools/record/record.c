@@ -12,7 +12,9 @@
 #include "tools/record/recording.h"
 
 enum {
-    DEFAULT_BUFFER_BYTES = 16 << 20
+    DEFAULT_BUFFER_BYTES = 16 << 20,
+    SETTLE_TRIES = 200,
+    SETTLE_US = 500,
 };
 
 static bool fail_to(struct recording *recording, const char *action, int error)
@@ -144,6 +146,11 @@ static bool fork_command(struct recording *recording)
     };
     int error = launch_fork(&recording->launch, &config);
     recording->pid = recording->launch.pid;
+    /* Once it sleeps, waiting for its exec, the trace will show the wake that starts its first
+     * burst. */
+    for (int tries = 0; !error && tries < SETTLE_TRIES && procfs_is_running(recording->pid);
+         tries++)
+        usleep(SETTLE_US);
     return !error || fail_to(recording, "start a process", -error);
 }
 

@@ -168,22 +168,26 @@ void recording_follow(struct recording *recording)
 
 /* Finishing */
 
-static void warn_of_goroutines(struct recording *recording)
+static void warn_if_any(struct recording *recording, uint64_t count, const char *what)
+{
+    char text[WARNING_SIZE];
+    snprintf(text, sizeof text, "%s: %" PRIu64, what, count);
+    if (count)
+        recording_warn(text, recording);
+}
+
+static void warn_of_odd_spans(struct recording *recording)
 {
     struct writer_counts counts = writer_counts(recording->writer);
-    char text[WARNING_SIZE];
-    snprintf(text, sizeof text,
-             "%" PRIu64 " calls of Go functions returned on another thread: their lengths are "
-             "right, but their states are those of the thread on which they began",
-             counts.moved_calls);
-    if (counts.moved_calls)
-        recording_warn(text, recording);
-    snprintf(text, sizeof text,
-             "%" PRIu64 " calls of Go functions are left out: each ended during a call that "
-             "another goroutine had since begun on its thread",
-             counts.crossed_calls);
-    if (counts.crossed_calls)
-        recording_warn(text, recording);
+    warn_if_any(recording, counts.unwound_spans,
+                "spans left out because the collector's function did not return, as after an "
+                "exception or a longjmp");
+    warn_if_any(recording, counts.moved_calls,
+                "Go calls that returned on another thread, whose lengths are right but whose "
+                "states are those of the thread on which they began");
+    warn_if_any(recording, counts.crossed_calls,
+                "Go calls left out because they ended during a call that another goroutine had "
+                "since begun on their thread");
 }
 
 static void warn_of_gaps(struct recording *recording)
@@ -192,7 +196,7 @@ static void warn_of_gaps(struct recording *recording)
     char text[WARNING_SIZE];
     if (recording->discovery)
         discovery_warn_of_missing(recording->discovery);
-    warn_of_goroutines(recording);
+    warn_of_odd_spans(recording);
     if (options->thread_glob && writer_counts(recording->writer).matching_threads == 0) {
         snprintf(text, sizeof text,
                  "no thread named %.200s ran; the kernel keeps 15 bytes of a thread's name",

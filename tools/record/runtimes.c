@@ -77,6 +77,8 @@ static const struct rule ruby[] = {
     {PLANS(1, 2), AT(.symbol = "gc_sweep_step"), .sign = SIGN_FINISHES},
     {PLAN(2), DURING(.symbol = "gc_start"), RUBY_STEP},
     {PLAN(2), OPTIONAL, DURING(.symbol = "gc_continue"), RUBY_STEP},
+    {PLAN(2), OPTIONAL, DURING(.symbol = "gc_marks_continue"), RUBY_STEP},
+    {PLAN(2), OPTIONAL, DURING(.symbol = "gc_sweep_continue"), RUBY_STEP},
     {PLAN(2), OPTIONAL, DURING(.symbol = "gc_rest"), RUBY_STEP},
     {PLAN(3), BETWEEN_USDT("gc__mark__begin", "gc__mark__end"), RUBY_STEP, .sign = SIGN_STARTS},
     {PLAN(3), BETWEEN_USDT("gc__sweep__begin", "gc__sweep__end"), RUBY_STEP, .sign = SIGN_FINISHES},
@@ -112,7 +114,8 @@ static const struct rule mono[] = {
 };
 
 /* The world also stops for other reasons. A pause's edges are the calls that follow the runtime's
- * own readings of the clock. All of these run where a goroutine can't change threads. */
+ * own readings of the clock. All of these run where a goroutine can't change threads. Assists are
+ * frequent, and a probe on a call costs less than one on a return. */
 static const struct rule go[] = {
     {PLAN(0), AT(.symbol = "runtime.stopTheWorldWithSema", .callee = "runtime.preemptall"),
      .ends = {{.symbol = "runtime.startTheWorldWithSema", .callee = "runtime.wakep"},
@@ -122,8 +125,9 @@ static const struct rule go[] = {
     {PLAN(0), AT(.symbol = "runtime.gcSweep"), .sign = SIGN_WHOLE},
     {PLAN(0), OPTIONAL, DURING(.symbol = "runtime.gcDrain"), .activity = DOES_WORK,
      .otherwise = IS_OF_UNFINISHED},
-    {PLAN(0), OPTIONAL, DURING(.symbol = "runtime.gcAssistAlloc1"), .activity = DOES_ASSIST,
-     .otherwise = IS_OF_UNFINISHED},
+    {PLAN(0), OPTIONAL, AT(.symbol = "runtime.gcAssistAlloc1", .callee = "runtime.gcDrainN"),
+     .ends = {{.symbol = "runtime.gcAssistAlloc1", .callee = "runtime.casgstatus"}},
+     .activity = DOES_ASSIST, .otherwise = IS_OF_UNFINISHED},
 };
 
 /* An incremental collection calls the first two directly, and may give marking up and try again. */

@@ -21,7 +21,7 @@ struct place {
     const char *usdt;
     const char *symbol; /* with a final '*', any that begins so */
     const char *text;   /* without the symbol: part of a message that only this function has */
-    const char *callee; /* not the entry, but its first call of this */
+    const char *callee; /* not the entry, but its calls of this; for a begin, the first */
     bool at_callers;    /* a leaf, where a probe is dearer than at the calls of it */
     bool returns;       /* not the entry, but each way out */
 };

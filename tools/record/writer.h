@@ -29,6 +29,7 @@ struct writer_counts {
     uint64_t events;
     uint64_t spans;
     uint64_t matching_threads;
+    uint64_t unwound_spans; /* of a runtime, left out: the function was never seen to return */
     uint64_t moved_calls;   /* of Go functions, that returned on another thread */
     uint64_t crossed_calls; /* left out: they overlap another on their thread, and neither nests */
 };

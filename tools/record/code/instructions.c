@@ -13,6 +13,7 @@ enum {
 struct decoder {
     csh capstone;
     cs_insn *decoded;
+    bool is_in_epilogue;              /* the frame has been popped since the last jump or call */
     uint64_t pages[ARM64_REG_ENDING]; /* what ADRP last put in each register */
 };
 
@@ -73,6 +74,26 @@ static bool classify_arm64(struct decoder *decoder, struct instruction *instruct
     }
 }
 
+/* Any other jump through a pointer is a switch's. */
+static bool is_indirect_tail_call(struct decoder *decoder, bool is_arm64)
+{
+    const cs_insn *decoded = decoder->decoded;
+    const cs_x86_op *operand = &decoded->detail->x86.operands[0];
+    bool pops, jumps, is_through_got = false;
+    if (is_arm64) {
+        pops =
+            decoded->id == ARM64_INS_LDP && decoded->detail->arm64.operands[1].reg == ARM64_REG_X30;
+        jumps = decoded->id == ARM64_INS_BR;
+    } else {
+        pops = decoded->id == X86_INS_POP || decoded->id == X86_INS_LEAVE;
+        jumps = decoded->id == X86_INS_JMP && operand->type != X86_OP_IMM;
+        is_through_got = jumps && operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP;
+    }
+    bool is_tail_call = jumps && (decoder->is_in_epilogue || is_through_got);
+    decoder->is_in_epilogue = pops || (decoder->is_in_epilogue && !jumps);
+    return is_tail_call;
+}
+
 static bool decode(struct decoder *decoder, const struct binary *binary, struct extent function,
                    instruction_list *found)
 {
@@ -84,6 +105,12 @@ static bool decode(struct decoder *decoder, const struct binary *binary, struct 
         if (cs_disasm_iter(decoder->capstone, &bytes, &left, &address, decoder->decoded)) {
             bool is_listed = binary->is_arm64 ? classify_arm64(decoder, &instruction)
                                               : classify_x86(decoder, &instruction);
+            if (is_indirect_tail_call(decoder, binary->is_arm64)) {
+                instruction = (struct instruction){INSTRUCTION_JUMP, instruction.address, 0};
+                is_listed = true;
+            }
+            if (is_listed && instruction.kind != INSTRUCTION_ADDRESS)
+                decoder->is_in_epilogue = false;
             if (is_listed && !ARRAY_PUSH(*found, instruction))
                 return false;
         } else if (binary->is_arm64 && left >= ARM64_WIDTH) {

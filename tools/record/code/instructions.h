@@ -20,7 +20,8 @@ struct instruction {
 
 typedef ARRAY_OF(struct instruction) instruction_list;
 
-/* Adds those of the kinds above, less calls and jumps through a pointer. Returns false, and adds
+/* Adds those of the kinds above, less those through a pointer; but a tail call through one is a
+ * jump to address 0. Returns false, and adds
  * none, if the function can't all be decoded: a probe inside an instruction would corrupt it. */
 bool instructions_of(const struct binary *binary, struct extent function, instruction_list *found);
 
