@@ -6,7 +6,7 @@
 #define RULES(list) .rules = (list), .rule_count = sizeof(list) / sizeof *(list)
 
 #define PLAN(number) .plans = 1u << (number)
-#define PLANS(first, second) .plans = 1u << (first) | 1u << (second)
+#define PLANS(first, second) .plans = (1u << (first) | 1u << (second))
 #define OPTIONAL .is_optional = true
 
 #define AT(...) .begin = {__VA_ARGS__}
