@@ -17,9 +17,6 @@ struct series {
 /* A stacked bar for each series: its mean wall time, part by part. */
 void chart_attribution(FILE *out, const struct series *series, size_t count);
 
-/* The same with every bar at full width, for series of very different lengths. */
-void chart_shares(FILE *out, const struct series *series, size_t count);
-
 /* A row for each series: its wall times as dots, over their quartiles and median. */
 void chart_distributions(FILE *out, const struct series *series, size_t count);
 

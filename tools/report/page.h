@@ -20,8 +20,12 @@ void page_tiles(FILE *out, const struct tile *tiles, size_t count);
 void page_warnings(FILE *out, const struct notes *warnings);
 /* Starts a section, which lasts until the next. `caption` may be NULL. */
 void page_section(FILE *out, const char *heading, const char *caption);
+void page_numbered_section(FILE *out, size_t number, const char *heading, const char *caption);
+/* A column of dashes is left out. Where the rest would not fit, each row becomes a block. */
 void page_table(FILE *out, const struct table *table);
 void page_paragraphs(FILE *out, const struct notes *paragraphs);
+/* Only `text` is escaped. */
+void page_element(FILE *out, const char *start, const char *text, const char *end);
 void page_end(FILE *out);
 
 #endif

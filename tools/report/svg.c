@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct scale scale_linear(double high, int ticks, double from, double to)
 {
@@ -29,85 +28,28 @@ double scale_place(const struct scale *scale, double value)
 struct figure tick_time(double ns)
 {
     struct figure figure = {"0"};
-    const char *unit = ns >= 1e9 ? "s" : ns >= 1e6 ? "ms" : "µs";
-    double value = ns / (ns >= 1e9 ? 1e9 : ns >= 1e6 ? 1e6 : 1e3);
-    if (ns > 0)
-        snprintf(figure.text, sizeof figure.text, "%g %s", value, unit);
+    double size = fabs(ns);
+    const char *unit = size >= 1e9 ? "s" : size >= 1e6 ? "ms" : "µs";
+    double value = size / (size >= 1e9 ? 1e9 : size >= 1e6 ? 1e6 : 1e3);
+    if (size > 0)
+        snprintf(figure.text, sizeof figure.text, "%s%g %s", ns < 0 ? "−" : "", value, unit);
     return figure;
 }
 
-/* NAN past the last. */
-static double tick(const struct scale *scale, int index)
+double scale_tick(const struct scale *scale, int index)
 {
-    double value = scale->step > 0 ? scale->low + index * scale->step : scale->low * pow(10, index);
+    double value = scale->step > 0 ? (ceil(scale->low / scale->step) + index) * scale->step
+                                   : scale->low * pow(10, index);
     return value <= scale->high * 1.000001 ? value : NAN;
 }
 
 void svg_x_axis(FILE *out, const struct scale *x, double top, double bottom, tick_label *label)
 {
-    for (int i = 0; !isnan(tick(x, i)); i++) {
-        double at = round(scale_place(x, tick(x, i))) + 0.5;
+    for (int i = 0; !isnan(scale_tick(x, i)); i++) {
+        double at = round(scale_place(x, scale_tick(x, i))) + 0.5;
         svg_line(out, i ? "grid" : "axis", at, top, at, bottom);
-        svg_text(out, at, bottom + 16, "soft middle", "%s", label(tick(x, i)).text);
+        svg_text(out, at, bottom + 16, "soft middle", "%s", label(scale_tick(x, i)).text);
     }
-}
-
-void svg_y_axis(FILE *out, const struct scale *y, double left, double right, tick_label *label)
-{
-    for (int i = 0; !isnan(tick(y, i)); i++) {
-        double at = round(scale_place(y, tick(y, i))) + 0.5;
-        svg_line(out, i ? "grid" : "axis", left, at, right, at);
-        svg_text(out, left - 8, at + 4, "soft end", "%s", label(tick(y, i)).text);
-    }
-}
-
-static const struct {
-    const char *colour;
-    const char *texture; /* a path in an 8 by 8 tile */
-    const char *text_class;
-    const char *meaning;
-} looks[PART_COUNT] = {
-    [PART_WORK] = {"blue", "", "on-dark", "work"},
-    [PART_CLOCK] = {"orange", "", "on-light", "lost to a low clock"},
-    [PART_CORE] = {"purple", "M1 2h2M5 6h2", "on-light on-purple", "lost to a small core"},
-    [PART_UNKNOWN_CLOCK] = {"sky", "M-2 6l4 4M0 0l8 8M6-2l4 4", "on-light on-sky",
-                            "running, clock unknown"},
-    [PART_RUNNABLE] = {"green", "M-2 2l4-4M0 8l8-8M6 10l4-4", "on-light on-green",
-                       "waiting for a CPU"},
-    [PART_SLEEPING] = {"grey", "", "on-grey", "asleep"},
-    [PART_UNKNOWN_STATE] = {"grey", "M0 0l8 8M0 8l8-8", "on-grey", "state unknown"},
-};
-
-void svg_define_patterns(FILE *out)
-{
-    fputs("<svg width=\"0\" height=\"0\" style=\"position:absolute\" aria-hidden=\"true\"><defs>\n",
-          out);
-    for (enum part part = 0; part < PART_COUNT; part++)
-        fprintf(out,
-                "<pattern id=\"part%u\" width=\"8\" height=\"8\" patternUnits=\"userSpaceOnUse\">"
-                "<path d=\"M-1-1h10v10h-10z\" style=\"fill:var(--%s)\"/><path d=\"%s\" "
-                "fill=\"none\" stroke-width=\"1.6\" style=\"stroke:%s\"/></pattern>\n",
-                part, looks[part].colour, looks[part].texture,
-                part == PART_UNKNOWN_STATE ? "var(--pale)" : "#fff6");
-    fputs("</defs></svg>\n", out);
-}
-
-const char *svg_text_on(enum part part)
-{
-    return looks[part].text_class;
-}
-
-void svg_begin_chart(FILE *out, const char *description, double height)
-{
-    fprintf(out,
-            "<div class=\"scroll\"><svg class=\"chart\" viewBox=\"0 0 %d %.0f\" role=\"img\" "
-            "aria-label=\"%s\">\n",
-            SVG_WIDTH, height, description);
-}
-
-void svg_end_chart(FILE *out)
-{
-    fputs("</svg></div>\n", out);
 }
 
 static __attribute__((format(printf, 2, 0))) void write_text(FILE *out, const char *format,
@@ -153,7 +95,7 @@ int svg_series_colour(size_t series)
     return (int)(series % 5);
 }
 
-void svg_mark(FILE *out, size_t series, double x, double y)
+void svg_mark(FILE *out, size_t series, double percent, double y)
 {
     static const char *const shapes[] = {
         "m-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0", /* circle */
@@ -163,18 +105,25 @@ void svg_mark(FILE *out, size_t series, double x, double y)
         "m0 5.5l5.5-9.5h-11z",                         /* triangle, point down */
         "m-2-5h4v3h3v4h-3v3h-4v-3h-3v-4h3z",           /* cross */
     };
-    fprintf(out, "<path class=\"mark series%d\" d=\"M%.1f %.1f%s\"/>", svg_series_colour(series), x,
-            y, shapes[series % (sizeof shapes / sizeof *shapes)]);
+    fprintf(out, "<svg x=\"%.2f%%\" y=\"%.1f\"><path class=\"mark series%d\" d=\"M0 0%s\"/></svg>",
+            percent, y, svg_series_colour(series),
+            shapes[series % (sizeof shapes / sizeof *shapes)]);
 }
 
-void svg_parts_legend(FILE *out, const bool shown[PART_COUNT])
+void svg_steps(FILE *out, const double *y, int columns, double floor_y)
 {
-    fputs("<ul class=\"legend\">", out);
-    for (enum part part = 0; part < PART_COUNT; part++)
-        if (shown[part])
-            fprintf(out,
-                    "<li><svg aria-hidden=\"true\"><rect width=\"14\" height=\"14\" rx=\"3\" "
-                    "fill=\"url(#part%u)\"/></svg>%s</li>",
-                    part, looks[part].meaning);
-    fputs("</ul>\n", out);
+    for (int i = 0; i < columns; i++) {
+        if (isnan(y[i]))
+            continue;
+        fprintf(out, "M%d %g", i, floor_y > 0 ? floor_y : round(2 * y[i]) / 2);
+        for (double last = NAN; i < columns && !isnan(y[i]); i++) {
+            double height = round(2 * y[i]) / 2;
+            if (height != last)
+                fprintf(out, "H%dV%g", i, height);
+            last = height;
+        }
+        fprintf(out, "H%d", i);
+        if (floor_y > 0)
+            fprintf(out, "V%gz", floor_y);
+    }
 }

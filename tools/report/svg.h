@@ -1,12 +1,10 @@
-/* The strokes that charts are made of. Coordinates are CSS pixels on a page at full width. */
+/* The strokes that charts are made of. Coordinates are CSS pixels, unless they say otherwise. */
 #ifndef RAMPGC_TOOLS_REPORT_SVG_H
 #define RAMPGC_TOOLS_REPORT_SVG_H
 
-#include "tools/report/attribution.h"
 #include "tools/report/text.h"
 
-#include <stdbool.h>
-
+/* Of a picture that is a file by itself. */
 #define SVG_WIDTH 960
 /* A generous width for a character, since the reader's font is not known. */
 #define SVG_CHARACTER 7.4
@@ -23,22 +21,15 @@ struct scale scale_linear(double high, int ticks, double from, double to);
 /* Between the powers of ten around `low` and `high`. */
 struct scale scale_logarithmic(double low, double high, double from, double to);
 double scale_place(const struct scale *scale, double value);
+/* NAN past the last. */
+double scale_tick(const struct scale *scale, int index);
 
 typedef struct figure tick_label(double value);
 /* figure_time without trailing zeros. */
 struct figure tick_time(double ns);
 
-/* Grid lines and labels: for x, below `bottom`; for y, left of `left`. */
+/* Grid lines, with their labels below `bottom`. */
 void svg_x_axis(FILE *out, const struct scale *x, double top, double bottom, tick_label *label);
-void svg_y_axis(FILE *out, const struct scale *y, double left, double right, tick_label *label);
-
-/* Once in a page: the fills that url(#partN) names. */
-void svg_define_patterns(FILE *out);
-/* The class for text on top of a part's fill. */
-const char *svg_text_on(enum part part);
-
-void svg_begin_chart(FILE *out, const char *description, double height);
-void svg_end_chart(FILE *out);
 
 __attribute__((format(printf, 5, 6))) void svg_text(FILE *out, double x, double y,
                                                     const char *class, const char *format, ...);
@@ -49,8 +40,10 @@ void svg_line(FILE *out, const char *class, double x1, double y1, double x2, dou
 
 /* Each series has a colour and a shape of its own. */
 int svg_series_colour(size_t series);
-void svg_mark(FILE *out, size_t series, double x, double y);
+void svg_mark(FILE *out, size_t series, double percent, double y);
 
-void svg_parts_legend(FILE *out, const bool shown[PART_COUNT]);
+/* A path's data: the heights, one a unit, as steps; a NAN lifts the pen. With `floor_y` above 0
+ * each stretch is closed down to it. */
+void svg_steps(FILE *out, const double *y, int columns, double floor_y);
 
 #endif
