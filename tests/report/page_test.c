@@ -277,6 +277,26 @@ TEST(a_crowded_collection_keeps_to_its_lanes_and_marks)
     ck_assert_uint_lt(strlen(page), 300000);
 }
 
+TEST(a_frame_that_is_lost_in_a_long_cycle_gets_a_close_up)
+{
+    trace_open("t");
+    begin(&collector, "Background concurrent copying GC");
+    for (int i = 0; i < 120; i++)
+        draw_frame(14.7);
+    begin(&shop, "Choreographer#doFrame");
+    span_for(&shop, "GC: Wait For Completion Alloc", 40);
+    end(&collector);
+    end(&shop);
+    draw_frame(5);
+    trace_close();
+    const char *page = run_command("rampgc report t --html -").out;
+    ASSERT_HAS(page, "1 of 122 in view late");
+    const char *close_up = strstr(page, "Closer: ");
+    ck_assert_ptr_nonnull(close_up);
+    ASSERT_HAS(close_up, "1 of 5 in view late");
+    ASSERT_HAS(close_up, ">23.3 ms late<");
+}
+
 TEST(a_trace_with_no_collection_says_so)
 {
     trace_open("frames");

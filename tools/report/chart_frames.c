@@ -7,12 +7,14 @@
 #include <sys/param.h>
 
 /* More than this are summed into columns. */
-#define MOST_BOXES 200
+#define MOST_BOXES 40
 /* Frames overlap in a pipeline, and then take a tier each. */
 #define MOST_TIERS 3
 #define TIER_PITCH 28
 #define BOX_HEIGHT 20
-#define SMALLEST_PHASE 0.01 /* of the view */
+/* Of the view. A deadline's line would hide a smaller frame. */
+#define SMALLEST_PHASE 0.01
+#define SMALLEST_WITH_DEADLINE 0.03
 
 /* Frames */
 
@@ -54,7 +56,8 @@ static void draw_frame(struct plot *plot, const struct frame *frame, double top)
                       .must_show = true};
     double deadline = box.to - (double)frame->lateness_ns;
     svg_begin_group(plot->out, "%s: %s", length.text, ink_meaning(box.ink));
-    if (!frame->lateness_ns || deadline <= plot->x.low || deadline >= plot->x.high) {
+    bool is_thin = box.to - box.from < SMALLEST_WITH_DEADLINE * (plot->x.high - plot->x.low);
+    if (!frame->lateness_ns || is_thin || deadline <= plot->x.low || deadline >= plot->x.high) {
         plot_box(plot, &box);
         svg_end_group(plot->out);
         return;

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define THREAD_FLOOR 31
 #define STATE_HEIGHT 18
@@ -108,7 +109,7 @@ static void draw_thread_lane(struct plot *plot, const struct scene *scene,
     const struct timeline_thread *thread = &scene->analysis->timeline->threads[player->thread];
     char *name = *thread->name ? text_format("%s (%d)", thread->name, thread->tid)
                                : text_format("thread %d", thread->tid);
-    char *note = describe_player(player);
+    char *note = scene->is_close_up ? NULL : describe_player(player);
     plot_begin_row(plot, &(struct row){name, note, .height = THREAD_FLOOR + 5});
     plot_begin_columns(plot);
     draw_blocks(plot, scene, player->thread);
@@ -122,15 +123,18 @@ static void draw_thread_lane(struct plot *plot, const struct scene *scene,
 
 /* CPUs */
 
-/* The stretches for which the collection's threads ran at a known clock; for free(). */
+/* The stretches in view for which the collection's threads ran at a known clock; for free(). */
 static struct piece *clocked_pieces(const struct scene *scene, size_t *count)
 {
     struct piece *pieces = NULL;
     *count = 0;
     for (size_t i = 0; i < scene->shift_count; i++) {
         const struct shift *shift = &scene->shifts[i];
+        if (!scene_shows(scene, shift->start_ns, shift->end_ns))
+            continue;
         struct piece_cursor cursor =
-            pieces_of(scene->analysis->timeline, shift->thread, shift->start_ns, shift->end_ns);
+            pieces_of(scene->analysis->timeline, shift->thread,
+                      MAX(shift->start_ns, scene->from_ns), MIN(shift->end_ns, scene->to_ns));
         for (struct piece piece; next_piece(&cursor, &piece);)
             if (piece.state == THREAD_RUNNING && piece.clock.khz)
                 APPEND(pieces, *count) = piece;

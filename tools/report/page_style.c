@@ -65,7 +65,7 @@ static const char answers[] =
     "background:var(--ink);color:var(--card);font-size:14px;line-height:24px;text-align:center}\n"
     "summary+.verdict{margin-top:10px}\n"
     ".bystanders{margin:10px 6px 0}\n"
-    ".caption{font-size:14px}\n";
+    ".caption{font-size:14px}.legend~p{margin-top:10px}\n";
 
 static const char tables[] =
     "table{border-collapse:collapse;width:100%;margin-top:14px;font-size:13px;"
@@ -145,8 +145,8 @@ int page_table_class(double width)
 static void write_stacked_table(FILE *out, int size)
 {
     static const char *const rules[] = {
-        "tr{display:flex;flex-wrap:wrap;gap:0 14px;padding:6px 0;"
-        "border-bottom:1px solid var(--rule)}",
+        "tr{display:flex;flex-wrap:wrap;gap:0 14px}",
+        "tr{padding:6px 0;border-bottom:1px solid var(--rule)}",
         ":is(td,th){padding:0;border:0;text-align:left}",
         "th+th{display:none}",
         "tr>:first-child{width:100%;font-weight:600}",

@@ -42,7 +42,7 @@ struct box {
     const char *name;      /* written, and cut to fit, where no label does */
 };
 
-/* From `low`, which is not above 0, to `high`, with round ticks. */
+/* From `low` to `high`, with round ticks. */
 struct scale plot_scale(double low, double high);
 struct plot plot_begin(FILE *out, const char *description, enum plot_layout layout, struct scale x);
 /* With names, over the whole trace. */

@@ -19,6 +19,8 @@
 #define MOST_FOLDED_ROWS 20
 #define MOST_THREAD_ROWS 40
 #define MOST_BARS 12
+/* A phase below this share of the longest bar would draw nothing to see. */
+#define SHORTEST_BAR 0.005
 #define MOST_FEATURED 4
 
 static void say_processes_left_out(FILE *out, size_t count)
@@ -119,11 +121,20 @@ static const struct kind **rows_of(const struct analysis *analysis, const struct
     return kinds;
 }
 
+static double mean_ns(const struct kind *kind)
+{
+    return kind->sample_count ? kind->total_ns / (double)kind->sample_count : 0;
+}
+
 static void add_bars(FILE *out, const struct kind *const *kinds, size_t kind_count)
 {
     double *totals = new_array(kind_count, sizeof *totals);
+    double longest_ns = 0;
     for (size_t i = 0; i < kind_count; i++)
-        totals[i] = kinds[i]->total_ns;
+        longest_ns = fmax(longest_ns, mean_ns(kinds[i]));
+    for (size_t i = 0; i < kind_count; i++)
+        if (!kinds[i]->depth || mean_ns(kinds[i]) >= SHORTEST_BAR * longest_ns)
+            totals[i] = kinds[i]->total_ns;
     struct series *series = NULL;
     size_t count = 0;
     for (size_t i = 0; i < kind_count && count < MOST_BARS; i++)

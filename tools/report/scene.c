@@ -12,6 +12,8 @@
 /* The view widens for a late frame or a wait by at most this many lengths of the collection. */
 #define FARTHEST_REACH 6
 #define LEAST_MARGIN_NS 1000
+/* A frame gets a close-up if the view is this many times as long. */
+#define CLOSE_UP_BELOW 12
 
 bool scene_is_led_by(const struct scene *scene, size_t span)
 {
@@ -60,10 +62,9 @@ static void choose_view(struct scene *scene)
     scene->to_ns += MIN(margin_ns, timeline->end_ns - scene->to_ns);
 }
 
-static uint32_t count_frames_held(const struct scene *scene)
+static void find_frames_held(struct scene *scene)
 {
     const struct frame *frames = scene->analysis->impact.frames;
-    uint32_t count = 0;
     for (int64_t n = 0; n < scene->process->toll.frames; n++) {
         const struct frame *frame = &frames[scene->process->first_frame + n];
         if (!frame->blocked_ns || !scene_shows(scene, frame->start_ns, frame->end_ns))
@@ -74,9 +75,10 @@ static uint32_t count_frames_held(const struct scene *scene)
             is_held = stint->blocks && stint->thread == frame->thread &&
                       stint->start_ns < frame->end_ns && stint->end_ns > frame->start_ns;
         }
-        count += is_held;
+        scene->frames_held += is_held;
+        if (is_held && (!scene->worst_frame || frame->blocked_ns > scene->worst_frame->blocked_ns))
+            scene->worst_frame = frame;
     }
-    return count;
 }
 
 static int64_t paused_ns(const struct scene *scene)
@@ -205,7 +207,7 @@ static struct scene scene_of_collection(const struct analysis *analysis, uint32_
     scene.shifts = team_shifts(analysis, collection, &scene.shift_count);
     choose_view(&scene);
     choose_players(&scene);
-    scene.frames_held = count_frames_held(&scene);
+    find_frames_held(&scene);
     scene.time.paused_ns = MIN(paused_ns(&scene), scene.time.ns[PART_SLEEPING]);
     return scene;
 }
@@ -251,6 +253,19 @@ size_t choose_scenes(const struct analysis *analysis, struct scene scenes[MOST_S
     free(is_due);
     free(all);
     return count;
+}
+
+bool scene_close_up(const struct scene *scene, struct scene *close_up)
+{
+    const struct frame *frame = scene->worst_frame;
+    int64_t length_ns = frame ? frame->end_ns - frame->start_ns : 0;
+    if (!frame || length_ns > (scene->to_ns - scene->from_ns) / CLOSE_UP_BELOW)
+        return false;
+    *close_up = *scene;
+    close_up->from_ns = MAX(scene->from_ns, frame->start_ns - length_ns);
+    close_up->to_ns = frame->end_ns + MIN(length_ns, scene->to_ns - frame->end_ns);
+    close_up->is_close_up = true;
+    return true;
 }
 
 void scene_free(struct scene *scene)

@@ -26,8 +26,9 @@ struct scene {
     const struct analysis *analysis;
     const struct process *process;
     struct collection collection;
-    uint32_t index;       /* of the collection */
-    uint32_t frames_held; /* the late ones that it blocked */
+    uint32_t index;                  /* of the collection */
+    uint32_t frames_held;            /* the late ones that it blocked */
+    const struct frame *worst_frame; /* of those, the one blocked longest, or NULL */
     const struct stint *stints;
     int64_t from_ns, to_ns; /* what is in view */
     struct shift *shifts;
@@ -36,6 +37,7 @@ struct scene {
     struct player *players;  /* those that get a lane */
     size_t player_count;
     size_t players_left_out;
+    bool is_close_up;
 };
 
 #define MOST_SCENES 5
@@ -43,6 +45,9 @@ struct scene {
 /* The worst collections, worst first. Returns how many. */
 size_t choose_scenes(const struct analysis *analysis, struct scene scenes[MOST_SCENES]);
 void scene_free(struct scene *scene);
+
+/* The same around its worst frame, if that is too small to see. It borrows from `scene`. */
+bool scene_close_up(const struct scene *scene, struct scene *close_up);
 
 /* Whether a selected span is the collection's own, and no phase of it. */
 bool scene_is_led_by(const struct scene *scene, size_t span);

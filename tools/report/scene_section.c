@@ -108,4 +108,9 @@ void add_scene(FILE *out, const struct scene *scene, size_t number)
     page_element(out, "<p class=\"caption\">", caption, "</p>\n");
     free(caption);
     chart_scene(out, scene);
+    struct scene close_up;
+    if (scene_close_up(scene, &close_up)) {
+        fputs("<p class=\"caption strong\">Closer: the frame that it blocked longest</p>\n", out);
+        chart_scene(out, &close_up);
+    }
 }
