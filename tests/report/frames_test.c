@@ -88,7 +88,7 @@ TEST(the_answer_comes_first_and_the_worst_process_leads)
         "23.0 ms in all.\n"
         "  frames       2 of 4 frames were late, 1 during a collection. GC is the cause for 1, "
         "which a wait for it pushed past the deadline. It was blocked for 23.0 ms. A collector at "
-        "full clock would have removed 15.3 ms of the 15.3 ms of lateness, and saved 1 frame.\n"
+        "full clock would have removed all 15.3 ms of lateness, and saved 1 frame.\n"
         "  cause        " ART_CYCLE
         " took 49.0 ms: 75% lost to a low clock (500 MHz) and 25% work.\n"
         "  remedy       The thread is idle 60% of the time; try raising its uclamp_min, as rampgc "
@@ -210,6 +210,16 @@ TEST_LOOP(options_say_what_a_frame_is_and_when_it_is_late, COUNT_OF(choices))
     trace_close();
     ASSERT_NUMBERS(worst_process(choices[_i].options), {"collections", 0},
                    {"frames", choices[_i].frames}, {"late_frames", choices[_i].late});
+}
+
+TEST(spans_of_no_known_collector_are_said_to_stand_in)
+{
+    write_two_apps();
+    ASSERT_LACKS(run_command(REPORT " --span '*'").out, "taking the selected");
+    open_phone(500);
+    burst(&daemon_thread, "trim", 1, 0);
+    trace_close();
+    ASSERT_HAS(run_command(REPORT " --span trim").out, "(taking the selected spans for GC)");
 }
 
 TEST(a_frame_glob_that_misses_lists_the_likeliest)

@@ -170,6 +170,26 @@ TEST(a_young_pause_during_a_cycle_is_a_collection_of_its_own)
     ASSERT_HAS(run_command(REPORT).out, "under way for 100% of the trace");
 }
 
+TEST(workers_between_two_pauses_make_a_concurrent_cycle)
+{
+    const struct actor second = {"java", 13, 10, 1};
+    open_machine();
+    for (int i = 0; i < 3; i++) {
+        const struct actor *actor = i == 1 ? &second : &java;
+        run(actor);
+        begin_cycle(actor, i == 1 ? "gc.go.worker" : "gc.go", 1, 1);
+        switch_out(actor, "S");
+        pass(1);
+        run(actor);
+        finish_span(actor);
+        pass(1);
+    }
+    trace_close();
+    json_t *process = at(parse_output(run_command(REPORT " --json")), "processes/0");
+    ASSERT_NUMBERS(process, {"collections", 1}, {"concurrent_cycles", 1}, {"pause_ns", 2 * MS});
+    ASSERT_LACKS(string_at(process, "verdict"), "held up");
+}
+
 TEST(pauses_assists_and_marker_threads_go_with_their_cycle)
 {
     const struct actor bridge = {"rampgc-bridge", 12, 10, 0};

@@ -289,6 +289,7 @@ static void list_by_process(struct sorting *sorting)
 void find_collections_and_stints(struct analysis *analysis, const struct selection *selection)
 {
     struct sorting sorting = {analysis, &analysis->impact, .marked = find_marked_stints(analysis)};
+    analysis->impact.has_stand_ins = selection->span_glob_count && !sorting.marked.has_known_leader;
     add_inferred_cycles(&sorting);
     index_collections(&sorting);
     add_leaders(&sorting);

@@ -147,9 +147,13 @@ static void say_what_a_full_clock_gives(FILE *out, const struct analysis *analys
     }
     if (!sum->lateness_ns)
         return;
-    fprintf(out, " A collector at full clock would have removed %s%s of the %s of lateness",
-            analysis->clock_is_lower_bound ? "at least " : "", time_of(sum->clock_ns).text,
-            time_of(sum->lateness_ns).text);
+    fputs(" A collector at full clock would have removed ", out);
+    if (sum->clock_ns == sum->lateness_ns)
+        fputs("all", out);
+    else
+        fprintf(out, "%s%s of the", analysis->clock_is_lower_bound ? "at least " : "",
+                time_of(sum->clock_ns).text);
+    fprintf(out, " %s of lateness", time_of(sum->lateness_ns).text);
     if (saved)
         fprintf(out, ", and saved %" PRId64 " frame%s", saved, plural(saved));
     if (sum->capped_ns)
@@ -246,6 +250,11 @@ struct diagnosis diagnose_process(const struct analysis *analysis, const struct 
 {
     struct diagnosis diagnosis = {describe_process(process), headline_of(&process->toll),
                                   .count = 0};
+    if (analysis->impact.has_stand_ins && process->toll.collections) {
+        char *headline = diagnosis.headline;
+        diagnosis.headline = text_format("%s (taking the selected spans for GC)", headline);
+        free(headline);
+    }
     if (process->toll.collections)
         add_statement(&diagnosis, "collections", describe_collections(analysis, process));
     char *frames = process->toll.frames ? describe_frames(analysis, process) : NULL;

@@ -50,12 +50,15 @@ static void relieve(struct pass *pass, const struct team *team, uint32_t index, 
     struct analysis *analysis = pass->analysis;
     const struct span *span = &analysis->spans[index];
     int64_t to_ns = pass->told_from_ns[index] ? pass->told_from_ns[index] : span->end_ns;
+    bool is_beside_pauses =
+        pass->pauses && stretches_covered_ns(pass->pauses, span->start_ns, span->end_ns) <
+                            span->end_ns - span->start_ns;
     struct state_cursor cursor = timeline_states(analysis->timeline, span->thread, from_ns, to_ns);
     for (struct state_interval now; timeline_next_state(&cursor, &now);) {
         if (now.state != THREAD_SLEEPING)
             continue;
         struct attribution time = team_time(team, now.start_ns, now.end_ns);
-        if (pass->pauses)
+        if (is_beside_pauses)
             time.paused_ns = MIN(stretches_covered_ns(pass->pauses, now.start_ns, now.end_ns),
                                  MAX(0, now.end_ns - now.start_ns - attribution_wall(&time)));
         if (attribution_wall(&time) || time.paused_ns)

@@ -97,6 +97,7 @@ struct impact {
     unsigned char *thread_jobs; /* by thread: enum thread_job */
     struct collection *collections;
     size_t collection_count;
+    bool has_stand_ins;   /* they are spans that the user chose, of no known collector */
     struct stint *stints; /* by collection, then by start */
     size_t stint_count;
     struct frame *frames; /* by process, then by start */

@@ -10,7 +10,6 @@ struct walk {
     struct id_map role_by_name; /* names are interned, and globs are slow */
     struct span_role *roles;
     size_t role_count;
-    bool has_known_leader;
     uint32_t *unclosed; /* by thread: its last unclosed stint, counted from 1 */
 };
 
@@ -50,7 +49,7 @@ static struct span_role role_in_report(struct walk *walk, const struct timeline_
         return (struct span_role){0};
     bool stands_in = selected && role.role == ROLE_NONE && selected->parent == TIMELINE_NONE &&
                      !is_frame(span->name) &&
-                     (!walk->has_known_leader || was_recorded_for(timeline, span->name));
+                     (!walk->found.has_known_leader || was_recorded_for(timeline, span->name));
     return stands_in ? (struct span_role){.role = ROLE_CYCLE} : role;
 }
 
@@ -114,7 +113,7 @@ struct marked_stints find_marked_stints(const struct analysis *analysis)
         .found.by_span = new_array(analysis->span_count, sizeof(uint32_t)),
         .unclosed = new_array(timeline->thread_count, sizeof(uint32_t)),
     };
-    walk.has_known_leader = any_known_leader(&walk);
+    walk.found.has_known_leader = any_known_leader(&walk);
     for (size_t i = 0; i < analysis->span_count; i++)
         walk.found.by_span[i] = TIMELINE_NONE;
 

@@ -15,6 +15,7 @@ struct marked_stint {
 struct marked_stints {
     struct marked_stint *items; /* by start */
     size_t count;
+    bool has_known_leader; /* some selected span is a pause or a cycle by its name */
     uint32_t *by_span; /* for each selected span, the one that it is or is in, or TIMELINE_NONE */
 };
 
