@@ -282,6 +282,18 @@ TEST_LOOP(expectations_gate_a_job, COUNT_OF(gates))
     ck_assert_int_eq(*result.err != 0, *gates[_i].said != 0);
 }
 
+static const char *const losses[] = {"echo 'CPU:1 [LOST 9 EVENTS]' >>t", "truncate -s -60 t"};
+
+TEST_LOOP(a_trace_with_gaps_confirms_only_what_more_events_could_not_break, COUNT_OF(losses))
+{
+    write_two_apps();
+    struct command_result result =
+        run_command("%s; " REPORT " --frame-ms 40 --expect 'late_frames_in_gc==0'", losses[_i]);
+    ck_assert_int_eq(result.status, 1);
+    ASSERT_HAS(result.err, "cannot confirm late_frames_in_gc==0");
+    ck_assert_int_eq(run_command(REPORT " --expect 'frames>0'").status, 0);
+}
+
 TEST(json_lists_the_expectations)
 {
     write_two_apps();

@@ -82,7 +82,8 @@ int expect_check(const struct gate *gates, size_t count, const char *path,
     int status = CLI_DONE;
     for (const struct gate *gate = gates; count && gate < gates + count; gate++) {
         int64_t value = value_of(&total, figure_named(gate->name));
-        enum gate_outcome outcome = gate_judge(gate, value, value);
+        enum gate_outcome outcome =
+            gate_judge(gate, value, analysis->timeline->is_incomplete ? INT64_MAX : value);
         json_array_append_new(results, json_pack("{so so sI sb}", "path", text_to_json(path),
                                                  "expect", text_to_json(gate->text), "value",
                                                  (json_int_t)value, "met", outcome == GATE_MET));

@@ -74,14 +74,29 @@ void builder_list_name(struct builder *builder, name_list *list, struct text nam
         builder_had_memory(builder, ARRAY_PUSH(*list, kept));
 }
 
-void builder_warn(struct builder *builder, const char *format, ...)
+__attribute__((format(printf, 2, 0))) static void add_warning(struct builder *builder,
+                                                              const char *format, va_list arguments)
 {
     char line[512];
+    vsnprintf(line, sizeof line, format, arguments);
+    builder_list_name(builder, &builder->store->warnings, text_of(line));
+}
+
+void builder_warn(struct builder *builder, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    add_warning(builder, format, arguments);
     va_end(arguments);
-    builder_list_name(builder, &builder->store->warnings, text_of(line));
+}
+
+void builder_warn_of_loss(struct builder *builder, const char *format, ...)
+{
+    builder->store->timeline.is_incomplete = true;
+    va_list arguments;
+    va_start(arguments, format);
+    add_warning(builder, format, arguments);
+    va_end(arguments);
 }
 
 void builder_format(struct builder *builder, const char *format)

@@ -111,6 +111,9 @@ void builder_show_progress(struct builder *builder, struct progress *progress);
 void builder_format(struct builder *builder, const char *format);
 __attribute__((format(printf, 2, 3))) void builder_warn(struct builder *builder, const char *format,
                                                         ...);
+/* For a warning that means events are missing. */
+__attribute__((format(printf, 2, 3))) void builder_warn_of_loss(struct builder *builder,
+                                                                const char *format, ...);
 __attribute__((format(printf, 2, 3))) void builder_fail(struct builder *builder, const char *format,
                                                         ...);
 /* The same, when the input is not to blame. */

@@ -18,10 +18,11 @@ static void warn_of_loss(struct builder *builder)
     else if (!builder->lost_some &&
              !find_holes(builder, timeline->start_ns, timeline->end_ns, &hull))
         return;
-    builder_warn(builder,
-                 "events were lost%s, so some time may be of unknown state and spans near it may "
-                 "be wrong; record with a larger buffer or fewer events",
-                 amount);
+    builder_warn_of_loss(
+        builder,
+        "events were lost%s, so some time may be of unknown state and spans near it may "
+        "be wrong; record with a larger buffer or fewer events",
+        amount);
 }
 
 static void warn_of_missing_data(struct builder *builder)
@@ -47,10 +48,11 @@ static void warn_of_missing_data(struct builder *builder)
                               "at all; record power/cpu_frequency too (atrace category freq)");
 
     if (builder->bad_times)
-        builder_warn(builder,
-                     "%" PRIu64 " events with impossible times were left out; record again with "
-                     "the boot or mono trace clock",
-                     builder->bad_times);
+        builder_warn_of_loss(builder,
+                             "%" PRIu64
+                             " events with impossible times were left out; record again with "
+                             "the boot or mono trace clock",
+                             builder->bad_times);
 }
 
 static void publish(struct timeline_store *store)

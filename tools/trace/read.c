@@ -40,9 +40,10 @@ static struct timeline *fail_with_errno(struct trace_error *error, const char *a
 static void say_how_it_ended(struct reading *reading, bool found)
 {
     if (found && reading->cut_short)
-        builder_warn(reading->builder,
-                     "the trace is cut short or damaged, and was read as far as it goes; copy it "
-                     "again, or let the tracer finish when you next record");
+        builder_warn_of_loss(
+            reading->builder,
+            "the trace is cut short or damaged, and was read as far as it goes; copy it "
+            "again, or let the tracer finish when you next record");
     if (found)
         return;
     if (!reading->file_bytes)

@@ -210,8 +210,8 @@ static void report_syntax(const struct json_reader *reader, yajl_handle parser, 
              reader->parsed_bytes, (int)strcspn(cause, ".\n"), cause);
     yajl_free_error(parser, error);
     if (has_events)
-        builder_warn(reader->events.builder,
-                     "%s, and was read up to there; mend it, or record it again", message);
+        builder_warn_of_loss(reader->events.builder,
+                             "%s, and was read up to there; mend it, or record it again", message);
     else
         builder_fail(reader->events.builder, "%s; mend it, or record it again", message);
 }
@@ -259,9 +259,9 @@ bool read_chrome_json(struct stream *stream, void *context)
     }
     builder_format(builder, "Chrome JSON");
     if (reader.events.malformed)
-        builder_warn(builder,
-                     "malformed events were left out (%" PRIu64
-                     "); each needs its ts and dur as numbers of microseconds",
-                     reader.events.malformed);
+        builder_warn_of_loss(builder,
+                             "malformed events were left out (%" PRIu64
+                             "); each needs its ts and dur as numbers of microseconds",
+                             reader.events.malformed);
     return true;
 }

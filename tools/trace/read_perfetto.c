@@ -238,10 +238,10 @@ bool read_perfetto(struct stream *stream, void *context)
     if (reader.lost_at_end > reader.lost_at_start)
         builder_count_lost(reader.builder, reader.lost_at_end - reader.lost_at_start);
     if (reader.malformed)
-        builder_warn(reader.builder,
-                     "damaged packets were left out (%" PRIu64
-                     "); copy the trace again in binary mode, or record it again",
-                     reader.malformed);
+        builder_warn_of_loss(reader.builder,
+                             "damaged packets were left out (%" PRIu64
+                             "); copy the trace again in binary mode, or record it again",
+                             reader.malformed);
     perfetto_free_sequences(&reader);
     return found;
 }

@@ -107,7 +107,8 @@ static void read_other_line(struct text_reader *reader, struct text line)
         read_process_header(reader, line);
     else if (reader->process_name_column)
         read_process(reader, line);
-    else if (text_holds(line, ": sched_") || text_holds(line, ": tracing_mark_write: "))
+    else if (text_holds(line, ": sched_") || text_holds(line, "sched_switch:") ||
+             text_holds(line, "tracing_mark_write:"))
         count_malformed(reader);
 }
 
@@ -139,10 +140,11 @@ static bool conclude(const struct text_reader *reader, const char *format)
                      "boot and the default layout",
                      reader->first_malformed);
     else if (reader->malformed)
-        builder_warn(reader->builder,
-                     "malformed events were left out (%" PRIu64 ", the first on line %" PRIu64
-                     "); use the file as the tracer wrote it, or record it again",
-                     reader->malformed, reader->first_malformed);
+        builder_warn_of_loss(reader->builder,
+                             "malformed events were left out (%" PRIu64
+                             ", the first on line %" PRIu64
+                             "); use the file as the tracer wrote it, or record it again",
+                             reader->malformed, reader->first_malformed);
     return true;
 }
 
@@ -187,10 +189,11 @@ bool read_ftrace_text(struct stream *stream, void *context)
     if (ends_mid_line && (!reader.announced_events || reader.events < reader.announced_events))
         stream->reading->cut_short = true;
     else if (reader.events < reader.announced_events && !stream->reading->cut_short)
-        builder_warn(reader.builder,
-                     "the trace is cut short or filtered: it has %" PRIu64 " of the %" PRIu64
-                     " events that its header announces; copy it again, or record it again",
-                     reader.events, reader.announced_events);
+        builder_warn_of_loss(reader.builder,
+                             "the trace is cut short or filtered: it has %" PRIu64
+                             " of the %" PRIu64
+                             " events that its header announces; copy it again, or record it again",
+                             reader.events, reader.announced_events);
     return true;
 }
 

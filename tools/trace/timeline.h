@@ -108,6 +108,7 @@ struct timeline {
     /* One line each: what the trace lacks, and what to record next time. */
     const char *const *warnings;
     uint32_t warning_count;
+    bool is_incomplete; /* events were lost or left out, or the file is cut short */
     struct timeline_store *store;
 };
 
