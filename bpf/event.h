@@ -55,14 +55,15 @@ enum probe_reading {
     PROBE_READS_GOROUTINE_IN_TLS, /* where Go kept it on x86-64 before 1.17 */
 };
 
-/* Given to a point when it is attached, and reported with each hit. */
+/* Given to a probe when it is attached, and reported with each hit of a point. */
 union probe_tag {
     __u64 cookie;
     struct {
         __u8 group; /* these two are the reader's own */
         __u8 index;
-        __u8 edge;
-        __u8 reading;
+        __u8 edge : 4;
+        __u8 reading : 4;
+        __u8 file; /* the reader's number for it; 0 for none */
         __s32 distance;
     };
 };
@@ -75,6 +76,12 @@ struct probe_thread {
     char comm[PROBE_COMM_SIZE];
 };
 
+/* Which probe in a program gave an event. All zero for the kernel's own. */
+struct probe_origin {
+    __u32 address : 24; /* its low bits */
+    __u32 file : 8;
+};
+
 struct probe_event {
     __u64 time_ns;
     __u64 counter;     /* this CPU's, at switches and span edges; 0 when it was not read */
@@ -82,6 +89,7 @@ struct probe_event {
     __u16 cpu;
     __u16 kind;
     struct probe_thread thread; /* the one on the CPU */
+    struct probe_origin origin;
     union {
         struct {
             struct probe_thread next;

@@ -420,13 +420,22 @@ static __always_inline int report_edge(struct probe_event *event, enum probe_eve
     return 0;
 }
 
-static __always_inline int report_other_edge(enum probe_event_kind kind, __u32 source)
+static __always_inline bool describe_hit(struct probe_event *event, struct pt_regs *registers,
+                                         __u64 cookie)
+{
+    event->origin.address = PT_REGS_IP(registers);
+    event->origin.file = (union probe_tag){cookie}.file;
+    return describe_current(event);
+}
+
+static __always_inline int report_other_edge(enum probe_event_kind kind, struct pt_regs *registers,
+                                             __u64 cookie)
 {
     struct probe_event event;
     __builtin_memset(&event, 0, sizeof event);
-    if (!describe_current(&event))
+    if (!describe_hit(&event, registers, cookie))
         return 0;
-    event.span.source = source;
+    event.span.source = (union probe_tag){cookie}.index;
     return report_edge(&event, kind);
 }
 
@@ -435,7 +444,7 @@ int BPF_USDT(on_own_begin, const char *name, __u64 heap, __u64 cycle)
 {
     struct probe_event event;
     __builtin_memset(&event, 0, sizeof event);
-    if (!describe_current(&event))
+    if (!describe_hit(&event, ctx, bpf_usdt_cookie(ctx)))
         return 0;
     event.span.heap = heap;
     event.span.cycle = cycle;
@@ -448,7 +457,7 @@ int BPF_USDT(on_own_boost, int status, int requested, int granted)
 {
     struct probe_event event;
     __builtin_memset(&event, 0, sizeof event);
-    if (!describe_current(&event))
+    if (!describe_hit(&event, ctx, bpf_usdt_cookie(ctx)))
         return 0;
     event.boost.status = status;
     event.boost.requested = requested;
@@ -460,25 +469,25 @@ int BPF_USDT(on_own_boost, int status, int requested, int granted)
 SEC("usdt")
 int on_usdt_begin(struct pt_regs *registers)
 {
-    return report_other_edge(PROBE_SPAN_BEGIN, bpf_usdt_cookie(registers));
+    return report_other_edge(PROBE_SPAN_BEGIN, registers, bpf_usdt_cookie(registers));
 }
 
 SEC("usdt")
 int on_usdt_end(struct pt_regs *registers)
 {
-    return report_other_edge(PROBE_SPAN_END, bpf_usdt_cookie(registers));
+    return report_other_edge(PROBE_SPAN_END, registers, bpf_usdt_cookie(registers));
 }
 
 SEC("uprobe")
 int on_entry(struct pt_regs *registers)
 {
-    return report_other_edge(PROBE_SPAN_BEGIN, bpf_get_attach_cookie(registers));
+    return report_other_edge(PROBE_SPAN_BEGIN, registers, bpf_get_attach_cookie(registers));
 }
 
 SEC("uretprobe")
 int on_return(struct pt_regs *registers)
 {
-    return report_other_edge(PROBE_SPAN_END, bpf_get_attach_cookie(registers));
+    return report_other_edge(PROBE_SPAN_END, registers, bpf_get_attach_cookie(registers));
 }
 
 /* Points */
@@ -509,7 +518,7 @@ static __always_inline int report_point(struct pt_regs *registers, __u64 cookie)
     __builtin_memset(&event, 0, sizeof event);
     /* First, since a pause may be only microseconds long, and the rest is slower at its begin. */
     event.time_ns = bpf_ktime_get_boot_ns();
-    if (!describe_current(&event))
+    if (!describe_hit(&event, registers, cookie))
         return 0;
     union probe_tag tag = event.point.tag = (union probe_tag){cookie};
     __u64 stack_top = 0;

@@ -56,9 +56,11 @@ uint64_t probes_lost(const struct probes *probes);
 /* Probes in a program or library. Each call returns -ENOENT when the file has no such probe. */
 struct probe_site;
 
-/* USDT probes fire in every process that maps the file, and report from the traced ones. */
-int probes_attach_own(struct probes *probes, const char *path, struct probe_site **site);
-int probes_attach_usdt(struct probes *probes, const char *path, const char *provider,
+/* USDT probes fire in every process that maps the file, and report from the traced ones. `file`
+ * comes back in each event's origin. */
+int probes_attach_own(struct probes *probes, const char *path, uint8_t file,
+                      struct probe_site **site);
+int probes_attach_usdt(struct probes *probes, const char *path, uint8_t file, const char *provider,
                        const char *begin, const char *end, uint32_t source,
                        struct probe_site **site);
 /* In one process only: a return probe rewrites the stack, which bystanders must be spared. */
@@ -74,8 +76,8 @@ struct probe_point {
 };
 
 /* Like USDT probes, points fire in every process that maps the file. They change no stack. */
-int probes_attach_points(struct probes *probes, const char *path, const struct probe_point *points,
-                         size_t count, struct probe_site **site);
+int probes_attach_points(struct probes *probes, const char *path, uint8_t file,
+                         const struct probe_point *points, size_t count, struct probe_site **site);
 
 /* For the errors of those four, some of which are libbpf's own. */
 void probes_describe_error(int error, char *text, size_t size);

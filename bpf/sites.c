@@ -32,6 +32,11 @@ static void add_link(struct probe_site *site, struct bpf_link *link)
     }
 }
 
+static uint64_t cookie_of(uint32_t source, uint8_t file)
+{
+    return (union probe_tag){.index = (uint8_t)source, .file = file}.cookie;
+}
+
 static void add_usdt(struct probe_site *site, struct bpf_program *program, const char *path,
                      const char *provider, const char *name, uint64_t cookie)
 {
@@ -60,28 +65,32 @@ static int keep_if_whole(struct probe_site *site, struct probe_site **kept)
     return site->error ? site->error : -ENOMEM;
 }
 
-int probes_attach_own(struct probes *probes, const char *path, struct probe_site **site)
+int probes_attach_own(struct probes *probes, const char *path, uint8_t file,
+                      struct probe_site **site)
 {
     struct probes_bpf *skeleton = probes->skeleton;
     struct probe_site own = {0};
-    add_usdt(&own, skeleton->progs.on_usdt_end, path, "rampgc", "span_end", PROBE_OWN_SOURCE);
+    uint64_t cookie = cookie_of(PROBE_OWN_SOURCE, file);
+    add_usdt(&own, skeleton->progs.on_usdt_end, path, "rampgc", "span_end", cookie);
     if (!own.error) {
-        add_usdt(&own, skeleton->progs.on_own_boost, path, "rampgc", "boost", PROBE_OWN_SOURCE);
+        add_usdt(&own, skeleton->progs.on_own_boost, path, "rampgc", "boost", cookie);
         /* The linker drops this probe from a program that only marks spans. */
         if (own.error == -ENOENT)
             own.error = 0;
     }
-    add_usdt(&own, skeleton->progs.on_own_begin, path, "rampgc", "span_begin", PROBE_OWN_SOURCE);
+    add_usdt(&own, skeleton->progs.on_own_begin, path, "rampgc", "span_begin", cookie);
     return keep_if_whole(&own, site);
 }
 
-int probes_attach_usdt(struct probes *probes, const char *path, const char *provider,
+int probes_attach_usdt(struct probes *probes, const char *path, uint8_t file, const char *provider,
                        const char *begin, const char *end, uint32_t source,
                        struct probe_site **site)
 {
     struct probe_site pair = {0};
-    add_usdt(&pair, probes->skeleton->progs.on_usdt_end, path, provider, end, source);
-    add_usdt(&pair, probes->skeleton->progs.on_usdt_begin, path, provider, begin, source);
+    add_usdt(&pair, probes->skeleton->progs.on_usdt_end, path, provider, end,
+             cookie_of(source, file));
+    add_usdt(&pair, probes->skeleton->progs.on_usdt_begin, path, provider, begin,
+             cookie_of(source, file));
     return keep_if_whole(&pair, site);
 }
 
@@ -90,7 +99,7 @@ int probes_attach_function(struct probes *probes, const char *path, const char *
 {
     struct probes_bpf *skeleton = probes->skeleton;
     struct probe_site function = {0};
-    LIBBPF_OPTS(bpf_uprobe_opts, options, .func_name = symbol, .bpf_cookie = source);
+    LIBBPF_OPTS(bpf_uprobe_opts, options, .func_name = symbol, .bpf_cookie = cookie_of(source, 0));
     options.retprobe = true;
     add_link(&function,
              bpf_program__attach_uprobe_opts(skeleton->progs.on_return, pid, path, 0, &options));
@@ -131,8 +140,8 @@ static int link_batch(const struct bpf_program *program, const char *path,
     return (int)link;
 }
 
-int probes_attach_points(struct probes *probes, const char *path, const struct probe_point *points,
-                         size_t count, struct probe_site **site)
+static int attach_in_order(struct probes *probes, const char *path,
+                           const struct probe_point *points, size_t count, struct probe_site **site)
 {
     struct probes_bpf *skeleton = probes->skeleton;
     struct probe_site all = {.batch = -1};
@@ -149,6 +158,27 @@ int probes_attach_points(struct probes *probes, const char *path, const struct p
                                                            path, point->file_offset, &options));
     }
     return keep_if_whole(&all, site);
+}
+
+/* Of two probes on one instruction the kernel runs the later first, so this order also lets a
+ * function that is a single jump be entered before it is left. */
+int probes_attach_points(struct probes *probes, const char *path, uint8_t file,
+                         const struct probe_point *points, size_t count, struct probe_site **site)
+{
+    static const enum probe_edge order[] = {PROBE_LEAVES, PROBE_NO_EDGE, PROBE_ENTERS};
+    struct probe_point *ordered = calloc(count, sizeof *ordered);
+    if (!ordered)
+        return -ENOMEM;
+    size_t placed = 0;
+    for (size_t turn = 0; turn < sizeof order / sizeof *order; turn++)
+        for (size_t i = 0; i < count; i++)
+            if (points[i].tag.edge == order[turn]) {
+                ordered[placed] = points[i];
+                ordered[placed++].tag.file = file;
+            }
+    int error = attach_in_order(probes, path, ordered, placed, site);
+    free(ordered);
+    return error;
 }
 
 void probe_site_detach(struct probe_site *site)

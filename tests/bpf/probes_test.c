@@ -55,7 +55,7 @@ static void start(void)
     probes = probes_open(&config, &refusal);
     ck_assert_msg(probes, "%s", refusal.cause);
     ck_assert_int_eq(probes_follow(probes, getpid()), 0);
-    ck_assert_int_eq(probes_attach_own(probes, "/proc/self/exe", &site), 0);
+    ck_assert_int_eq(probes_attach_own(probes, "/proc/self/exe", 1, &site), 0);
     epoll = epoll_create1(EPOLL_CLOEXEC);
     epoll_ctl(epoll, EPOLL_CTL_ADD, probes_descriptor(probes),
               &(struct epoll_event){.events = EPOLLIN | EPOLLET});
@@ -191,9 +191,9 @@ TEST(a_file_without_the_probe_is_told_from_an_error)
     NEED_BPF();
     start();
     struct probe_site *none = NULL;
-    ck_assert_int_eq(probes_attach_own(probes, "/bin/sh", &none), -ENOENT);
+    ck_assert_int_eq(probes_attach_own(probes, "/bin/sh", 2, &none), -ENOENT);
     ck_assert_int_eq(
-        probes_attach_usdt(probes, "/proc/self/exe", "rampgc", "absent", "span_end", 1, &none),
+        probes_attach_usdt(probes, "/proc/self/exe", 1, "rampgc", "absent", "span_end", 1, &none),
         -ENOENT);
     /* Imported, but not defined. */
     ck_assert_int_eq(probes_attach_function(probes, "/bin/sh", "fork", getpid(), 1, &none),
@@ -237,7 +237,7 @@ TEST_LOOP(a_point_reads_its_value_whether_attached_singly_or_in_a_batch, 4)
     point.tag.reading = _i % 2 ? PROBE_READS_VARIABLE : PROBE_READS_SECOND_ARGUMENT;
     point.tag.distance = (int32_t)((uintptr_t)&probed_variable - (uintptr_t)probed_function);
     struct probe_site *points;
-    ck_assert_int_eq(probes_attach_points(probes, "/proc/self/exe", &point, 1, &points), 0);
+    ck_assert_int_eq(probes_attach_points(probes, "/proc/self/exe", 1, &point, 1, &points), 0);
     probed_function(50, 42);
     probe_site_detach(points);
     probed_function(1, 1);

@@ -7,8 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/record/lease.h"
 #include "tools/record/places.h"
 #include "tools/record/procfs.h"
 
@@ -20,9 +22,18 @@ enum {
     CAUSE_SIZE = 128,
 };
 
+/* Probes stay at their offsets when a file is rewritten in place, and would corrupt its new code.
+ * So a file is leased while it is read, and for as long as it has probes. */
 struct file {
     uint64_t device;
     uint64_t inode;
+    struct timespec changed;
+    int last_pid;   /* for which `changed` was checked */
+    uint8_t number; /* in its events; 0 until it has probes */
+    int lease;      /* a descriptor, or -1 */
+    char *library;  /* its name, if it is one and is leased */
+    struct file *next_leased;
+    /* What is known of its contents. */
     unsigned examined;
     unsigned found;
     unsigned in_go; /* functions whose probes serve every process */
@@ -41,6 +52,8 @@ struct attachment {
 struct discovery {
     struct discovery_config config;
     void *files;
+    struct file *leased;
+    unsigned numbered_files;
     struct attachment *attachments;
     unsigned found;
     unsigned warned_late;
@@ -109,7 +122,7 @@ static int compare_files(const void *left, const void *right)
 
 static struct file *meet_file(struct discovery *discovery, const struct code_file *code)
 {
-    struct file key = {.device = code->device, .inode = code->inode};
+    struct file key = {.device = code->device, .inode = code->inode, .lease = -1};
     struct file **known = tfind(&key, &discovery->files, compare_files);
     if (known)
         return *known;
@@ -121,6 +134,42 @@ static struct file *meet_file(struct discovery *discovery, const struct code_fil
         return file;
     free(file);
     return NULL;
+}
+
+static uint8_t number_for(const struct discovery *discovery, const struct file *file)
+{
+    return file->number ? file->number : (uint8_t)(discovery->numbered_files % UINT8_MAX + 1);
+}
+
+static void keep(struct discovery *discovery, struct file *file, struct attachment *attachment)
+{
+    bool is_first = !file->number;
+    file->number = number_for(discovery, file);
+    discovery->numbered_files += is_first;
+    attachment->next = discovery->attachments;
+    discovery->attachments = attachment;
+}
+
+static void detach(struct attachment **link)
+{
+    struct attachment *attachment = *link;
+    *link = attachment->next;
+    probe_site_detach(attachment->site);
+    free(attachment);
+}
+
+/* Leaves it as if it had never been seen. */
+static void forget_file(struct discovery *discovery, struct file *file)
+{
+    for (struct attachment **link = &discovery->attachments; *link;)
+        if ((*link)->file == file)
+            detach(link);
+        else
+            link = &(*link)->next;
+    if (file->lease >= 0)
+        close(file->lease);
+    free(file->library);
+    *file = (struct file){.device = file->device, .inode = file->inode, .lease = -1};
 }
 
 static bool needs_attaching(const struct scan *scan, const struct file *file, unsigned source)
@@ -155,7 +204,8 @@ static int attach_go_function(const struct discovery *discovery, int descriptor,
                                       attachment->source, &points);
     if (!error)
         error = probes_attach_points(discovery->config.probes, path_of(descriptor, path),
-                                     points.items, points.count, &attachment->site);
+                                     number_for(discovery, attachment->file), points.items,
+                                     points.count, &attachment->site);
     free(points.items);
     places_close(&places);
     return error;
@@ -173,11 +223,12 @@ static int attach_site(const struct scan *scan, int descriptor, struct attachmen
     const struct span_source *source = source_at(scan->discovery, index);
     char path[PATH_SIZE];
     path_of(descriptor, path);
+    uint8_t number = number_for(scan->discovery, attachment->file);
     if (index == PROBE_OWN_SOURCE)
-        return probes_attach_own(probes, path, &attachment->site);
+        return probes_attach_own(probes, path, number, &attachment->site);
     if (!is_function(scan->discovery, index))
-        return probes_attach_usdt(probes, path, source->provider, source->begin, source->end, index,
-                                  &attachment->site);
+        return probes_attach_usdt(probes, path, number, source->provider, source->begin,
+                                  source->end, index, &attachment->site);
     int error = attach_go_function(scan->discovery, descriptor, attachment);
     if (error != -ENOENT)
         return error;
@@ -195,8 +246,6 @@ static void note_attached(struct scan *scan, struct attachment *attachment,
                           const struct code_file *code)
 {
     struct discovery *discovery = scan->discovery;
-    attachment->next = discovery->attachments;
-    discovery->attachments = attachment;
     if (!is_late(scan, code) || (discovery->warned_late & BIT(attachment->source)))
         return;
     discovery->warned_late |= BIT(attachment->source) | namesakes_of(discovery, attachment->source);
@@ -221,6 +270,7 @@ static void attach(struct scan *scan, struct file *file, const struct code_file 
         file->found |= BIT(source);
         if (is_function(discovery, source) && !attachment->pid)
             file->in_go |= BIT(source);
+        keep(discovery, file, attachment);
         note_attached(scan, attachment, code);
         return;
     }
@@ -236,15 +286,16 @@ static void attach(struct scan *scan, struct file *file, const struct code_file 
 
 /* Runtimes */
 
-static void attach_runtime(struct scan *scan, const struct code_file *code, int descriptor,
-                           const struct runtime *runtime, const point_list *points)
+static void attach_runtime(struct scan *scan, struct file *file, const struct code_file *code,
+                           int descriptor, const struct runtime *runtime, const point_list *points)
 {
     struct discovery *discovery = scan->discovery;
     char path[PATH_SIZE], cause[CAUSE_SIZE];
     struct attachment *attachment = calloc(1, sizeof *attachment);
     int error = attachment
                     ? probes_attach_points(discovery->config.probes, path_of(descriptor, path),
-                                           points->items, points->count, &attachment->site)
+                                           number_for(discovery, file), points->items,
+                                           points->count, &attachment->site)
                     : -ENOMEM;
     if (error) {
         probes_describe_error(error, cause, sizeof cause);
@@ -252,8 +303,8 @@ static void attach_runtime(struct scan *scan, const struct code_file *code, int 
         free(attachment);
         return;
     }
-    attachment->next = discovery->attachments;
-    discovery->attachments = attachment;
+    attachment->file = file;
+    keep(discovery, file, attachment);
     if (is_late(scan, code))
         warn(discovery,
              "%s was already running when it was probed, so its first gc.%s spans may be missing",
@@ -278,15 +329,13 @@ static void try_runtime(struct scan *scan, struct file *file, const struct code_
         config->on_runtime(runtime, code->name, is_placed, config->context);
     }
     if (is_placed)
-        attach_runtime(scan, code, descriptor, runtime, &points);
+        attach_runtime(scan, file, code, descriptor, runtime, &points);
     free(points.items);
 }
 
-static void search_for_runtimes(struct scan *scan, struct file *file, const struct code_file *code)
+static void search_for_runtimes(struct scan *scan, struct file *file, const struct code_file *code,
+                                int descriptor)
 {
-    int descriptor = procfs_open_code(code);
-    if (descriptor < 0)
-        return;
     file->is_searched_for_runtimes = true;
     struct places places;
     if (places_open(&places, descriptor)) {
@@ -294,31 +343,70 @@ static void search_for_runtimes(struct scan *scan, struct file *file, const stru
             try_runtime(scan, file, code, descriptor, &places, &runtimes[i]);
         places_close(&places);
     }
-    close(descriptor);
 }
 
 /* Scanning */
 
+static bool needs_searching(const struct discovery *discovery, const struct file *file)
+{
+    return !file->is_searched_for_runtimes &&
+           (discovery->config.recognises || discovery->config.presets);
+}
+
+static bool needs_examining(const struct scan *scan, const struct file *file)
+{
+    for (unsigned source = 0; source <= scan->discovery->config.source_count; source++)
+        if (needs_attaching(scan, file, source))
+            return true;
+    return needs_searching(scan->discovery, file);
+}
+
+/* A file without probes may have been rewritten, or deleted and its inode given to another. */
+static void forget_if_changed(struct scan *scan, struct file *file, int descriptor)
+{
+    struct stat status;
+    if (file->number || fstat(descriptor, &status) != 0)
+        return;
+    if (status.st_ctim.tv_sec != file->changed.tv_sec ||
+        status.st_ctim.tv_nsec != file->changed.tv_nsec)
+        forget_file(scan->discovery, file);
+    file->changed = status.st_ctim;
+    file->last_pid = scan->pid;
+}
+
+/* Takes the descriptor. */
+static void examine(struct scan *scan, struct file *file, const struct code_file *code,
+                    int descriptor)
+{
+    struct discovery *discovery = scan->discovery;
+    bool is_leased = file->lease < 0 && needs_examining(scan, file) && lease_take(descriptor);
+    for (unsigned source = 0; source <= discovery->config.source_count; source++)
+        if (needs_attaching(scan, file, source))
+            attach(scan, file, code, descriptor, source);
+    if (needs_searching(discovery, file))
+        search_for_runtimes(scan, file, code, descriptor);
+    if (!is_leased || !file->number) {
+        close(descriptor);
+        return;
+    }
+    file->lease = descriptor;
+    file->library = procfs_is_program(code) ? NULL : strdup(code->name);
+    file->next_leased = discovery->leased;
+    discovery->leased = file;
+}
+
 static void scan_file(const struct code_file *code, void *context)
 {
     struct scan *scan = context;
-    const struct discovery_config *config = &scan->discovery->config;
     struct file *file = meet_file(scan->discovery, code);
     if (!file)
         return;
-    int descriptor = -1;
-    for (unsigned source = 0; source <= config->source_count; source++) {
-        if (!needs_attaching(scan, file, source))
-            continue;
-        if (descriptor < 0)
-            descriptor = procfs_open_code(code);
-        if (descriptor >= 0)
-            attach(scan, file, code, descriptor, source);
+    bool may_have_changed = !file->number && file->last_pid != scan->pid;
+    int descriptor = may_have_changed || needs_examining(scan, file) ? procfs_open_code(code) : -1;
+    if (descriptor >= 0) {
+        forget_if_changed(scan, file, descriptor);
+        examine(scan, file, code, descriptor);
     }
-    if (descriptor >= 0)
-        close(descriptor);
-    if (!file->is_searched_for_runtimes && (config->recognises || config->presets))
-        search_for_runtimes(scan, file, code);
     scan->found |= file->found;
     scan->runtimes |= file->runtimes;
     scan->is_rampgc |= file->found && procfs_is_own_program(code);
@@ -346,12 +434,22 @@ enum finding discovery_scan(struct discovery *discovery, int pid, enum lateness 
     return finding_of(&scan);
 }
 
-static void detach(struct attachment **link)
+void discovery_yield_to_writers(struct discovery *discovery)
 {
-    struct attachment *attachment = *link;
-    *link = attachment->next;
-    probe_site_detach(attachment->site);
-    free(attachment);
+    for (struct file **link = &discovery->leased, *file; (file = *link);) {
+        if (!lease_is_broken(file->lease)) {
+            link = &file->next_leased;
+            continue;
+        }
+        /* The kernel lets nobody write to a program that is running. */
+        if (file->library)
+            warn(discovery,
+                 "%s was opened for writing and lost its probes, so the spans of a process that "
+                 "had loaded it may be missing from then on",
+                 file->library);
+        *link = file->next_leased;
+        forget_file(discovery, file);
+    }
 }
 
 void discovery_forget(struct discovery *discovery, int pid)
@@ -408,6 +506,10 @@ void discovery_free(struct discovery *discovery)
         return;
     while (discovery->attachments)
         detach(&discovery->attachments);
+    for (struct file *file; (file = discovery->leased);) {
+        discovery->leased = file->next_leased;
+        forget_file(discovery, file);
+    }
     tdestroy(discovery->files, free);
     free(discovery);
 }

@@ -45,6 +45,9 @@ enum finding discovery_scan(struct discovery *discovery, int pid, enum lateness 
 
 void discovery_forget(struct discovery *discovery, int pid);
 
+/* Removes the probes from each file that someone is waiting to write, and lets them go on. */
+void discovery_yield_to_writers(struct discovery *discovery);
+
 /* Warns of each source and preset that no file had. */
 void discovery_warn_of_missing(const struct discovery *discovery);
 

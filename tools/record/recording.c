@@ -137,6 +137,8 @@ static int ms_until(uint64_t deadline_ns)
 static struct wake wait_and_serve(struct recording *recording, int timeout_ms)
 {
     struct wake wake = waiter_wait(&recording->waiter, timeout_ms);
+    if (wake.lease && recording->discovery)
+        discovery_yield_to_writers(recording->discovery);
     if (wake.child)
         launch_service(&recording->launch);
     if (wake.interrupt) {

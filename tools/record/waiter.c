@@ -7,12 +7,15 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "tools/record/lease.h"
+
 static void choose_signals(sigset_t *signals)
 {
     sigemptyset(signals);
     sigaddset(signals, SIGINT);
     sigaddset(signals, SIGTERM);
     sigaddset(signals, SIGCHLD);
+    sigaddset(signals, LEASE_SIGNAL);
     /* Taken, these two become errors of the write that raised them. */
     sigaddset(signals, SIGPIPE);
     sigaddset(signals, SIGXFSZ);
@@ -47,6 +50,7 @@ static void read_signals(const struct waiter *waiter, struct wake *wake)
     while (read(waiter->signals, &info, sizeof info) == sizeof info) {
         int signal = (int)info.ssi_signo;
         wake->child |= signal == SIGCHLD;
+        wake->lease |= signal == LEASE_SIGNAL;
         if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) {
             wake->interrupt = signal;
             wake->from_terminal = info.ssi_code == SI_KERNEL;

@@ -15,6 +15,7 @@ struct waiter {
 struct wake {
     bool events;
     bool child;
+    bool lease; /* one may be breaking */
     bool process_ended;
     int interrupt;      /* SIGINT, SIGTERM, SIGHUP or 0 */
     bool from_terminal; /* so the command has had that signal too */

@@ -163,6 +163,19 @@ static void note_loss(struct writer *writer, const struct probe_event *event)
                    "C|%d|rampgc.lost_events|%u\n", TIMELINE_OTHERS_TID, event->lost_so_far);
 }
 
+/* One file under two overlays, as in two containers of an image, can't be told from two files. It
+ * is probed twice, and then both probes report each trap. */
+static bool is_echo(struct thread *thread, struct probe_origin origin)
+{
+    if (!origin.file)
+        return false;
+    if (thread->last_hit.file && origin.file != thread->last_hit.file &&
+        origin.address == thread->last_hit.address)
+        return true;
+    thread->last_hit = origin;
+    return false;
+}
+
 void writer_event(struct writer *writer, const struct probe_event *event)
 {
     if (event->cpu >= CPU_SETSIZE)
@@ -170,6 +183,8 @@ void writer_event(struct writer *writer, const struct probe_event *event)
     writer->counts.events++;
     note_loss(writer, event);
     struct thread *thread = schedule_meet_thread(writer, &event->thread);
+    if (thread && is_echo(thread, event->origin))
+        return;
     switch ((enum probe_event_kind)event->kind) {
     case PROBE_SWITCH:
         schedule_switch(writer, event);
@@ -204,8 +219,10 @@ void writer_event(struct writer *writer, const struct probe_event *event)
     case PROBE_EXEC:
         schedule_exec(writer, event);
         collections_exec(writer, event->thread.pid);
-        if (thread)
+        if (thread) {
             abandon_spans(writer, thread, event);
+            thread->last_hit = (struct probe_origin){0};
+        }
         packets_process(writer->packets, event->thread.pid, 0, event->thread.comm);
         break;
     case PROBE_EXIT:

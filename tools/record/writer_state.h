@@ -31,6 +31,7 @@ struct thread {
     struct wait waiting;
     uint32_t lost_so_far;
     uint64_t collection; /* the one that its runtime last said it works for, or 0 */
+    struct probe_origin last_hit;
     unsigned depth;
     struct span_facts open[REMEMBERED_DEPTH];
 };

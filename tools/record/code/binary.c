@@ -34,7 +34,9 @@ static bool list_sections(struct binary *binary)
 bool binary_open(struct binary *binary, int descriptor)
 {
     elf_version(EV_CURRENT);
-    *binary = (struct binary){.elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL)};
+    /* This mapping is writable. The kernel would put every tracer's breakpoints in a read-only one,
+     * and what follows a breakpoint decodes as other instructions. */
+    *binary = (struct binary){.elf = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL)};
     GElf_Ehdr header;
     if (gelf_getehdr(binary->elf, &header) && header.e_ident[EI_CLASS] == ELFCLASS64 &&
         header.e_ident[EI_DATA] == ELFDATA2LSB &&
