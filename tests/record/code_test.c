@@ -1,4 +1,5 @@
 /* Reads the test's own machine code, so each architecture's build checks its own. */
+#include <elf.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -82,4 +83,61 @@ TEST(a_damaged_file_is_refused_or_searched_without_harm)
         close(descriptor);
         ck_assert_uint_gt(placed, 0);
     }
+}
+
+/* A copy of this program, open for editing. */
+static int copy_self(Elf64_Ehdr *header)
+{
+    ck_assert_int_eq(run_command("cp /proc/%d/exe copy", getpid()).status, 0);
+    int descriptor = open(scratch_path("copy"), O_RDWR);
+    ck_assert_int_eq(pread(descriptor, header, sizeof *header, 0), sizeof *header);
+    return descriptor;
+}
+
+TEST(code_that_an_emulator_runs_is_not_probed)
+{
+    if (TEST_EMULATED)
+        SKIP("/proc names the emulator");
+    Elf64_Ehdr header;
+    int descriptor = copy_self(&header);
+    header.e_machine = header.e_machine == EM_X86_64 ? EM_AARCH64 : EM_X86_64;
+    ck_assert_int_eq(pwrite(descriptor, &header, sizeof header, 0), sizeof header);
+    struct binary binary;
+    ck_assert(!binary_open(&binary, descriptor));
+}
+
+TEST(a_section_that_is_not_where_the_loader_puts_it_is_not_code)
+{
+    if (TEST_EMULATED)
+        SKIP("/proc names the emulator");
+    Elf64_Ehdr header;
+    int descriptor = copy_self(&header);
+    for (unsigned i = 0; i < header.e_shnum; i++) {
+        Elf64_Shdr section;
+        off_t at = (off_t)(header.e_shoff + i * sizeof section);
+        ck_assert_int_eq(pread(descriptor, &section, sizeof section, at), sizeof section);
+        section.sh_offset += section.sh_flags & SHF_EXECINSTR ? 4 : 0;
+        ck_assert_int_eq(pwrite(descriptor, &section, sizeof section, at), sizeof section);
+    }
+    struct binary binary;
+    ck_assert(binary_open(&binary, descriptor));
+    ck_assert_ptr_null(binary_code(&binary, extent_of(&binary, "sought_function")));
+    binary_close(&binary);
+}
+
+/* Each of its functions prints libgc's message, and so asks for a search of all the others. */
+TEST(a_search_that_grows_with_the_square_of_the_file_is_given_up)
+{
+    if (TEST_EMULATED ||
+        run_command("(echo 'int puts(const char *); int main(void) {}'; seq -f 'void f%%g(void) { "
+                    "puts(\"World-stopped marking took\"); }' 5000) | cc -s -x c -o many -")
+                .status != 0)
+        SKIP("no C compiler for this architecture");
+    struct places places;
+    ck_assert(places_open(&places, open(scratch_path("many"), O_RDONLY)));
+    point_list points = {0};
+    ck_assert(!places_of_runtime(&places, runtime_find("libgc"), &points));
+    ck_assert(binary_is_spent(&places.binary));
+    free(points.items);
+    places_close(&places);
 }

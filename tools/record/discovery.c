@@ -341,6 +341,9 @@ static void search_for_runtimes(struct scan *scan, struct file *file, const stru
     if (places_open(&places, descriptor)) {
         for (size_t i = 0; i < RUNTIME_COUNT; i++)
             try_runtime(scan, file, code, descriptor, &places, &runtimes[i]);
+        if (binary_is_spent(&places.binary))
+            warn(scan->discovery, "%s takes too long to search, so a runtime in it may be missed",
+                 code->name);
         places_close(&places);
     }
 }

@@ -6,6 +6,11 @@
 
 #include "tools/record/code/instructions.h"
 
+enum {
+    /* A real runtime has under a hundred. */
+    MOST_POINTS = 4096,
+};
+
 bool places_open(struct places *places, int descriptor)
 {
     if (!binary_open(&places->binary, descriptor))
@@ -28,17 +33,18 @@ static void find_by_name(const struct places *places, const char *name, symbol_l
         binary_find_symbols(&places->binary, name, found);
 }
 
-static bool lists(const symbol_list *functions, uint64_t address)
+static bool lists(const struct binary *binary, const symbol_list *functions, uint64_t address)
 {
-    for (size_t i = 0; i < functions->count; i++)
+    for (size_t i = 0; i < functions->count && binary_spend(binary, 1); i++)
         if (extent_has(functions->items[i].extent, address))
             return true;
     return false;
 }
 
-static void add_function(symbol_list *functions, struct extent function)
+static void add_function(const struct binary *binary, symbol_list *functions,
+                         struct extent function)
 {
-    if (function.size && !lists(functions, function.start))
+    if (function.size && !lists(binary, functions, function.start))
         ARRAY_PUSH(*functions, (struct symbol){"", function, true});
 }
 
@@ -51,11 +57,12 @@ static void add_owner(const struct binary *binary, struct extent part, symbol_li
     for (size_t i = 0; i < references.count; i++)
         is_called |= references.items[i].kind == INSTRUCTION_CALL;
     if (is_called)
-        add_function(functions, part);
+        add_function(binary, functions, part);
     for (size_t i = 0; i < references.count && !is_called; i++)
         if (references.items[i].kind != INSTRUCTION_ADDRESS &&
             !extent_has(part, references.items[i].address))
-            add_function(functions, binary_function_at(binary, references.items[i].address));
+            add_function(binary, functions,
+                         binary_function_at(binary, references.items[i].address));
     free(references.items);
 }
 
@@ -64,7 +71,7 @@ static void find_by_text(const struct binary *binary, const char *text, symbol_l
     instruction_list uses = {0};
     instructions_referring_to(binary, binary_find_text(binary, text), &uses);
     for (size_t i = 0; i < uses.count; i++)
-        if (!lists(functions, uses.items[i].address))
+        if (!lists(binary, functions, uses.items[i].address))
             add_owner(binary, binary_function_at(binary, uses.items[i].address), functions);
     free(uses.items);
 }
@@ -98,7 +105,8 @@ static void add_point(struct search *search, uint64_t address)
         point.tag.distance = (int32_t)(search->variable - address);
     if (code)
         point.file_offset = code->file_offset + address - code->extent.start;
-    search->has_failed |= !code || !code->is_code || !ARRAY_PUSH(*search->points, point);
+    search->has_failed |= !code || !code->is_code || search->points->count >= MOST_POINTS ||
+                          !ARRAY_PUSH(*search->points, point);
 }
 
 static void add_entry(struct search *search, struct extent function)
@@ -130,19 +138,20 @@ static void add_returns(struct search *search, struct extent function)
  * tell. A branch out of it leads to code that returns in its stead. */
 static void add_exits(struct search *search, struct extent function)
 {
+    const struct binary *binary = &search->places->binary;
     instruction_list all = decode(search, function);
     symbol_list cold = {0};
     for (size_t i = 0; i < all.count; i++)
         if (all.items[i].kind == INSTRUCTION_BRANCH && !extent_has(function, all.items[i].target) &&
-            !lists(&cold, all.items[i].target))
-            add_function(&cold, binary_function_at(&search->places->binary, all.items[i].target));
+            !lists(binary, &cold, all.items[i].target))
+            add_function(binary, &cold, binary_function_at(binary, all.items[i].target));
     for (size_t i = 0; i < cold.count; i++)
         add_returns(search, cold.items[i].extent);
     for (size_t i = 0; i < all.count; i++) {
         const struct instruction *at = &all.items[i];
         if (at->kind == INSTRUCTION_RETURN ||
             (at->kind == INSTRUCTION_JUMP && !extent_has(function, at->target) &&
-             !lists(&cold, at->target)))
+             !lists(binary, &cold, at->target)))
             add_point(search, at->address);
     }
     free(cold.items);
@@ -155,7 +164,8 @@ static void add_calls(struct search *search, struct extent function, const char 
     find_by_name(search->places, callee, &callees);
     instruction_list all = decode(search, function);
     for (size_t i = 0; i < all.count; i++)
-        if (all.items[i].kind == INSTRUCTION_CALL && lists(&callees, all.items[i].target)) {
+        if (all.items[i].kind == INSTRUCTION_CALL &&
+            lists(&search->places->binary, &callees, all.items[i].target)) {
             add_point(search, all.items[i].address);
             if (search->tag.edge != PROBE_LEAVES)
                 break;
@@ -262,7 +272,7 @@ bool places_of_runtime(const struct places *places, const struct runtime *runtim
              fits && rule < runtime->rules + runtime->rule_count; rule++)
             if (rule->plans >> plan & 1)
                 fits = add_rule(places, runtime, rule, points) || rule->is_optional;
-        if (fits && points->count > 0)
+        if (fits && points->count > 0 && !binary_is_spent(&places->binary))
             return true;
         points->count = 0;
     }
@@ -304,5 +314,7 @@ int places_of_go_function(const struct places *places, const char *name, unsigne
         add_entry(&search, function);
     }
     free(functions.items);
-    return search.has_failed ? -ENOEXEC : points->count ? 0 : -ENOENT;
+    return search.has_failed || binary_is_spent(&places->binary) ? -ENOEXEC
+           : points->count                                       ? 0
+                                                                 : -ENOENT;
 }

@@ -1,4 +1,4 @@
-/* A program or library for arm64 or x86-64, read from its file. Addresses are the linker's. */
+/* A program or library for this machine, read from its file. Addresses are the linker's. */
 #ifndef RAMPGC_TOOLS_RECORD_CODE_BINARY_H
 #define RAMPGC_TOOLS_RECORD_CODE_BINARY_H
 
@@ -30,11 +30,18 @@ struct binary {
     struct Elf *elf;
     bool is_arm64;
     ARRAY_OF(struct section) sections;
+    struct binary_progress *progress;
 };
 
 /* False for any other kind of file. The descriptor must stay open until binary_close. */
 bool binary_open(struct binary *binary, int descriptor);
 void binary_close(struct binary *binary);
+
+/* A file can be made so that searching it takes hours, while its process is held. So each search
+ * spends steps, of about a nanosecond, from an allowance in proportion to the file. Once that is
+ * spent, searches end early, and nothing that they found can be trusted to be complete. */
+bool binary_spend(const struct binary *binary, uint64_t steps);
+bool binary_is_spent(const struct binary *binary);
 
 /* Each is NULL when there is none. */
 const struct section *binary_section(const struct binary *binary, const char *name);

@@ -6,6 +6,8 @@
 
 enum {
     PROLOGUE_LENGTH = 6, /* in instructions */
+    STEPS_TO_OPEN = 4096,
+    STEPS_PER_DECODED_BYTE = 16,
     ARM64_WIDTH = 4,
     ARM64_PAGE_MASK = 0xfff,
 };
@@ -98,9 +100,11 @@ static bool decode(struct decoder *decoder, const struct binary *binary, struct 
                    instruction_list *found)
 {
     const uint8_t *bytes = binary_code(binary, function);
+    if (!bytes || !binary_spend(binary, function.size * STEPS_PER_DECODED_BYTE))
+        return false;
     size_t left = function.size;
     uint64_t address = function.start;
-    while (bytes && left > 0) {
+    while (left > 0) {
         struct instruction instruction = {.address = address};
         if (cs_disasm_iter(decoder->capstone, &bytes, &left, &address, decoder->decoded)) {
             bool is_listed = binary->is_arm64 ? classify_arm64(decoder, &instruction)
@@ -122,13 +126,14 @@ static bool decode(struct decoder *decoder, const struct binary *binary, struct 
             return false;
         }
     }
-    return bytes != NULL;
+    return true;
 }
 
 static bool open_decoder(struct decoder *decoder, const struct binary *binary)
 {
     *decoder = (struct decoder){0};
-    if (cs_open(binary->is_arm64 ? CS_ARCH_ARM64 : CS_ARCH_X86,
+    if (!binary_spend(binary, STEPS_TO_OPEN) ||
+        cs_open(binary->is_arm64 ? CS_ARCH_ARM64 : CS_ARCH_X86,
                 binary->is_arm64 ? CS_MODE_ARM : CS_MODE_64, &decoder->capstone) != CS_ERR_OK)
         return false;
     cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_ON);
@@ -239,9 +244,11 @@ void instructions_referring_to(const struct binary *binary, struct extent target
                                instruction_list *found)
 {
     const struct section *code = binary_section(binary, ".text");
+    if (!code || !target.size || !binary_spend(binary, code->extent.size))
+        return;
     struct extent function = {0};
     uint32_t bits;
-    for (uint64_t at = 0; code && target.size && at + sizeof bits <= code->extent.size;
+    for (uint64_t at = 0; at + sizeof bits <= code->extent.size;
          at += binary->is_arm64 ? ARM64_WIDTH : 1) {
         uint64_t address = code->extent.start + at;
         memcpy(&bits, code->bytes + at, sizeof bits);
@@ -249,7 +256,8 @@ void instructions_referring_to(const struct binary *binary, struct extent target
                                           : may_refer_on_x86(address, bits, target);
         if (may_refer && !extent_has(function, address)) {
             function = binary_function_at(binary, address);
-            add_references(binary, function, target, found);
+            if (function.size)
+                add_references(binary, function, target, found);
         }
     }
 }
