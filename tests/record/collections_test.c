@@ -190,3 +190,36 @@ TEST(goroutines_that_share_or_change_threads_get_their_own_lengths_or_none)
     ck_assert_uint_eq(timeline->span_count, 1);
     assert_span(timeline, 0, 20, 40, 0);
 }
+
+TEST_LOOP(calls_below_an_open_one_stand_alone_only_if_that_never_returns, 3)
+{
+    start();
+    send(PROBE_POINT, tag_of("cpython", "gc_collect_main", PROBE_ENTERS), 100, 0);
+    for (int i = 0; i < 3; i++) {
+        send(PROBE_POINT, tag_of("cpython", "gc_collect_main", PROBE_ENTERS), 200, 0);
+        send(PROBE_POINT, tag_of("cpython", "gc_collect_main", PROBE_LEAVES), 200, 0);
+    }
+    if (_i == 2)
+        pass("cpython", "gc_collect_main", 0);
+    if (_i != 1)
+        leave("cpython", "gc_collect_main");
+    send(PROBE_EXIT, (union probe_tag){0}, 0, 0);
+    ck_assert_uint_eq(writer_counts(writer).unwound_spans, _i > 0);
+    const struct timeline *timeline = finish();
+    ck_assert_uint_eq(timeline->span_count, ((unsigned[]){1, 3, 4})[_i]);
+    assert_span(timeline, 0, _i ? 20 : 10, _i ? 30 : 80, 0);
+}
+
+TEST_LOOP(programs_that_have_one_pid_in_turn_share_no_collection, 2)
+{
+    start();
+    for (int program = 0; program < 3; program++) {
+        pass("hotspot", "STWGCTimer", 0);
+        pass("hotspot", "GCIdMarkC2Ev", 0);
+        leave("hotspot", "STWGCTimer");
+        send(_i ? PROBE_EXEC : PROBE_EXIT, (union probe_tag){0}, 0, 0);
+    }
+    const struct timeline *timeline = finish();
+    ck_assert_uint_eq(count_collections(timeline, "hotspot"), 3);
+    ck_assert_uint_eq(timeline_span(timeline, 2).cycle, 1);
+}

@@ -12,6 +12,7 @@
 enum {
     /* Far from the numbers of rampgc's own heaps, which the same process may have. */
     HEAPS_PER_RUNTIME = 1000,
+    LIVES_PER_PID = HEAPS_PER_RUNTIME / RUNTIME_SERIES,
     OPEN_LIMIT = 1 << 20,
 };
 
@@ -27,6 +28,7 @@ struct span {
     struct edge begin, end;
     unsigned series;
     uint64_t collection; /* 0 for none */
+    bool is_repeat;      /* it began below an open call of the same function */
 };
 
 struct series {
@@ -37,10 +39,15 @@ struct series {
 
 struct process {
     int pid; /* first: it is the tree's key */
+    /* Each program that has had this PID numbers its collections anew, so its heaps differ. */
+    unsigned life;
     uint32_t lost_so_far;
     struct series series[RUNTIME_COUNT][RUNTIME_SERIES];
     ARRAY_OF(struct span) open;
     ARRAY_OF(struct span) held; /* until their collection is finished */
+    /* Closed, in that order. They are part of the call above them if that returns, and stand alone
+     * if it turns out to have been left by an exception. */
+    ARRAY_OF(struct span) repeats;
 };
 
 static bool is_call(const struct span *span)
@@ -81,7 +88,8 @@ static void write_clamp(struct writer *writer, int pid, struct edge edge)
                        edge.clamp);
 }
 
-static void write_span(struct writer *writer, int pid, const struct span *span)
+static void write_span(struct writer *writer, const struct process *process,
+                       const struct span *span)
 {
     static const char *const suffixes[] = {[DOES_PAUSE] = "",
                                            [DOES_CYCLE] = ".cycle",
@@ -89,6 +97,7 @@ static void write_span(struct writer *writer, int pid, const struct span *span)
                                            [DOES_ASSIST] = ".assist",
                                            [DOES_WAIT] = ".wait"};
     struct packets *packets = writer->packets;
+    int pid = process->pid;
     if (is_call(span))
         packets_marker(packets, span->begin.stamp, "B|%d|%s\n", pid,
                        writer->config.sources[span->tag.index - 1].name);
@@ -97,7 +106,8 @@ static void write_span(struct writer *writer, int pid, const struct span *span)
                        runtimes[span->tag.group].name, suffixes[rule_of(span)->activity]);
     if (span->collection)
         packets_marker(packets, span->begin.stamp, "I|%d|rampgc.cycle heap=%u cycle=%llu\n", pid,
-                       (span->tag.group + 1u) * HEAPS_PER_RUNTIME + span->series,
+                       (span->tag.group + 1u) * HEAPS_PER_RUNTIME + process->life * RUNTIME_SERIES +
+                           span->series,
                        (unsigned long long)span->collection);
     write_clamp(writer, pid, span->begin);
     writer->counts.spans++;
@@ -111,7 +121,7 @@ static void write_span(struct writer *writer, int pid, const struct span *span)
 static void write_held(struct writer *writer, struct process *process)
 {
     for (size_t i = 0; i < process->held.count; i++)
-        write_span(writer, process->pid, &process->held.items[i]);
+        write_span(writer, process, &process->held.items[i]);
     process->held.count = 0;
 }
 
@@ -126,7 +136,7 @@ static void deliver(struct writer *writer, struct process *process, struct span 
     bool may_be_cut_short = runtimes[span.tag.group].counts_at_end && series->is_unfinished &&
                             span.collection == series->latest;
     if (!may_be_cut_short || !ARRAY_PUSH(process->held, span))
-        write_span(writer, process->pid, &span);
+        write_span(writer, process, &span);
 }
 
 /* Signs */
@@ -197,6 +207,23 @@ static void forget(struct process *process, size_t index)
     memmove(span, span + 1, (--process->open.count - index) * sizeof *span);
 }
 
+/* Settles the repeats below a call that is over, and returns whether there were any. */
+static bool settle_repeats(struct writer *writer, struct process *process, const struct span *call,
+                           bool has_returned)
+{
+    struct span *repeats = process->repeats.items;
+    size_t count = process->repeats.count, kept = count;
+    while (kept > 0 && repeats[kept - 1].end.stamp.time_ns >= call->begin.stamp.time_ns)
+        kept--;
+    for (size_t i = kept; i < count; i++)
+        if (repeats[i].owner != call->owner || !is_same_rule(&repeats[i], call))
+            repeats[kept++] = repeats[i];
+        else if (!has_returned)
+            deliver(writer, process, repeats[i]);
+    process->repeats.count = kept;
+    return kept < count;
+}
+
 /* Whatever this shows to be over has ended unseen. Go also enters a function a second time, after
  * making room on the stack. */
 static void forget_unwound(struct writer *writer, struct process *process, const struct span *point)
@@ -207,6 +234,8 @@ static void forget_unwound(struct writer *writer, struct process *process, const
             continue;
         if (is_one_frame(span) ? span->depth >= point->depth : is_same_rule(span, point)) {
             writer->counts.unwound_spans += !is_call(span) && is_one_frame(span);
+            if (!span->is_repeat)
+                settle_repeats(writer, process, span, false);
             forget(process, i);
         } else if (is_call(span)) {
             return;
@@ -221,9 +250,12 @@ static void enter(struct writer *writer, struct process *process, const struct t
     if (!is_call(&span)) {
         const struct rule *rule = rule_of(&span);
         struct series *series = series_of(process, &span);
-        if (open_span_like(process, &span, DOES_PAUSE) ||
-            open_span_like(process, &span, rule->activity))
+        const struct span *outer = open_span_like(process, &span, DOES_PAUSE);
+        if (!outer)
+            outer = open_span_like(process, &span, rule->activity);
+        if (outer && !is_same_rule(outer, &span))
             return;
+        span.is_repeat = outer != NULL;
         if (rule->otherwise == IS_OF_UNFINISHED && series->is_unfinished)
             span.collection = series->latest;
         if (rule->otherwise == IS_OF_THREADS_ID && thread->collection)
@@ -258,10 +290,14 @@ static void close_span(struct writer *writer, struct process *process, size_t in
     span.end = end;
     span.end.stamp.tid = span.begin.stamp.tid;
     if (!is_call(&span)) {
-        deliver(writer, process, span);
+        settle_repeats(writer, process, &span, true);
+        if (!span.is_repeat)
+            deliver(writer, process, span);
+        else if (process->repeats.count < OPEN_LIMIT)
+            ARRAY_PUSH(process->repeats, span);
     } else if (nests) {
         writer->counts.moved_calls += end.stamp.tid != span.begin.stamp.tid;
-        write_span(writer, process->pid, &span);
+        write_span(writer, process, &span);
     } else {
         writer->counts.crossed_calls++;
     }
@@ -304,12 +340,18 @@ static struct process *meet_process(struct writer *writer, int pid)
     return NULL;
 }
 
-static void free_process(void *item)
+static void begin_next_life(struct process *process)
 {
-    struct process *process = item;
     free(process->open.items);
     free(process->held.items);
-    free(process);
+    free(process->repeats.items);
+    *process = (struct process){.pid = process->pid, .life = (process->life + 1) % LIVES_PER_PID};
+}
+
+static void free_process(void *item)
+{
+    begin_next_life(item);
+    free(item);
 }
 
 void collections_point(struct writer *writer, struct thread *thread,
@@ -320,7 +362,7 @@ void collections_point(struct writer *writer, struct thread *thread,
         return;
     /* An end may be among the lost events, and then a later one would close the wrong span. */
     if (process->lost_so_far != event->lost_so_far)
-        process->open.count = 0;
+        process->open.count = process->repeats.count = 0;
     process->lost_so_far = event->lost_so_far;
 
     struct span point = {
@@ -353,6 +395,8 @@ void collections_point(struct writer *writer, struct thread *thread,
 void collections_fork(struct writer *writer, const struct probe_event *event)
 {
     const struct process *parent = find_process(writer, event->thread.pid);
+    /* The last exit under this PID may be among the lost events. */
+    collections_exec(writer, event->child.pid);
     struct process *child = parent ? meet_process(writer, event->child.pid) : NULL;
     for (size_t runtime = 0; child && runtime < RUNTIME_COUNT; runtime++)
         for (size_t i = 0; i < RUNTIME_SERIES; i++)
@@ -363,19 +407,21 @@ void collections_fork(struct writer *writer, const struct probe_event *event)
 void collections_exec(struct writer *writer, int pid)
 {
     struct process *process = find_process(writer, pid);
-    if (!process)
-        return;
-    process->open.count = process->held.count = 0;
-    for (size_t runtime = 0; runtime < RUNTIME_COUNT; runtime++)
-        for (size_t i = 0; i < RUNTIME_SERIES; i++)
-            process->series[runtime][i].is_unfinished = false;
+    if (process)
+        begin_next_life(process);
 }
 
 static void deliver_unclosed(struct writer *writer, struct process *process)
 {
-    for (size_t i = 0; i < process->open.count; i++)
-        if (!is_call(&process->open.items[i]))
-            deliver(writer, process, process->open.items[i]);
+    for (size_t i = 0; i < process->open.count; i++) {
+        const struct span *span = &process->open.items[i];
+        if (is_call(span) || span->is_repeat)
+            continue;
+        if (settle_repeats(writer, process, span, false))
+            writer->counts.unwound_spans++;
+        else
+            deliver(writer, process, *span);
+    }
     process->open.count = 0;
 }
 
@@ -385,8 +431,7 @@ void collections_exit(struct writer *writer, int pid)
     if (!process)
         return;
     deliver_unclosed(writer, process);
-    tdelete(process, &writer->processes, compare_pids);
-    free_process(process);
+    begin_next_life(process);
 }
 
 static void finish_process(const void *node, VISIT visit, void *writer)
