@@ -52,6 +52,7 @@ struct {
 
 /* Who was switched in. A thread has given up its IDs by the time of its last switch. */
 struct occupant {
+    __u64 task; /* its address: the kernel may have skipped the probe at a later switch */
     __s32 tid;
     __s32 pid;
 };
@@ -207,6 +208,16 @@ static __always_inline struct occupant *this_occupant(void)
     return bpf_map_lookup_elem(&occupants, &zero);
 }
 
+static __always_inline bool describe_if_occupant(struct probe_thread *thread,
+                                                 struct task_struct *task)
+{
+    struct occupant *occupant = this_occupant();
+    if (!occupant || !occupant->tid || occupant->task != (__u64)task)
+        return false;
+    describe(thread, task, occupant->tid, occupant->pid);
+    return true;
+}
+
 static __always_inline __u32 reported_state(struct task_struct *task, bool preempted)
 {
     if (preempted)
@@ -240,7 +251,7 @@ static __always_inline void follow_exit(struct task_struct *task, const struct p
                                         bool is_last_switch)
 {
     __u64 address = (__u64)task;
-    struct occupant ids = {thread->tid, thread->pid};
+    struct occupant ids = {address, thread->tid, thread->pid};
     if (is_last_switch)
         bpf_map_delete_elem(&exiting, &address);
     else
@@ -256,13 +267,10 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 
     struct probe_event event;
     __builtin_memset(&event, 0, sizeof event);
-    if (occupant->tid)
-        describe(&event.thread, prev, occupant->tid, occupant->pid);
-    else
+    if (!describe_if_occupant(&event.thread, prev))
         describe_if_traced(&event.thread, prev);
     describe_if_traced(&event.switched.next, next);
-    occupant->tid = event.switched.next.tid;
-    occupant->pid = event.switched.next.pid;
+    *occupant = (struct occupant){(__u64)next, event.switched.next.tid, event.switched.next.pid};
     if (!event.thread.tid && !event.switched.next.tid)
         return 0;
 
@@ -337,6 +345,10 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 {
     struct probe_event event;
     __builtin_memset(&event, 0, sizeof event);
+    /* The task that last had this address is still listed if its last switch was skipped. */
+    __u64 address = (__u64)child;
+    if (bpf_map_lookup_elem(&exiting, &address))
+        bpf_map_delete_elem(&exiting, &address);
     if (child->pid != child->tgid || !describe_if_traced(&event.thread, parent))
         return 0;
     __s32 pid = tid_of(child);
@@ -362,7 +374,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int former_tid)
     /* Whichever thread it was, it now has the process's ID. */
     struct occupant *occupant = this_occupant();
     if (occupant)
-        *occupant = (struct occupant){event.thread.tid, event.thread.pid};
+        *occupant = (struct occupant){(__u64)task, event.thread.tid, event.thread.pid};
     struct probe_process *process = bpf_map_lookup_elem(&traced, &event.thread.pid);
     if (process) {
         process->code_pages = task->mm->exec_vm;
@@ -378,11 +390,8 @@ int BPF_PROG(on_exit, struct task_struct *task)
 {
     struct probe_event event;
     __builtin_memset(&event, 0, sizeof event);
-    struct occupant *occupant = this_occupant();
     /* A sibling that exits at the same moment may already have had the process forgotten. */
-    if (!describe_if_traced(&event.thread, task) && occupant && occupant->tid)
-        describe(&event.thread, task, occupant->tid, occupant->pid);
-    if (!event.thread.tid)
+    if (!describe_if_traced(&event.thread, task) && !describe_if_occupant(&event.thread, task))
         return 0;
     follow_exit(task, &event.thread, false);
     if (task->signal->live.counter == 0 && bpf_map_delete_elem(&traced, &event.thread.pid) == 0)

@@ -7,7 +7,7 @@
 
 #include <rampgc/sched.h>
 
-#include "bpf/probes.h"
+#include "bpf/loaded.h"
 #include "sched/span.h"
 #include "tests/record/traces.h"
 #include "tools/record/code/binary.h"
@@ -83,6 +83,23 @@ static void make_spans(size_t bytes)
         ramp_span_begin("inner", 0, 0);
         ramp_span_end("inner", 0, 0);
     }
+}
+
+TEST(a_skipped_switch_lends_no_thread_the_ids_of_another)
+{
+    NEED_BPF();
+    start();
+    const struct bpf_map *occupants = probes->skeleton->maps.occupants;
+    size_t size = (size_t)libbpf_num_possible_cpus() * bpf_map__value_size(occupants);
+    char *stale = malloc(size);
+    memset(stale, 1, size);
+    ck_assert_int_eq(
+        bpf_map__update_elem(occupants, &(uint32_t){0}, sizeof(uint32_t), stale, size, BPF_ANY), 0);
+    free(stale);
+    usleep(2000);
+    stop();
+    ck_assert_uint_gt(seen.counts[PROBE_SWITCH], 0);
+    ck_assert_uint_eq(seen.strangers, 0);
 }
 
 TEST(events_carry_their_arguments_and_nothing_of_other_threads)
