@@ -161,6 +161,19 @@ TEST_LOOP(a_go_function_has_a_span_for_each_call_though_its_stack_moves, COUNT_O
     }
 }
 
+TEST(a_go_function_is_refused_if_its_table_cannot_be_read)
+{
+    ONLY_PLAINLY_UNLESS(false);
+    NEED("go version", "Go");
+    const struct timeline *timeline = recorded(run_command(
+        GO_BUILD "'" PROGRAMS "/churn.go' && "
+                 "at=$(grep -abo '[.]gopclntab' churn | cut -d: -f1) && for at in $at; do "
+                 "printf X | dd of=churn bs=1 seek=$at conv=notrunc status=none; done && "
+                 "rampgc record -o trace --function main.descend -- ./churn 2"));
+    ck_assert_uint_eq(timeline->span_count, 0);
+    ck_assert(has_warning(timeline, "cannot probe"));
+}
+
 static const char *const libgc_builds[][2] = {
     {"-lgc", "./churn"},
     {"-lgc", "env GC_ENABLE_INCREMENTAL=1 ./churn"},

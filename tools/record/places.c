@@ -292,8 +292,11 @@ bool places_quote_runtime(const struct places *places, const struct runtime *run
 int places_of_go_function(const struct places *places, const char *name, unsigned source,
                           point_list *points)
 {
-    if (!places->go.function_count)
-        return -ENOENT;
+    /* Without the table, any function of a Go program may be on a stack that moves. */
+    if (!places->go.function_count) {
+        bool may_be_go = go_table_is_expected(&places->binary) && address_of(places, name);
+        return may_be_go || binary_is_spent(&places->binary) ? -ENOEXEC : -ENOENT;
+    }
     /* The symbols tell apart what the table doesn't: a generic function's shapes, and wrappers. */
     symbol_list functions = {0};
     binary_find_symbols(&places->binary, name, &functions);

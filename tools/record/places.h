@@ -32,7 +32,7 @@ bool places_of_runtime(const struct places *places, const struct runtime *runtim
                        point_list *points);
 
 /* Adds a Go function's entry and its ways out. Returns 0, -ENOENT if the file has no Go function of
- * that name, or -ENOEXEC if its instructions can't be decoded. */
+ * that name, or -ENOEXEC if its instructions or the table can't be decoded. */
 int places_of_go_function(const struct places *places, const char *name, unsigned source,
                           point_list *points);
 

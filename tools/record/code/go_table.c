@@ -77,6 +77,11 @@ static bool read_header(struct go_table *table, const struct binary *binary,
            binary_code(binary, go_table_extent(table));
 }
 
+bool go_table_is_expected(const struct binary *binary)
+{
+    return binary_section(binary, ".go.buildinfo") || binary_section(binary, ".noptrdata");
+}
+
 void go_table_read(struct go_table *table, const struct binary *binary)
 {
     const struct section *own = binary_section(binary, ".gopclntab");
@@ -86,7 +91,7 @@ void go_table_read(struct go_table *table, const struct binary *binary)
         return;
     /* A C linker merges it into the other relocated constants. */
     const struct section *merged = binary_section(binary, ".data.rel.ro");
-    if (merged && (binary_section(binary, ".go.buildinfo") || binary_section(binary, ".noptrdata")))
+    if (merged && go_table_is_expected(binary))
         for (uint64_t offset = 0; offset < merged->extent.size; offset += WORD)
             if (read_header(table, binary, merged, offset))
                 return;

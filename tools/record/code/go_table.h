@@ -17,6 +17,9 @@ struct go_table {
     uint64_t names;
 };
 
+/* Whether the file has Go in it, even if its table is of a layout that is not known. */
+bool go_table_is_expected(const struct binary *binary);
+
 void go_table_read(struct go_table *table, const struct binary *binary);
 
 void go_table_find(const struct go_table *table, const char *name, symbol_list *found);
