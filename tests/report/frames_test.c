@@ -125,7 +125,7 @@ TEST(without_a_clock_no_saving_is_claimed)
     trace_close();
     json_t *process = worst_process("");
     ck_assert(json_is_null(at(process, "late/0/clock_ns")));
-    ASSERT_HAS(string_at(process, "verdict"), "lacks the clock");
+    ASSERT_HAS(string_at(process, "verdict"), "lacks the collector's clock");
 }
 
 TEST(overlap_is_not_called_cause)
@@ -172,6 +172,89 @@ TEST(a_wait_is_shared_among_the_collections_that_it_spans)
     trace_close();
     ASSERT_NUMBERS(parse_output(run_command(REPORT " --json")), {"spans/0/blocked_ns", 10 * MS},
                    {"spans/1/blocked_ns", 20 * MS}, {"processes/0/blocked_ns", 32 * MS});
+}
+
+TEST(the_cause_is_that_of_the_collections_that_held_up_frames)
+{
+    open_phone(2000);
+    for (int i = 0; i < 9; i++)
+        burst(&daemon_thread, ART_CYCLE, 40, 0);
+    set_mhz(1, 500);
+    frame_that_waits(0, 10, 20);
+    trace_close();
+    const char *verdict = string_at(worst_process(""), "verdict");
+    ASSERT_HAS(verdict, "took 30.0 ms where it held up a frame: 75% lost to a low clock");
+    ASSERT_LACKS(verdict, "little to give");
+}
+
+static const char *const drawings[][2] = {
+    {"frame", ""}, {"draw", "--frame draw"}, {"draw", "--frame draw --span '*'"}};
+
+TEST_LOOP(a_recorded_frame_is_not_taken_for_the_collection_inside_it, COUNT_OF(drawings))
+{
+    open_phone(2000);
+    instant(&ui, "rampgc.default span=*");
+    burst(&ui, "gc.libgc", 100, 0);
+    start_span(&ui, drawings[_i][0]);
+    pass(10);
+    span_for(&ui, "gc.libgc", 20);
+    finish_span(&ui);
+    trace_close();
+    json_t *process = worst_process(drawings[_i][1]);
+    ASSERT_NUMBERS(process, {"collections", 2}, {"late_frames_from_gc", 1});
+    ASSERT_HAS(string_at(process, "verdict"), "gc.libgc took 20.0 ms where it held up a frame");
+}
+
+TEST(a_long_wait_for_a_cpu_after_the_collection_is_not_its_fault)
+{
+    open_phone(2000);
+    start_span(&daemon_thread, ART_CYCLE);
+    start_span(&ui, "frame");
+    begin(&ui, "GC: Wait For Completion Alloc");
+    switch_out(&ui, "S");
+    pass(1);
+    wake(&ui);
+    finish_span(&daemon_thread);
+    pass(29);
+    switch_in(&ui);
+    end(&ui);
+    finish_span(&ui);
+    trace_close();
+    json_t *process = worst_process("");
+    ck_assert_str_eq(string_at(process, "late/0/gc"), "part");
+    ASSERT_NUMBERS(process, {"blocked_ns", 1 * MS});
+}
+
+TEST_LOOP(a_frame_that_still_waits_when_the_trace_ends_is_late, 2)
+{
+    open_phone(2000);
+    start_span(&daemon_thread, ART_CYCLE);
+    start_span(&ui, "frame");
+    begin(&ui, "GC: Wait For Completion Alloc");
+    switch_out(&ui, "S");
+    pass(400);
+    if (_i) {
+        /* It ran on, so it is only the markers that stopped. */
+        switch_in(&ui);
+        switch_out(&ui, "S");
+    }
+    pass(400);
+    set_mhz(2, 1000);
+    trace_close();
+    ASSERT_NUMBERS(worst_process(""), {"late_frames_from_gc", !_i},
+                   {"blocked_ns", _i ? 0 : 800 * MS});
+}
+
+TEST(a_stall_between_frames_is_not_waved_away)
+{
+    open_phone(2000);
+    frame(5);
+    burst(&ui, "Explicit concurrent copying GC", 198, 0);
+    frame(5);
+    trace_close();
+    const char *text = run_command(REPORT).out;
+    ASSERT_HAS(text, "GC met no late frame, but blocked a thread for 198 ms");
+    ASSERT_LACKS(text, "needs one");
 }
 
 TEST(a_span_whose_end_was_lost_overlaps_no_later_frame)
@@ -267,6 +350,9 @@ static const struct {
     {"--expect 'collections==2' --expect 'blocked_ns <= 23000000'", 0, ""},
     {"--expect 'collections==2' --expect 'frames>4' --csv", 1,
      "expected frames>4, but frames is 4"},
+    {"--expect 'late_frames==0' --process shoop", 1, "but --process matches nothing"},
+    {"--expect 'late_frames==0' --frame draw", 1, "but --frame matches nothing"},
+    {"--expect 'pauses==0' --span gc", 1, "but --span matches nothing"},
     {"--expect 'late==0'", 2, "no count has that name; use one of collections, frames"},
     {"--expect 'frames=0'", 2, "write NAME"},
     {"--frame-ms 0", 2, "is not milliseconds"},

@@ -263,7 +263,7 @@ TEST(v8s_nested_names_are_one_collection)
     const struct actor renderer = {"CrRendererMain", 10, 10, 0};
     const struct actor pool = {"ThreadPoolForeg", 13, 10, 1};
     open_machine();
-    burst(&renderer, "V8.GCIncrementalMarking", 1, 0);
+    burst(&renderer, "V8.GCIncrementalMarking", 0.5, 0);
     burst(&pool, "V8.GC_MC_BACKGROUND_MARKING", 30, 0);
     start_span(&renderer, "MajorGC");
     begin(&renderer, "V8.GCFinalizeMC");
@@ -273,6 +273,7 @@ TEST(v8s_nested_names_are_one_collection)
     end(&renderer);
     finish_span(&renderer);
     burst(&renderer, "V8.GCScavenger", 2, 0);
+    burst(&renderer, "MajorGC (weak processing)", 0.5, 0);
     trace_close();
     json_t *report = parse_output(run_command(REPORT " --json"));
     ASSERT_NUMBERS(report, {"processes/0/collections", 2}, {"processes/0/pause_ns", 6 * MS},

@@ -77,6 +77,16 @@ TEST(odd_events_keep_their_times)
     ck_assert(warns(timeline, "malformed events were left out (1)"));
 }
 
+TEST(the_steps_around_an_old_major_collection_are_told_from_it)
+{
+    ck_assert_str_eq(
+        spans_of(read_json(
+            "[{'ph':'B','name':'MajorGC','ts':1,'args':{'type':'weak processing'}},"
+            "{'ph':'E','name':'MajorGC','ts':2},"
+            "{'ph':'X','name':'MajorGC','ts':3,'dur':1,'args':{'type':'atomic pause'}}]")),
+        "MajorGC (weak processing) 1-2, MajorGC 3-4");
+}
+
 TEST(each_process_has_its_own_threads_and_names)
 {
     const struct timeline *timeline = read_json(

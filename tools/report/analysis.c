@@ -165,6 +165,18 @@ static void warn_of_gaps(struct analysis *analysis)
                   unclosed, unclosed == 1 ? " is" : "s are", unclosed == 1 ? "it" : "them");
 }
 
+static const char *find_missed_option(const struct analysis *analysis,
+                                      const struct selection *selection)
+{
+    if (selection->process && !any_process_matches(analysis->timeline, selection))
+        return "--process";
+    if (selection->frame_glob_count && !analysis->impact.frame_count)
+        return "--frame";
+    if (!analysis->span_count && (selection->span_glob_count || selection->thread_glob))
+        return selection->span_glob_count ? "--span" : "--thread";
+    return NULL;
+}
+
 struct analysis analyze(const struct timeline *timeline, const struct reference *reference,
                         const struct selection *selection, enum grouping grouping)
 {
@@ -179,6 +191,7 @@ struct analysis analyze(const struct timeline *timeline, const struct reference 
     impact_assess(&analysis, selection);
     group_into_kinds(&analysis, grouping);
     find_carriers(&analysis);
+    analysis.missed_option = find_missed_option(&analysis, selection);
 
     for (uint32_t i = 0; i < timeline->warning_count; i++)
         notes_add(&analysis.warnings, "%s", timeline->warnings[i]);

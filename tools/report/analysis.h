@@ -63,7 +63,8 @@ struct analysis {
     struct ledger *ledgers; /* by thread */
     struct impact impact;
     int64_t frame_ns;
-    bool folds_phases;  /* tables leave out the small ones */
+    const char *missed_option; /* one of the selection's that matched nothing, or NULL */
+    bool folds_phases;         /* tables leave out the small ones */
     struct kind *kinds; /* the longest in total first and waits last, each followed by its phases */
     size_t kind_count;
     struct carrier *carriers;

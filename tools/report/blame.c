@@ -65,7 +65,9 @@ static void find_blocks(struct inquiry *inquiry)
         for (size_t i = 0; i < blocks->count; i++) {
             const struct block *block = &blocks->items[i];
             uint32_t process = impact_meet_process(impact, timeline, pid_of(timeline, thread));
-            impact->processes[process].toll.blocked_ns += block->end_ns - block->start_ns;
+            struct process *owner = &impact->processes[process];
+            owner->toll.blocked_ns += block->end_ns - block->start_ns;
+            owner->longest_block_ns = MAX(owner->longest_block_ns, block->end_ns - block->start_ns);
             if (block->stint->collection != TIMELINE_NONE)
                 impact->collections[block->stint->collection].blocked_ns +=
                     block->end_ns - block->start_ns;

@@ -208,6 +208,7 @@ static void add_leaders(struct sorting *sorting)
         struct marked_stint *marked = &sorting->marked.items[i];
         if (!role_leads(marked->stint.role))
             continue;
+        sorting->impact->has_stand_ins = !sorting->marked.has_known_leader;
         marked->stint.collection = collection_to_lead(sorting, marked);
         add_leader(sorting->impact, marked->stint, marked->stint.collection, marked->name);
     }
@@ -288,8 +289,8 @@ static void list_by_process(struct sorting *sorting)
 
 void find_collections_and_stints(struct analysis *analysis, const struct selection *selection)
 {
-    struct sorting sorting = {analysis, &analysis->impact, .marked = find_marked_stints(analysis)};
-    analysis->impact.has_stand_ins = selection->span_glob_count && !sorting.marked.has_known_leader;
+    struct sorting sorting = {analysis, &analysis->impact,
+                              .marked = find_marked_stints(analysis, selection)};
     add_inferred_cycles(&sorting);
     index_collections(&sorting);
     add_leaders(&sorting);

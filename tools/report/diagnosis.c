@@ -22,79 +22,15 @@ static struct figure time_of(int64_t ns)
     return figure_time((double)ns);
 }
 
-/* Kinds */
-
-static bool is_of(const struct kind *kind, const struct process *process)
+/* A thread that is blocked between frames puts the next one off without making it long. */
+static bool stalls(const struct analysis *analysis, const struct process *process)
 {
-    return kind->pid == process->pid && kind->sample_count;
+    return process->longest_block_ns > analysis->frame_ns;
 }
 
-/* The first is the longest in total, since kinds are in that order. */
-static const struct kind *longest_kind(const struct analysis *analysis,
-                                       const struct process *process, enum role role)
+static char *headline_of(const struct analysis *analysis, const struct process *process)
 {
-    for (size_t i = 0; i < analysis->kind_count; i++) {
-        const struct kind *kind = &analysis->kinds[i];
-        if (is_of(kind, process) && !kind->depth && role_of_span(kind->name).role == role)
-            return kind;
-    }
-    return NULL;
-}
-
-static const struct collection *collection_of(const struct analysis *analysis, uint32_t span)
-{
-    uint32_t index = analysis->impact.effects[span].collection;
-    return index == TIMELINE_NONE ? NULL : &analysis->impact.collections[index];
-}
-
-static double frames_held_ns(const struct analysis *analysis, const struct kind *kind)
-{
-    double ns = 0;
-    for (size_t i = 0; i < kind->sample_count; i++) {
-        const struct collection *collection = collection_of(analysis, kind->first_spans[i]);
-        ns += collection ? (double)collection->frames_held_ns : 0;
-    }
-    return ns;
-}
-
-const struct kind *main_kind(const struct analysis *analysis, const struct process *process)
-{
-    const struct kind *best = NULL;
-    double best_score[3] = {0};
-    for (size_t i = 0; i < analysis->kind_count; i++) {
-        const struct kind *kind = &analysis->kinds[i];
-        if (!is_of(kind, process))
-            continue;
-        /* Waits and assists only repeat time that a collection's own span explains, and a burst
-         * of a worker is a part of it. */
-        bool leads = !kind->depth && collection_of(analysis, kind->first_spans[0]);
-        double score[3] = {leads, leads ? frames_held_ns(analysis, kind) : 0, kind->total_ns};
-        int first_unlike = score[0] != best_score[0] ? 0 : score[1] != best_score[1] ? 1 : 2;
-        if (!best || score[first_unlike] > best_score[first_unlike]) {
-            best = kind;
-            memcpy(best_score, score, sizeof score);
-        }
-    }
-    return best;
-}
-
-const struct process *main_process(const struct analysis *analysis)
-{
-    const struct impact *impact = &analysis->impact;
-    for (size_t i = 0; i < impact->ranked_count; i++)
-        if (main_kind(analysis, &impact->processes[impact->ranking[i]]))
-            return &impact->processes[impact->ranking[i]];
-    for (size_t i = 0; i < analysis->kind_count; i++)
-        if (analysis->kinds[i].sample_count)
-            return impact_process_of(impact, analysis->timeline,
-                                     analysis->spans[analysis->kinds[i].first_spans[0]].thread);
-    return NULL;
-}
-
-/* Sentences */
-
-static char *headline_of(const struct toll *toll)
-{
+    const struct toll *toll = &process->toll;
     if (toll->late_frames_from_gc)
         return text_format("GC made %" PRId64 " of %" PRId64 " frame%s late",
                            toll->late_frames_from_gc, toll->frames, plural(toll->frames));
@@ -105,6 +41,9 @@ static char *headline_of(const struct toll *toll)
         return text_format("%" PRId64 " late frame%s overlapped GC, which is not shown to be the "
                            "cause",
                            toll->late_frames_in_gc, plural(toll->late_frames_in_gc));
+    if (toll->frames && stalls(analysis, process))
+        return text_format("GC met no late frame, but blocked a thread for %s at a time",
+                           time_of(process->longest_block_ns).text);
     if (toll->frames)
         return text_format("GC made no frame late");
     if (toll->pauses && toll->blocked_ns < 2 * toll->pause_ns)
@@ -142,11 +81,17 @@ static void say_what_a_full_clock_gives(FILE *out, const struct analysis *analys
                                         const struct frame *sum, int64_t saved)
 {
     if (2 * sum->known_clock_ns < sum->blocked_ns) {
-        fputs(" The trace lacks the clock to say what a faster one would have saved.", out);
+        fputs(" The trace lacks the collector's clock in that time, so what a faster one would "
+              "have saved is unknown.",
+              out);
         return;
     }
     if (!sum->lateness_ns)
         return;
+    if (!sum->clock_ns) {
+        fputs(" The trace shows none of the lateness lost to a low clock.", out);
+        return;
+    }
     fputs(" A collector at full clock would have removed ", out);
     if (sum->clock_ns == sum->lateness_ns)
         fputs("all", out);
@@ -215,12 +160,25 @@ static void add_statement(struct diagnosis *diagnosis, const char *label, char *
     APPEND(diagnosis->statements, diagnosis->count) = (struct statement){label, text};
 }
 
+/* A clause. `remedy` may be NULL. */
+static char *describe_culprit(const struct analysis *analysis, const struct kind *kind,
+                              char **remedy)
+{
+    struct culprit culprit = culprit_of(analysis, kind);
+    char *cause = describe_kind(analysis, &culprit.kind,
+                                culprit.is_narrowed ? " where it held up a frame" : "");
+    if (remedy)
+        *remedy = advise_on_kind(analysis, &culprit.kind);
+    culprit_free(&culprit);
+    return cause;
+}
+
 /* Pauses and concurrent cycles are never averaged, so each gets a sentence of its own. */
 static void add_causes(struct diagnosis *diagnosis, FILE *verdict, const struct analysis *analysis,
                        const struct process *process, const struct kind *main)
 {
-    char *cause = describe_kind(analysis, main);
-    char *remedy = advise_on_kind(analysis, main);
+    char *remedy;
+    char *cause = describe_culprit(analysis, main, &remedy);
     fprintf(verdict, "%s; %s.", cause, remedy);
     add_statement(diagnosis, "cause", text_format("%s.", cause));
     free(cause);
@@ -230,14 +188,13 @@ static void add_causes(struct diagnosis *diagnosis, FILE *verdict, const struct 
     if (!other && role == ROLE_CYCLE && process->toll.concurrent_cycles)
         other = longest_kind(analysis, process, ROLE_WORKER);
     if (other && other != main) {
-        cause = describe_kind(analysis, other);
+        cause = describe_culprit(analysis, other, NULL);
         add_statement(diagnosis, "",
                       text_format("%s %s.", role == ROLE_PAUSE ? "Pauses:" : "Concurrent:", cause));
         fprintf(verdict, " %s", diagnosis->statements[diagnosis->count - 1].text);
         free(cause);
     }
-    const struct toll *toll = &process->toll;
-    if (toll->frames && !toll->late_frames_in_gc) {
+    if (process->toll.frames && !process->toll.late_frames_in_gc && !stalls(analysis, process)) {
         char *optional =
             text_format("no frame needs one. To shorten collections anyway: %s", remedy);
         free(remedy);
@@ -248,7 +205,7 @@ static void add_causes(struct diagnosis *diagnosis, FILE *verdict, const struct 
 
 struct diagnosis diagnose_process(const struct analysis *analysis, const struct process *process)
 {
-    struct diagnosis diagnosis = {describe_process(process), headline_of(&process->toll),
+    struct diagnosis diagnosis = {describe_process(process), headline_of(analysis, process),
                                   .count = 0};
     if (analysis->impact.has_stand_ins && process->toll.collections) {
         char *headline = diagnosis.headline;

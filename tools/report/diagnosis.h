@@ -2,7 +2,7 @@
 #ifndef RAMPGC_TOOLS_REPORT_DIAGNOSIS_H
 #define RAMPGC_TOOLS_REPORT_DIAGNOSIS_H
 
-#include "tools/report/analysis.h"
+#include "tools/report/culprit.h"
 
 struct statement {
     const char *label; /* "collections", "frames", "cause" or "remedy" */
@@ -20,13 +20,6 @@ struct diagnosis {
 /* The analysis must be grouped by process. */
 struct diagnosis diagnose_process(const struct analysis *analysis, const struct process *process);
 void diagnosis_free(struct diagnosis *diagnosis);
-
-/* The kind of span that the diagnosis is mostly about: the one that held up late frames longest,
- * else the one that took the most time. NULL if the process has no closed span. */
-const struct kind *main_kind(const struct analysis *analysis, const struct process *process);
-
-/* The process that the report's verdict is about, or NULL when no span is closed. */
-const struct process *main_process(const struct analysis *analysis);
 
 /* These return a string for free(). */
 char *describe_process(const struct process *process);

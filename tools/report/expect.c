@@ -82,8 +82,8 @@ int expect_check(const struct gate *gates, size_t count, const char *path,
     int status = CLI_DONE;
     for (const struct gate *gate = gates; count && gate < gates + count; gate++) {
         int64_t value = value_of(&total, figure_named(gate->name));
-        enum gate_outcome outcome =
-            gate_judge(gate, value, analysis->timeline->is_incomplete ? INT64_MAX : value);
+        bool is_bound = analysis->timeline->is_incomplete || analysis->missed_option;
+        enum gate_outcome outcome = gate_judge(gate, value, is_bound ? INT64_MAX : value);
         json_array_append_new(results, json_pack("{so so sI sb}", "path", text_to_json(path),
                                                  "expect", text_to_json(gate->text), "value",
                                                  (json_int_t)value, "met", outcome == GATE_MET));
@@ -91,10 +91,11 @@ int expect_check(const struct gate *gates, size_t count, const char *path,
             status = cli_fail(CLI_GATE_FAILED, "%s: expected %s, but %s is %" PRId64, name,
                               gate->text, gate->name, value);
         if (outcome == GATE_UNPROVEN)
-            status = cli_fail(CLI_GATE_FAILED,
-                              "%s: cannot confirm %s: %s is %" PRId64
-                              ", but the trace lost events or is cut short",
-                              name, gate->text, gate->name, value);
+            status = cli_fail(
+                CLI_GATE_FAILED, "%s: cannot confirm %s: %s is %" PRId64 ", but %s %s", name,
+                gate->text, gate->name, value,
+                analysis->missed_option ? analysis->missed_option : "the trace",
+                analysis->missed_option ? "matches nothing" : "lost events or is cut short");
     }
     free(name);
     return status;

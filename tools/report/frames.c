@@ -2,6 +2,7 @@
 #include "tools/report/analysis.h"
 #include "tools/report/memory.h"
 #include "tools/report/order.h"
+#include "tools/report/waits.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -48,10 +49,7 @@ static bool names_a_frame(struct finding *finding, const char *name)
     uint32_t known = id_map_get(&finding->name_is_frame, (uintptr_t)name);
     if (known != TIMELINE_NONE)
         return known;
-    const struct selection *selection = finding->selection;
-    bool is_one = selection->frame_glob_count
-                      ? any_glob_matches(selection->frame_globs, selection->frame_glob_count, name)
-                      : is_frame(name);
+    bool is_one = selects_frame(finding->selection, name);
     must_put(&finding->name_is_frame, (uintptr_t)name, is_one);
     return is_one;
 }
@@ -60,6 +58,8 @@ static void add_span(struct finding *finding, const struct timeline_span *span)
 {
     const struct timeline *timeline = finding->analysis->timeline;
     struct impact *impact = &finding->analysis->impact;
+    if (!selects_process(timeline, finding->selection, span->thread))
+        return;
     int32_t pid = pid_of(timeline, span->thread);
     uint32_t same = TIMELINE_NONE;
     if (strncmp(span->name, DO_FRAME, strlen(DO_FRAME)) == 0)
@@ -70,6 +70,11 @@ static void add_span(struct finding *finding, const struct timeline_span *span)
         frame->thread = span->thread;
         frame->start_ns = MIN(frame->start_ns, span->start_ns);
         frame->end_ns = MAX(frame->end_ns, span->end_ns);
+        if (!span->closed) {
+            frame->lateness_ns =
+                MAX(0, span->end_ns - span->start_ns - finding->analysis->frame_ns);
+            frame->late |= frame->lateness_ns > 0;
+        }
         return;
     }
     int64_t lateness_ns = span->end_ns - span->start_ns - finding->analysis->frame_ns;
@@ -83,21 +88,34 @@ static void add_span(struct finding *finding, const struct timeline_span *span)
     };
 }
 
+/* An unclosed frame counts only if the trace ends with its thread waiting for a collection. */
+static bool is_frozen_in(const struct timeline *timeline, const struct timeline_span *span)
+{
+    if (span->closed)
+        return false;
+    struct span_role role = role_of_span(span->name);
+    return role.role == ROLE_WAIT && !role.needs_collection && is_still_waiting(timeline, span);
+}
+
 /* A frame's span inside another's is a part of it, as "doFrame - resynced to …" is. */
 static void add_spans(struct finding *finding)
 {
     const struct timeline *timeline = finding->analysis->timeline;
-    bool *is_in_frame = new_array(timeline->span_count, sizeof *is_in_frame);
+    uint32_t *frames = new_array(timeline->span_count, sizeof *frames); /* around each, from 1 */
     for (uint32_t i = 0; i < timeline->span_count; i++) {
         struct timeline_span span = timeline_span(timeline, i);
-        is_in_frame[i] = span.depth && is_in_frame[span.parent];
-        if (is_in_frame[i] || !span.closed || !names_a_frame(finding, span.name))
-            continue;
-        is_in_frame[i] = true;
-        if (selects_process(timeline, finding->selection, span.thread))
+        uint32_t around = span.depth ? frames[span.parent] : 0;
+        struct timeline_span outer = around ? timeline_span(timeline, around - 1) : span;
+        bool is_new = (!around || !outer.closed) && names_a_frame(finding, span.name);
+        frames[i] = is_new ? i + 1 : around;
+        if (is_new && span.closed) {
             add_span(finding, &span);
+        } else if (around && is_frozen_in(timeline, &span)) {
+            add_span(finding, &outer);
+            frames[i] = 0;
+        }
     }
-    free(is_in_frame);
+    free(frames);
 }
 
 static int by_process_and_start(const void *left, const void *right)

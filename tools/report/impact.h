@@ -72,6 +72,7 @@ struct process {
     const char *name;
     struct toll toll;
     int64_t collecting_ns; /* with a collection under way */
+    int64_t longest_block_ns;
     uint32_t first_frame;  /* toll.frames of them follow */
     uint32_t *collections; /* toll.collections of them, by start */
     uint32_t *workers;     /* the threads that work for its collections, with no spans to say so */

@@ -48,6 +48,7 @@ static const struct {
     /* V8, and Blink's collector inside it. Which of its nested names show depends on the
      * categories that were recorded. */
     {"M??orGC", {.role = ROLE_PAUSE}},
+    {"MajorGC (*)", {.role = ROLE_ASSIST}},
     {"V8.GCScavenger*", {.role = ROLE_PAUSE}},
     {"V8.GCCompactor*", {.role = ROLE_PAUSE}},
     {"V8.GCFinalizeMC*", {.role = ROLE_PAUSE}},

@@ -20,7 +20,7 @@ bool any_glob_matches(const char *const *globs, size_t count, const char *name)
     return false;
 }
 
-bool was_recorded_for(const struct timeline *timeline, const char *name)
+static bool was_recorded_for(const struct timeline *timeline, const char *name)
 {
     return any_glob_matches(timeline->default_spans, timeline->default_span_count, name);
 }
@@ -28,6 +28,13 @@ bool was_recorded_for(const struct timeline *timeline, const char *name)
 bool was_recorded_for_thread(const struct timeline *timeline, const char *name)
 {
     return any_glob_matches(timeline->default_threads, timeline->default_thread_count, name);
+}
+
+bool selects_frame(const struct selection *selection, const char *name)
+{
+    return selection->frame_glob_count
+               ? any_glob_matches(selection->frame_globs, selection->frame_glob_count, name)
+               : is_frame(name);
 }
 
 /* `answers` remembers them by name, since names are interned and globs are slow. */
@@ -39,7 +46,8 @@ static bool selects_name(const struct timeline *timeline, const struct selection
         return known;
     bool selects = selection->span_glob_count
                        ? any_glob_matches(selection->span_globs, selection->span_glob_count, name)
-                       : is_collection(name) || was_recorded_for(timeline, name);
+                       : is_collection(name) ||
+                             (was_recorded_for(timeline, name) && !selects_frame(selection, name));
     must_put(answers, (uintptr_t)name, selects);
     return selects;
 }

@@ -65,10 +65,10 @@ struct span *select_spans(const struct timeline *timeline, const struct selectio
 /* Its name, identity and boost. A burst has its thread's name and nothing else. */
 struct timeline_span span_details(const struct timeline *timeline, const struct span *span);
 
-/* Whether `rampgc record` was asked for spans, or for a thread, of this name. */
-bool was_recorded_for(const struct timeline *timeline, const char *name);
+/* Whether `rampgc record` was asked for the threads of this name. */
 bool was_recorded_for_thread(const struct timeline *timeline, const char *name);
 bool selects_bursts(const struct timeline *timeline, const struct selection *selection);
+bool selects_frame(const struct selection *selection, const char *name);
 bool selects_pid(const struct selection *selection, int32_t pid, const char *name);
 bool selects_process(const struct timeline *timeline, const struct selection *selection,
                      uint32_t thread);
@@ -77,6 +77,8 @@ const char *process_name(const struct timeline *timeline, uint32_t thread);
 /* A name is also taken literally, since real ones hold brackets and stars. */
 bool glob_matches(const char *glob, const char *name);
 bool any_glob_matches(const char *const *globs, size_t count, const char *name);
+
+bool any_process_matches(const struct timeline *timeline, const struct selection *selection);
 
 /* Says that nothing matched, and lists the names that the user most likely wants. */
 void suggest_names(const struct timeline *timeline, const struct selection *selection,

@@ -1,11 +1,13 @@
 #include "tools/report/stints.h"
 
 #include "tools/report/memory.h"
+#include "tools/report/waits.h"
 
 #include <stdlib.h>
 
 struct walk {
     const struct analysis *analysis;
+    const struct selection *selection;
     struct marked_stints found;
     struct id_map role_by_name; /* names are interned, and globs are slow */
     struct span_role *roles;
@@ -38,18 +40,15 @@ static bool any_known_leader(struct walk *walk)
     return false;
 }
 
-/* A span of an unknown name is a collection if the recording was made for it, or if the user chose
- * it and no known one. */
+/* Selected spans of unknown names stand in for collections where there is no known one. */
 static struct span_role role_in_report(struct walk *walk, const struct timeline_span *span,
                                        const struct span *selected)
 {
-    const struct timeline *timeline = walk->analysis->timeline;
     struct span_role role = role_by_name(walk, span->name);
     if (!selected && role_leads(role.role) && !role.needs_collection)
         return (struct span_role){0};
     bool stands_in = selected && role.role == ROLE_NONE && selected->parent == TIMELINE_NONE &&
-                     !is_frame(span->name) &&
-                     (!walk->found.has_known_leader || was_recorded_for(timeline, span->name));
+                     !walk->found.has_known_leader && !selects_frame(walk->selection, span->name);
     return stands_in ? (struct span_role){.role = ROLE_CYCLE} : role;
 }
 
@@ -86,13 +85,15 @@ static uint32_t visit(struct walk *walk, const struct timeline_span *span,
     struct span_role role = role_in_report(walk, span, selected);
     if (!makes_stint(role, span, outer < found->count ? &found->items[outer] : NULL))
         return outer;
+    const struct timeline *timeline = walk->analysis->timeline;
+    bool is_wait = role.role == ROLE_WAIT;
     APPEND(found->items, found->count) = (struct marked_stint){
         .stint = {.start_ns = span->start_ns,
-                  .end_ns = span->end_ns,
+                  .end_ns = is_wait && span->closed ? end_of_wait(timeline, span) : span->end_ns,
                   .thread = span->thread,
                   .collection = TIMELINE_NONE,
                   .role = role.role,
-                  .closed = span->closed,
+                  .closed = span->closed || (is_wait && is_still_waiting(timeline, span)),
                   .stops_silently = role.stops_silently},
         .name = span->name,
         .heap = span->heap,
@@ -105,11 +106,13 @@ static uint32_t visit(struct walk *walk, const struct timeline_span *span,
     return (uint32_t)found->count - 1;
 }
 
-struct marked_stints find_marked_stints(const struct analysis *analysis)
+struct marked_stints find_marked_stints(const struct analysis *analysis,
+                                        const struct selection *selection)
 {
     const struct timeline *timeline = analysis->timeline;
     struct walk walk = {
         .analysis = analysis,
+        .selection = selection,
         .found.by_span = new_array(analysis->span_count, sizeof(uint32_t)),
         .unclosed = new_array(timeline->thread_count, sizeof(uint32_t)),
     };

@@ -21,7 +21,8 @@ struct marked_stints {
 
 /* A span makes a stint unless the one around it covers its role already. Only selected spans lead
  * collections, but any may wait for one. */
-struct marked_stints find_marked_stints(const struct analysis *analysis);
+struct marked_stints find_marked_stints(const struct analysis *analysis,
+                                        const struct selection *selection);
 void marked_stints_free(struct marked_stints *stints);
 
 #endif

@@ -125,7 +125,7 @@ static void list_processes(FILE *out, const struct timeline *timeline, const cha
     list(out, "Likeliest for --process:", &processes);
 }
 
-static bool any_process_matches(const struct timeline *timeline, const struct selection *selection)
+bool any_process_matches(const struct timeline *timeline, const struct selection *selection)
 {
     for (uint32_t i = 0; i < timeline->thread_count; i++)
         if (selects_process(timeline, selection, i))

@@ -154,13 +154,14 @@ static void say_shares(FILE *out, const struct side *side)
     }
 }
 
-char *describe_kind(const struct analysis *analysis, const struct kind *kind)
+char *describe_kind(const struct analysis *analysis, const struct kind *kind, const char *occasion)
 {
     struct side side = side_of(analysis, kind);
     struct text_stream sentence;
     FILE *out = text_start(&sentence);
     fprintf(out, "%s%s took %s%s", subject_of(&side), kind->name,
             figure_time(side.summary.mean_ns).text, kind->sample_count > 1 ? " on average" : "");
+    fputs(occasion, out);
     if (kind->span_count > kind->sample_count)
         fputs(", summed over a collection", out);
     label_clock(out, analysis->timeline);

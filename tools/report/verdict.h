@@ -5,7 +5,7 @@
 #include "tools/report/difference.h"
 
 /* Where a kind's time went, and what to try: a clause each. The kind must have a sample. */
-char *describe_kind(const struct analysis *analysis, const struct kind *kind);
+char *describe_kind(const struct analysis *analysis, const struct kind *kind, const char *occasion);
 char *advise_on_kind(const struct analysis *analysis, const struct kind *kind);
 
 /* Whether a kind is slower in one trace than in the other, why, and what to try. */

@@ -24,6 +24,7 @@ static const struct sign magics[] = {
     {"SQLite format 3", database},
     {"# callgrind format", "a callgrind profile"},
     {"v8-version,", "a V8 profiler log"},
+    {"shared-library,", "a V8 profiler log"},
 };
 
 static const struct sign phrases[] = {

@@ -85,6 +85,21 @@ static void read_metadata(struct json_events *events, const struct json_event *e
     }
 }
 
+/* Older V8 calls the steps before and after a major collection MajorGC too. */
+static struct text name_of(const struct json_event *event)
+{
+    static const char *const steps[][2] = {
+        {"incremental marking", "MajorGC (incremental marking)"},
+        {"incremental finalization step", "MajorGC (incremental marking)"},
+        {"weak processing", "MajorGC (weak processing)"},
+    };
+    struct text name = field_of(event, JSON_NAME);
+    for (size_t i = 0; text_is(name, "MajorGC") && i < sizeof steps / sizeof *steps; i++)
+        if (text_is(field_of(event, JSON_ARGUMENT_TYPE), steps[i][0]))
+            return text_of(steps[i][1]);
+    return name;
+}
+
 static void read_slice(struct json_events *events, const struct json_event *event,
                        enum slice_kind kind)
 {
@@ -100,7 +115,7 @@ static void read_slice(struct json_events *events, const struct json_event *even
         events->malformed++;
         return;
     }
-    struct text name = field_of(event, JSON_NAME);
+    struct text name = name_of(event);
     uint32_t track = track_of(events, event);
     builder_slice(events->builder, track, kind, time_ns, duration_ns,
                   kind == SLICE_END && !name.length ? TIMELINE_NONE

@@ -13,6 +13,7 @@ enum json_field {
     JSON_PID,
     JSON_TID,
     JSON_ARGUMENT_NAME, /* args.name */
+    JSON_ARGUMENT_TYPE, /* args.type */
     JSON_FIELDS,
 };
 

@@ -78,9 +78,10 @@ static int on_key(void *context, const unsigned char *bytes, size_t length)
     } else if (reader->in_event && reader->depth == reader->event_depth) {
         reader->field = field_named(key);
         reader->in_arguments = text_is(key, "args");
-    } else if (reader->in_arguments && reader->depth == reader->event_depth + 1 &&
-               text_is(key, "name")) {
-        reader->field = JSON_ARGUMENT_NAME;
+    } else if (reader->in_arguments && reader->depth == reader->event_depth + 1) {
+        reader->field = text_is(key, "name")   ? JSON_ARGUMENT_NAME
+                        : text_is(key, "type") ? JSON_ARGUMENT_TYPE
+                                               : NO_FIELD;
     }
     return goes_on;
 }
