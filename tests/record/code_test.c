@@ -94,18 +94,6 @@ static int copy_self(Elf64_Ehdr *header)
     return descriptor;
 }
 
-TEST(code_that_an_emulator_runs_is_not_probed)
-{
-    if (TEST_EMULATED)
-        SKIP("/proc names the emulator");
-    Elf64_Ehdr header;
-    int descriptor = copy_self(&header);
-    header.e_machine = header.e_machine == EM_X86_64 ? EM_AARCH64 : EM_X86_64;
-    ck_assert_int_eq(pwrite(descriptor, &header, sizeof header, 0), sizeof header);
-    struct binary binary;
-    ck_assert(!binary_open(&binary, descriptor));
-}
-
 TEST(a_section_that_is_not_where_the_loader_puts_it_is_not_code)
 {
     if (TEST_EMULATED)

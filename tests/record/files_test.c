@@ -1,4 +1,8 @@
 /* A probe belongs to a file, which others may probe too, rewrite, or reach by another path. */
+#include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "tests/record/traces.h"
 
 #define RECORD "rampgc record -o trace -- "
@@ -73,4 +77,23 @@ TEST(a_file_under_two_overlays_gives_each_span_once)
     ck_assert_uint_eq(count_spans(timeline, "gc.cpython"), 3 * 5);
     ck_assert_uint_eq(count_spans(timeline, "gc.minor"), 3 * 7);
     ck_assert_msg(!strstr(result.err, "warning"), "%s", result.err);
+}
+
+TEST_LOOP(a_mapped_file_is_searched_unless_it_is_for_another_architecture, 2)
+{
+    NEED_BPF();
+    compile("guest", COLLECTOR);
+    int descriptor = open(scratch_path("guest"), O_RDWR);
+    Elf64_Ehdr header;
+    ck_assert_int_eq(pread(descriptor, &header, sizeof header, 0), sizeof header);
+    if (_i)
+        header.e_machine = header.e_machine == EM_X86_64 ? EM_AARCH64 : EM_X86_64;
+    ck_assert_int_eq(pwrite(descriptor, &header, sizeof header, 0), sizeof header);
+    close(descriptor);
+    struct command_result result =
+        run_command("echo '#include <sys/mman.h>\nint main(void) { return mmap(0, 1, PROT_EXEC, "
+                    "MAP_PRIVATE, 0, 0) == MAP_FAILED; }' | cc -x c -o emulator - && " RECORD
+                    "./emulator <guest");
+    recorded(result);
+    ck_assert_int_eq(strstr(result.err, "recognised") == NULL, _i);
 }

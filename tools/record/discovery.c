@@ -17,6 +17,12 @@
 /* Source 0 is the collector's own, as in the events; a set of sources is a mask. */
 #define BIT(source) (1u << (source))
 
+#ifdef __aarch64__
+#define OWN_MACHINE EM_AARCH64
+#else
+#define OWN_MACHINE EM_X86_64
+#endif
+
 enum {
     PATH_SIZE = 32,
     CAUSE_SIZE = 128,
@@ -211,11 +217,18 @@ static int attach_go_function(const struct discovery *discovery, int descriptor,
     return error;
 }
 
+/* A JIT's code cache is a mapped file too, and an emulator would read breakpoints as its guest's
+ * instructions. */
+static bool is_native_code(int descriptor)
+{
+    Elf64_Ehdr header;
+    return pread(descriptor, &header, sizeof header, 0) == sizeof header &&
+           memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_machine == OWN_MACHINE;
+}
+
 static int attach_site(const struct scan *scan, int descriptor, struct attachment *attachment)
 {
-    /* A JIT's code cache is a mapped file too. */
-    char magic[SELFMAG];
-    if (pread(descriptor, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
+    if (!is_native_code(descriptor))
         return -ENOENT;
 
     struct probes *probes = scan->discovery->config.probes;
@@ -338,7 +351,7 @@ static void search_for_runtimes(struct scan *scan, struct file *file, const stru
 {
     file->is_searched_for_runtimes = true;
     struct places places;
-    if (places_open(&places, descriptor)) {
+    if (is_native_code(descriptor) && places_open(&places, descriptor)) {
         for (size_t i = 0; i < RUNTIME_COUNT; i++)
             try_runtime(scan, file, code, descriptor, &places, &runtimes[i]);
         if (binary_is_spent(&places.binary))

@@ -6,12 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#ifdef __aarch64__
-#define OWN_MACHINE EM_AARCH64
-#else
-#define OWN_MACHINE EM_X86_64
-#endif
-
 #define MOST_STEPS (UINT64_C(1) << 33)
 
 enum {
@@ -89,7 +83,8 @@ bool binary_open(struct binary *binary, int descriptor)
     *binary = (struct binary){.elf = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL)};
     GElf_Ehdr header;
     if (gelf_getehdr(binary->elf, &header) && header.e_ident[EI_CLASS] == ELFCLASS64 &&
-        header.e_ident[EI_DATA] == ELFDATA2LSB && header.e_machine == OWN_MACHINE &&
+        header.e_ident[EI_DATA] == ELFDATA2LSB &&
+        (header.e_machine == EM_AARCH64 || header.e_machine == EM_X86_64) &&
         (binary->progress = calloc(1, sizeof *binary->progress)) && list_sections(binary)) {
         binary->is_arm64 = header.e_machine == EM_AARCH64;
         return true;

@@ -1,4 +1,4 @@
-/* A program or library for this machine, read from its file. Addresses are the linker's. */
+/* A program or library for arm64 or x86-64, read from its file. Addresses are the linker's. */
 #ifndef RAMPGC_TOOLS_RECORD_CODE_BINARY_H
 #define RAMPGC_TOOLS_RECORD_CODE_BINARY_H
 
