@@ -1,7 +1,6 @@
 #include "sched/platform.h"
 #include "tests/libgc/fixture.h"
 #include "tests/support/command.h"
-#include "tools/record/record.h"
 
 /* (gc) is first: a major starts Guile's finalizer thread, which briefly disables collection. */
 #define ALLOCATE "guile-3.0 -c '(gc) (do ((n 0 (+ n 1))) ((= n 1000)) (iota 1000)) (exit 7)'"
@@ -71,11 +70,11 @@ TEST(bad_settings_stop_the_program_with_a_message)
 
 TEST(a_recording_has_the_cycles_of_an_unmodified_program)
 {
-    struct record_error error;
     if (!TEST_PLAIN_BUILD)
         SKIP("Debian's programs are built without a sanitizer, for this machine");
-    if (!record_is_possible(&error))
-        SKIP(error.cause);
+    /* Linking the recorder would add its libraries' data to this suite's roots. */
+    if (run_command("rampgc record -o trace -- true").status != 0)
+        SKIP("BPF cannot be loaded here");
     check_fails(run_command("rampgc run --record trace -- " ALLOCATE), 7, "wrote trace");
     struct command_result report = run_command("rampgc report trace --json");
     ck_assert_int_eq(report.status, 0);

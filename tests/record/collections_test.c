@@ -140,6 +140,26 @@ TEST_LOOP(an_unfinished_go_cycle_is_kept_unless_exit_cut_it_short, 2)
     ck_assert_uint_eq(count_collections(finish(), "go"), !_i);
 }
 
+TEST(a_go_call_that_returns_while_its_first_thread_marks_is_kept)
+{
+    start();
+    call(PROBE_ENTERS, 700, 100);
+    pass("go", "stopTheWorld", 0);
+    pass("go", "finishsweep_m", 0);
+    leave("go", "stopTheWorld");
+    pass("go", "gcDrain", 0);
+    tid = 12;
+    call(PROBE_LEAVES, 700, 100);
+    tid = 11;
+    leave("go", "gcDrain");
+    const struct timeline *timeline = finish();
+    ck_assert_uint_eq(timeline->span_count, 4);
+    assert_span(timeline, 0, 10, 60, 0);
+    assert_span(timeline, 1, 20, 40, 1);
+    assert_span(timeline, 2, 50, 60, 1);
+    assert_span(timeline, 3, 60, 70, 1);
+}
+
 TEST(sweeping_for_a_collection_from_before_the_recording_is_left_out)
 {
     start();

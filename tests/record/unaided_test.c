@@ -154,7 +154,7 @@ TEST_LOOP(a_go_function_has_a_span_for_each_call_though_its_stack_moves, COUNT_O
                              go_links[_i]));
     ck_assert_uint_eq(count_spans(timeline, "main.descend"), 5 * 200);
     ck_assert_uint_eq(count_spans(timeline, "main.nap"), 5);
-    ck_assert_uint_eq(timeline->span_count, 5 * 201);
+    ck_assert_uint_gt(count_collections(timeline, "go"), 0);
     for (unsigned i = 0; i < 5; i++) {
         struct timeline_span nap = nth_span(timeline, "main.nap", i);
         ck_assert_int_ge(nap.end_ns - nap.start_ns, 2000000);
@@ -170,7 +170,7 @@ TEST(a_go_function_is_refused_if_its_table_cannot_be_read)
                  "at=$(grep -abo '[.]gopclntab' churn | cut -d: -f1) && for at in $at; do "
                  "printf X | dd of=churn bs=1 seek=$at conv=notrunc status=none; done && "
                  "rampgc record -o trace --function main.descend -- ./churn 2"));
-    ck_assert_uint_eq(timeline->span_count, 0);
+    ck_assert_uint_eq(count_spans(timeline, "main.descend"), 0);
     ck_assert(has_warning(timeline, "cannot probe"));
 }
 
@@ -187,6 +187,40 @@ TEST_LOOP(libgc, COUNT_OF(libgc_builds))
     NEED("echo '#include <gc/gc.h>' | cc -E -", "libgc");
     assert_counts_agree("libgc", run_command(COMPILE_FOR_LIBGC "%s 2>/dev/null && " RECORD "%s 5",
                                              libgc_builds[_i][0], libgc_builds[_i][1]));
+}
+
+static const struct {
+    const char *options;
+    bool has_collections;
+} additions[] = {
+    {"--function frame=main", true},
+    {"--function frame=main --preset libgc", true},
+    {"--function gc.mine=main", false},
+};
+
+/* The function is found first, in the program, and the collector only later in a library. */
+TEST_LOOP(a_function_of_the_program_hides_no_collection, COUNT_OF(additions))
+{
+    NEED(COMPILE_FOR_LIBGC "-lgc", "libgc");
+    struct command_result result =
+        run_command("rampgc record -o trace %s -- ./churn 2", additions[_i].options);
+    if (additions[_i].has_collections)
+        ck_assert_uint_eq(count_spans(assert_counts_agree("libgc", result), "frame"), 1);
+    else
+        ck_assert_uint_eq(count_collections(recorded(result), "libgc"), 0);
+}
+
+TEST(a_program_with_only_the_probes_asked_for_is_let_go)
+{
+    NEED("echo '#include <stdlib.h>\n#include <sys/sdt.h>\n#include <unistd.h>\n"
+         "int main(void) { DTRACE_PROBE(app, begin); for (int i = 0; i < 200; i++) getppid();"
+         "DTRACE_PROBE(app, end); return system(\"grep TracerPid /proc/$PPID/status\"); }' | "
+         "cc -x c -o app -",
+         "sys/sdt.h");
+    struct command_result result =
+        run_command("rampgc record -o trace --usdt frame=app:begin,end -- ./app");
+    ck_assert_uint_eq(count_spans(recorded(result), "frame"), 1);
+    ck_assert_str_eq(result.out, "TracerPid:\t0\n");
 }
 
 TEST(libgc_is_recognised_in_a_running_process)

@@ -7,6 +7,7 @@
 
 #include "tools/cli/cli.h"
 #include "tools/record/record.h"
+#include "tools/report/roles.h"
 #include "tools/report/text.h"
 
 #define MOST_KINDS 16
@@ -256,6 +257,18 @@ int cli_record_command(const char *output, char **command)
     return record(&request);
 }
 
+/* Such spans would be there twice if the runtime were recognised too. */
+static bool marks_collections(const struct request *request)
+{
+    for (size_t i = 0; i < request->options.source_count; i++) {
+        const struct span_source *source = &request->sources[i];
+        if (is_collection(source->name) ||
+            runtimes_begin_at((runtime_set)-1, source->provider, source->begin))
+            return true;
+    }
+    return false;
+}
+
 static int run(int argc, char **argv)
 {
     static const struct option known[] = {
@@ -283,7 +296,8 @@ static int run(int argc, char **argv)
     }
     struct record_options *options = &request.options;
     options->argv = optind < argc ? argv + optind : NULL;
-    options->recognises = !options->source_count && !options->presets && !options->thread_glob;
+    options->recognises =
+        !options->presets && !options->thread_glob && !marks_collections(&request);
     return record(&request);
 }
 

@@ -276,9 +276,24 @@ static bool clear_above(struct process *process, size_t index)
         if (later->owner == span.owner || (shares_thread && !is_call(&span)))
             forget(process, i);
         else
-            nests &= !shares_thread;
+            nests &= !shares_thread || !is_call(later);
     }
     return nests;
+}
+
+/* The thread on which a Go call began may be collecting when the call returns on another. The
+ * collector's spans there are cut in two, so that both nest. */
+static void cut_spans_above(struct writer *writer, struct process *process, size_t index,
+                            struct edge end)
+{
+    for (size_t i = index; i < process->open.count; i++) {
+        struct span *later = &process->open.items[i];
+        if (later->begin.stamp.tid != end.stamp.tid || later->is_repeat)
+            continue;
+        struct span earlier = *later;
+        earlier.end = later->begin = end;
+        deliver(writer, process, earlier);
+    }
 }
 
 static void close_span(struct writer *writer, struct process *process, size_t index,
@@ -296,6 +311,7 @@ static void close_span(struct writer *writer, struct process *process, size_t in
         else if (process->repeats.count < OPEN_LIMIT)
             ARRAY_PUSH(process->repeats, span);
     } else if (nests) {
+        cut_spans_above(writer, process, index, span.end);
         writer->counts.moved_calls += end.stamp.tid != span.begin.stamp.tid;
         write_span(writer, process, &span);
     } else {

@@ -37,7 +37,8 @@ enum lateness {
 enum finding {
     FOUND_NOTHING,
     FOUND_HOST,   /* a runtime that may yet load or start another */
-    FOUND_PROBES, /* one of the sources or presets; without any, any collector's */
+    FOUND_SOURCE, /* but no collector as yet */
+    FOUND_PROBES, /* all that is looked for */
 };
 
 /* Looks at the files that the process has mapped. */

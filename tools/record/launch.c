@@ -15,6 +15,8 @@ enum {
     STEPPED_CALLS = 4000,
     /* Once its collections are timed, a stop at each system call would lengthen them. */
     STEPPED_CALLS_OF_HOST = 300,
+    /* More than the loader makes from one library to the next. */
+    STEPPED_CALLS_OF_LOADER = 100,
     SYSCALL_STOP = SIGTRAP | 0x80,
     RELEASE_TRIES = 2000,
     EXEC_FAILED = 127,
@@ -26,6 +28,7 @@ struct held {
     int calls_left; /* to stop at */
     bool is_mapping_code;
     bool is_new;
+    bool is_only_loading;
 };
 
 static struct held *hold(struct launch *launch, int pid)
@@ -126,6 +129,9 @@ static enum verdict probe_code(struct launch *launch, struct held *held)
     enum launch_need need = launch->config.on_code(held->pid, launch->config.context);
     if (need == LAUNCH_MAY_NEED_MORE && held->calls_left > STEPPED_CALLS_OF_HOST)
         held->calls_left = STEPPED_CALLS_OF_HOST;
+    held->is_only_loading = need == LAUNCH_MAY_LOAD_MORE;
+    if (held->is_only_loading && held->calls_left > 0)
+        held->calls_left = STEPPED_CALLS_OF_LOADER;
     if (need != LAUNCH_NEEDS_NOTHING)
         return GO_ON;
     held->calls_left = 0;
@@ -144,7 +150,10 @@ static enum verdict at_system_call(struct launch *launch, struct held *held)
     held->calls_left--;
     bool mapped_code = held->is_mapping_code;
     held->is_mapping_code = false;
-    return mapped_code ? probe_code(launch, held) : GO_ON;
+    if (mapped_code)
+        return probe_code(launch, held);
+    bool has_loaded = held->is_only_loading && held->calls_left <= 0;
+    return has_loaded && !launch->config.holds_forks ? LET_GO : GO_ON;
 }
 
 static void at_fork(struct launch *launch, const struct held *parent)

@@ -13,6 +13,7 @@
 enum launch_need {
     LAUNCH_NEEDS_PROBES,
     LAUNCH_MAY_NEED_MORE, /* stay with it, but soon stop slowing its system calls */
+    LAUNCH_MAY_LOAD_MORE, /* let it go once it seems to have loaded its libraries */
     LAUNCH_NEEDS_NOTHING,
 };
 

@@ -124,6 +124,7 @@ static enum launch_need probe_held_process(int pid, void *context)
     static const enum launch_need needs[] = {
         [FOUND_NOTHING] = LAUNCH_NEEDS_PROBES,
         [FOUND_HOST] = LAUNCH_MAY_NEED_MORE,
+        [FOUND_SOURCE] = LAUNCH_MAY_LOAD_MORE,
         [FOUND_PROBES] = LAUNCH_NEEDS_NOTHING,
     };
     struct recording *recording = context;
