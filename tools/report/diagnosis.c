@@ -46,7 +46,7 @@ static char *headline_of(const struct analysis *analysis, const struct process *
                            time_of(process->longest_block_ns).text);
     if (toll->frames)
         return text_format("GC made no frame late");
-    if (toll->pauses && toll->blocked_ns < 2 * toll->pause_ns)
+    if (toll->pauses && toll->blocked_ns / 2 < toll->pause_ns)
         return text_format("GC paused it for %s, at most %s at a time",
                            time_of(toll->pause_ns).text, time_of(toll->longest_pause_ns).text);
     if (toll->blocked_ns)
