@@ -206,6 +206,13 @@ TEST(a_line_cut_anywhere_is_never_misread)
     ck_assert(!warns(read_file("unended"), "cut short"));
 }
 
+TEST(an_event_spoilt_by_no_break_spaces_is_not_dropped_in_silence)
+{
+    const struct timeline *timeline = read_string(SWITCH(
+        0, 10, 0, "R", 7) "a-7 [000]\u00a01.0:\u00a0tracing_mark_write:\u00a0B|7|gc.minor\n");
+    ck_assert(warns(timeline, "the first on line 2") && timeline->is_incomplete);
+}
+
 TEST(a_malformed_event_is_named_by_its_line)
 {
     const struct timeline *timeline =
