@@ -84,8 +84,9 @@ TEST(serve_evicts_the_same_requests_from_its_table_on_any_number_of_threads)
                      reference("serve 1 --work 25"));
 }
 
-/* One stale word would keep every later message, and 73 MiB of them pass through. */
-TEST(pipeline_keeps_only_its_backlog_on_a_conservative_collector)
+/* One stale word would keep every later message, and 73 MiB of them pass through. Whether a scan
+ * meets it depends on the stack's alignment, which each run draws anew from four. */
+TEST_LOOP(pipeline_keeps_only_its_backlog_on_a_conservative_collector, 16)
 {
     if (!TEST_PLAIN_BUILD)
         SKIP("what is left on a stack depends on the build");

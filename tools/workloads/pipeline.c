@@ -28,7 +28,7 @@ struct queue {
 struct pipeline {
     int64_t batches;
     int64_t batch_length;
-    int threads_started;
+    pthread_t consumer; /* the thread that opened the queue */
     ramp_layout message_layout;
     struct ramp_handle *queue;
     pthread_mutex_t lock; /* for the rest */
@@ -41,6 +41,7 @@ struct pipeline {
 static void await_count(struct ramp_mutator *mutator, struct meter *meter,
                         struct pipeline *pipeline, const int64_t *count, int64_t least)
 {
+    dead_stack_clear();
     meter_step(meter);
     lock_acquire(mutator, &pipeline->lock);
     while (*count < least && *count < pipeline->batches)
@@ -130,7 +131,7 @@ static int64_t consume(struct ramp_mutator *mutator, struct meter *meter, struct
 static int64_t run_stage(struct ramp_mutator *mutator, struct meter *meter, void *data)
 {
     struct pipeline *pipeline = data;
-    if (__atomic_fetch_add(&pipeline->threads_started, 1, __ATOMIC_RELAXED) > 0)
+    if (pthread_equal(pthread_self(), pipeline->consumer))
         return consume(mutator, meter, pipeline);
     produce(mutator, meter, pipeline);
     return 0;
@@ -158,6 +159,7 @@ static int64_t run_pipeline(struct run *run)
     struct pipeline pipeline = {
         .batches = (scaled_work(run, MESSAGES) + batch_length - 1) / batch_length,
         .batch_length = batch_length,
+        .consumer = pthread_self(),
         .message_layout =
             runtime_layout(run->heap, "message", sizeof(struct message),
                            RAMP_WORD(struct message, next) | RAMP_WORD(struct message, text)),
@@ -165,6 +167,7 @@ static int64_t run_pipeline(struct run *run)
         .progress = PTHREAD_COND_INITIALIZER,
     };
     open_queue(run, &pipeline);
+    dead_stack_clear();
     int64_t result = team_run(run, 2, run_stage, &pipeline);
     ramp_handle_free(run->mutator, pipeline.queue);
     return result;

@@ -13,6 +13,11 @@
 #define outside_slots_free(slots) free(slots)
 #endif
 
+/* For a peer that would take what returned calls left on the stack for roots. */
+#ifndef dead_stack_clear
+#define dead_stack_clear() ((void)0)
+#endif
+
 #include <stdlib.h>
 
 #define NOINLINE __attribute__((noinline))

@@ -4,6 +4,7 @@
 
 #define GC_THREADS
 #include <gc/gc.h>
+#include <string.h>
 
 #define FREES_BY_HAND 0
 #define peer_start()                  \
@@ -19,12 +20,21 @@
 /* libgc does not look into malloc memory. */
 #define outside_slots_alloc(size) GC_MALLOC(size)
 #define outside_slots_free(slots) ((void)(slots))
+#define dead_stack_clear() clear_room_for_signal_frame()
 
 #include "tools/bench/peers/stand_in.h"
 
 static inline void call_finalizer(void *object, void *finalize)
 {
     ((void (*)(struct ramp_mutator *, void *, void *))finalize)(NULL, object, NULL);
+}
+
+/* libgc stops a thread with a signal and scans the signal's frame, whose gaps show what lay there
+ * before. It clears a thread's stack only when that thread allocates. */
+static __attribute__((noinline, unused)) void clear_room_for_signal_frame(void)
+{
+    char room[16 * 1024];
+    explicit_bzero(room, sizeof room);
 }
 
 #endif
