@@ -8,9 +8,7 @@ include tools/make/config.mk
 include tools/make/folders.mk
 include tools/make/libraries.mk
 include tools/make/static.mk
-include $(wildcard bpf/build.mk bridge/*/build.mk gc/*/build.mk tools/*/build.mk)
-include tools/make/programs.mk
-include $(wildcard tests/*/build.mk)
+include $(wildcard bpf/build.mk bridge/*/build.mk gc/*/build.mk tools/*/build.mk tests/*/build.mk)
 include tools/make/tests.mk
 include tools/make/lint.mk
 include tools/make/install.mk

@@ -1,4 +1,4 @@
-/* One cycle as a line of JSON. docs/census-format.md is the format. */
+/* One cycle as a line of JSON. docs/explain/census-format.md is the format. */
 #ifndef RAMPGC_GC_INSPECT_CENSUS_LINE_H
 #define RAMPGC_GC_INSPECT_CENSUS_LINE_H
 

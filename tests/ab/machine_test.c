@@ -2,12 +2,12 @@
 #include "tests/support/command.h"
 #include "tests/support/test.h"
 #include "tests/support/text.h"
-#include "tools/ab/energy.h"
-#include "tools/ab/measure.h"
-#include "tools/ab/show.h"
-#include "tools/record/record.h"
-#include "tools/report/memory.h"
-#include "tools/trace/builder.h"
+#include "tools/rampgc/ab/energy.h"
+#include "tools/rampgc/ab/measure.h"
+#include "tools/rampgc/ab/show.h"
+#include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/record/record.h"
+#include "tools/rampgc/trace/builder.h"
 
 #include <errno.h>
 #include <math.h>

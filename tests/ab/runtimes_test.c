@@ -2,10 +2,10 @@
 #include "tests/support/command.h"
 #include "tests/support/test.h"
 #include "tests/support/text.h"
-#include "tools/ab/episodes.h"
-#include "tools/record/record.h"
-#include "tools/report/memory.h"
-#include "tools/trace/builder.h"
+#include "tools/rampgc/ab/episodes.h"
+#include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/record/record.h"
+#include "tools/rampgc/trace/builder.h"
 
 #include <jansson.h>
 #include <stdlib.h>

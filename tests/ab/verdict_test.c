@@ -1,6 +1,6 @@
 #include "tests/support/test.h"
-#include "tools/ab/verdict.h"
-#include "tools/report/memory.h"
+#include "tools/rampgc/ab/verdict.h"
+#include "tools/rampgc/common/memory.h"
 
 #include <math.h>
 #include <string.h>

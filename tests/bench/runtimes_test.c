@@ -2,7 +2,7 @@
 #include "tests/support/test.h"
 #include "tests/support/text.h"
 #include "tools/bench/runtimes/figures.h"
-#include "tools/report/text.h"
+#include "tools/rampgc/common/text.h"
 
 static struct job_figures job = {.name = "shop"};
 

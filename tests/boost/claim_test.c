@@ -1,7 +1,7 @@
 #include "tests/boost/puppet.h"
 #include "tests/support/test.h"
-#include "tools/boost/claim.h"
-#include "tools/boost/family.h"
+#include "tools/rampgc/boost/claim.h"
+#include "tools/rampgc/boost/family.h"
 
 #include <signal.h>
 #include <sys/wait.h>

@@ -1,8 +1,8 @@
 #include "tests/support/command.h"
 #include "tests/support/test.h"
 #include "tests/support/text.h"
-#include "tools/boost/clamps.h"
-#include "tools/boost/shell.h"
+#include "tools/rampgc/boost/clamps.h"
+#include "tools/rampgc/boost/shell.h"
 
 #include <stdlib.h>
 

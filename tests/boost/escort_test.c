@@ -4,8 +4,8 @@
 #include "tests/support/command.h"
 #include "tests/support/test.h"
 #include "tests/support/text.h"
-#include "tools/boost/claim.h"
-#include "tools/boost/escort.h"
+#include "tools/rampgc/boost/claim.h"
+#include "tools/rampgc/boost/escort.h"
 
 #include <errno.h>
 #include <signal.h>

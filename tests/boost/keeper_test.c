@@ -5,7 +5,7 @@
 #include "tests/support/process.h"
 #include "tests/support/test.h"
 #include "tests/support/text.h"
-#include "tools/boost/keeper.h"
+#include "tools/rampgc/boost/keeper.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "tests/support/command.h"
 #include "tests/support/test.h"
-#include "tools/boost/choice.h"
+#include "tools/rampgc/boost/choice.h"
 
 #include <stdlib.h>
 #include <string.h>

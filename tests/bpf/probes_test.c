@@ -10,7 +10,7 @@
 #include "bpf/loaded.h"
 #include "sched/span.h"
 #include "tests/record/traces.h"
-#include "tools/record/code/binary.h"
+#include "tools/rampgc/record/code/binary.h"
 
 enum {
     BUFFER_BYTES = 4 << 20

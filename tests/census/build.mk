@@ -1,10 +1,10 @@
 # The census reader's part of `make fuzz`; FUZZ_CC and FUZZ_SECONDS are in tests/trace/build.mk.
 
 CENSUS_FUZZ := $(BUILD)/fuzz/census
-CENSUS_FUZZ_SOURCES := tests/census/fuzz/fuzz.c $(wildcard tools/census/*.c) tools/cli/cli.c \
-	$(addprefix tools/report/,memory.c stats.c table.c text.c)
+CENSUS_FUZZ_SOURCES := tests/census/fuzz/fuzz.c $(wildcard tools/rampgc/census/*.c) tools/rampgc/cli/cli.c \
+	$(addprefix tools/rampgc/report/,memory.c stats.c table.c text.c)
 
-$(CENSUS_FUZZ): $(CENSUS_FUZZ_SOURCES) $(wildcard tools/census/*.h)
+$(CENSUS_FUZZ): $(CENSUS_FUZZ_SOURCES) $(wildcard tools/rampgc/census/*.h)
 	@mkdir -p $(@D)
 	$(call say,CLANG,$@) $(FUZZ_CC) -fsanitize=fuzzer $(CENSUS_FUZZ_SOURCES) \
 		$(shell $(PKG_CONFIG) --libs jansson) -lm -o $@

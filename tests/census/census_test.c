@@ -2,7 +2,7 @@
 #include "tests/support/command.h"
 #include "tests/support/test.h"
 #include "tests/support/text.h"
-#include "tools/census/gate.h"
+#include "tools/rampgc/census/gate.h"
 
 #include <string.h>
 

@@ -22,8 +22,8 @@ TEST(every_option_that_a_command_takes_is_listed)
         "for name in " COMMANDS
         "; do rampgc $name --help; done >help; rampgc-workload --help >>help; "
         "cd '" TEST_SOURCE_DIR
-        "/tools' && sed -nE 's/.*\\{\"([a-z-]+)\", [a-z]+_argument.*/--\\1/p' "
-        "cli/*.c report/*.c workloads/*.c | sort -u | while read -r option; do echo $option; "
+        "/tools/rampgc' && sed -nE 's/.*\\{\"([a-z-]+)\", [a-z]+_argument.*/--\\1/p' "
+        "cli/*.c report/*.c ../workloads/*.c | sort -u | while read -r option; do echo $option; "
         "[ $option = --help ] || grep -qwe $option \"$OLDPWD/help\" || echo $option >&2; done");
     ck_assert_str_eq(run.err, "");
     assert_has(run.out, "--max-mhz\n");

@@ -1,6 +1,6 @@
 #include "tests/support/command.h"
 #include "tests/support/test.h"
-#include "tools/doctor/findings.h"
+#include "tools/rampgc/doctor/findings.h"
 
 #include <jansson.h>
 #include <string.h>

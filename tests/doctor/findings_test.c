@@ -1,7 +1,7 @@
 #include "tests/support/command.h"
 #include "tests/support/test.h"
 #include "tests/support/text.h"
-#include "tools/doctor/findings.h"
+#include "tools/rampgc/doctor/findings.h"
 
 #include <errno.h>
 #include <string.h>

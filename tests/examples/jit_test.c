@@ -1,5 +1,5 @@
-/* Allocates, stores and polls as generated code would: by the numbers in docs/jit.md, which are
- * read from that page, and with none of the header's structs or inline functions. */
+/* Allocates, stores and polls as generated code would: by the numbers in docs/embed/jit.md, which
+ * are read from that page, and with none of the header's structs or inline functions. */
 #include "tests/gc/fixture.h"
 #include "tests/support/command.h"
 #include "tests/support/text.h"
@@ -18,7 +18,7 @@ static size_t documented(const char *name)
 {
     char row[64];
     snprintf(row, sizeof row, "\n| `%s` | ", name);
-    const char *found = strstr(read_whole_file(TEST_SOURCE_DIR "/docs/jit.md"), row);
+    const char *found = strstr(read_whole_file(TEST_SOURCE_DIR "/docs/embed/jit.md"), row);
     size_t number;
     ck_assert_msg(found && sscanf(found + strlen(row), "%zu", &number) == 1, "no row for %s", name);
     return number;

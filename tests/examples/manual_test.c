@@ -47,8 +47,9 @@ static const struct {
     int whole_files;
     int least_excerpts;
 } pages[] = {
-    {"docs/embedding.md", 1, 0}, {"docs/boost.md", 1, 0},   {"docs/guide.md", 0, 10},
-    {"docs/inspect.md", 0, 2},   {"docs/threads.md", 0, 1}, {"docs/runtimes.md", 1, 0},
+    {"docs/embed/embedding.md", 1, 0}, {"docs/boost/boost.md", 1, 0},
+    {"docs/embed/guide.md", 0, 10},    {"docs/embed/inspect.md", 0, 2},
+    {"docs/embed/threads.md", 0, 1},   {"docs/embed/runtimes.md", 1, 0},
 };
 
 TEST_LOOP(the_manual_shows_the_code_that_is_tested, COUNT_OF(pages))
@@ -80,7 +81,7 @@ TEST(the_manual_names_every_public_function_of_the_collector)
 {
     assert_has(names_in_the_manual("grep -ohE 'ramp_[a-z_]+[(]' gc/include/rampgc/*.h | "
                                    "tr -d '(' | grep -v '_fn$'",
-                                   "docs/*.md"),
+                                   "docs/*/*.md"),
                "ramp_hash\n");
 }
 
@@ -88,6 +89,6 @@ TEST(the_manual_names_every_option)
 {
     assert_has(
         names_in_the_manual("grep -o 'OPTION(\"[a-z_]*' gc/policy/options.c | cut -d'\"' -f2",
-                            "docs/options.md"),
+                            "docs/embed/options.md"),
         "psi\n");
 }

@@ -31,7 +31,7 @@ TEST(we_export_only_libgcs_names_and_the_manual_has_each_of_them)
                                            "test $(wc -l <ours) -gt 200 && comm -23 ours theirs"));
     /* Under each heading, names may have a * or a {choice,of,parts}. */
     static const char listed[] =
-        "listed() { sed -n \"/^### $1/,/^##/p\" " TEST_SOURCE_DIR "/docs/libgc.md | "
+        "listed() { sed -n \"/^### $1/,/^##/p\" " TEST_SOURCE_DIR "/docs/swap/libgc.md | "
         "cut -d'|' -f2 | grep -o 'GC_[a-z0-9_{},*]*' | while read -r name; do "
         "eval \"printf '%s\\n' $name\"; done; }; set -f; ";
     check_is_silent(run_command(

@@ -37,7 +37,7 @@ TEST(the_values_that_are_offered_are_those_that_the_commands_take)
                     "option=${use#* }; taken=$(rampgc $use x 2>&1 | "
                     "sed -E 's/.* takes (.*), not .*/\\1/; s/,| or//g'); "
                     "grep -cE -e \"$option.* \\\"?$taken\\\"? ;;\" -h '" TEST_SOURCE_DIR
-                    "'/tools/package/completion.*; done | xargs")
+                    "'/tools/make/package/completion.*; done | xargs")
             .out,
         "1 1 1 1 1 1\n");
 }

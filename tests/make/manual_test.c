@@ -34,7 +34,8 @@ TEST(no_word_of_the_docs_is_lost)
 {
     ONLY_IN_THE_PLAIN_BUILD;
     struct command_result run = run_command(
-        HELPERS "for doc in '" TEST_SOURCE_DIR "'/docs/*.md; do name=$(basename \"$doc\" .md); "
+        HELPERS "find '" TEST_SOURCE_DIR "/docs' -name '*.md' ! -name README.md | "
+                "while read -r doc; do name=$(basename \"$doc\" .md); "
                 "echo $name; man='" MAN "'/man7/rampgc-$name.7; "
                 "[ -f \"$man\" ] || man='" MAN "'/man1/rampgc-${name%%-command}.1; "
                 "show \"$man\" | tr A-Z a-z | words >page; "
@@ -49,9 +50,10 @@ TEST(a_table_becomes_a_list_and_a_link_names_its_page)
 {
     struct command_result run = run_command(
         "printf '%%s\\n' '# T' '## The `keys`' '| key | values | meaning |' '|---|---|---|' "
-        "'| `a` | x \\| y | see [it](boost.md#part), [this](#here) |' '' '    | [as](is) |' | "
+        "'| `a` | x \\| y | see [it](../boost/boost.md#part), [this](#here) |' '' '    | [as](is) "
+        "|' | "
         "awk -v pages=man7/rampgc-boost.7 -v section=7 "
-        "-f '" TEST_SOURCE_DIR "/tools/package/docs_for_man.awk'");
+        "-f '" TEST_SOURCE_DIR "/tools/make/package/docs_for_man.awk'");
     ck_assert_str_eq(run.out, "# DESCRIPTION\n# THE KEYS\nBy key:\n\n`a`\n: *values:* x | y  \n"
                               "    *meaning:* see it (**rampgc-boost**(7)), this\n\n\n"
                               "    | [as](is) |\n");
@@ -60,7 +62,8 @@ TEST(a_table_becomes_a_list_and_a_link_names_its_page)
 TEST(a_command_and_a_topic_of_one_name_each_have_their_page)
 {
     ONLY_IN_THE_PLAIN_BUILD;
-    ck_assert_int_eq(run_command("'" TEST_SOURCE_DIR "/tools/package/manual.sh' '" TEST_BUILD_DIR
+    ck_assert_int_eq(run_command("'" TEST_SOURCE_DIR
+                                 "/tools/make/package/manual.sh' '" TEST_BUILD_DIR
                                  "/bin' . 1 man1/rampgc-boost.1 man7/rampgc-boost.7")
                          .status,
                      0);

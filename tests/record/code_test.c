@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "tests/record/traces.h"
-#include "tools/record/code/instructions.h"
-#include "tools/record/places.h"
+#include "tools/rampgc/record/code/instructions.h"
+#include "tools/rampgc/record/places.h"
 
 int sought_function(int number);
 

@@ -1,7 +1,7 @@
 /* Made-up points in, spans and their identities out. */
 #include "tests/record/traces.h"
-#include "tools/record/places.h"
-#include "tools/record/writer.h"
+#include "tools/rampgc/record/places.h"
+#include "tools/rampgc/record/writer.h"
 
 enum {
     PID = 10

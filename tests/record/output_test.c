@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "tests/record/traces.h"
-#include "tools/record/output.h"
+#include "tools/rampgc/record/output.h"
 
 enum {
     CHUNK = 100003,

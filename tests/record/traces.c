@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "tools/trace/read.h"
+#include "tools/rampgc/trace/read.h"
 
 static struct record_error refusal;
 static bool can_record;

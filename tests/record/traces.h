@@ -6,8 +6,8 @@
 
 #include "tests/support/command.h"
 #include "tests/support/test.h"
-#include "tools/record/record.h"
-#include "tools/trace/timeline.h"
+#include "tools/rampgc/record/record.h"
+#include "tools/rampgc/trace/timeline.h"
 
 /* See programs/subject.c. */
 #define SUBJECT TEST_BUILD_DIR "/tests/record-subject"

@@ -4,7 +4,7 @@
 #include <rampgc/sched.h>
 
 #include "tests/record/traces.h"
-#include "tools/record/writer.h"
+#include "tools/rampgc/record/writer.h"
 
 static const struct probe_thread worker = {.tid = 11, .pid = 10, .priority = 120, .comm = "worker"};
 static const struct probe_thread other;

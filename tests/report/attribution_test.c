@@ -1,7 +1,7 @@
 #include "tests/report/fixture.h"
-#include "tools/report/analysis.h"
-#include "tools/report/stats.h"
-#include "tools/trace/builder.h"
+#include "tools/rampgc/common/stats.h"
+#include "tools/rampgc/report/analysis.h"
+#include "tools/rampgc/trace/builder.h"
 
 static const struct actor bridge = {"rampgc-bridge", 11, 10, 0};
 

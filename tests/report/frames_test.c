@@ -1,7 +1,7 @@
 /* Which frames were late, and what the trace shows of why. */
 #include "tests/report/fixture.h"
-#include "tools/report/analysis.h"
-#include "tools/trace/builder.h"
+#include "tools/rampgc/report/analysis.h"
+#include "tools/rampgc/trace/builder.h"
 
 static const struct actor ui = {"shop", 100, 100, 0};
 static const struct actor daemon_thread = {"HeapTaskDaemon", 101, 100, 1};

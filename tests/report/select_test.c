@@ -1,5 +1,5 @@
 #include "tests/report/fixture.h"
-#include "tools/report/select.h"
+#include "tools/rampgc/report/select.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 #include "tests/support/test.h"
-#include "tools/report/stats.h"
+#include "tools/rampgc/common/stats.h"
 
 #include <math.h>
 

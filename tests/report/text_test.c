@@ -1,6 +1,6 @@
 /* Names from a trace stay text, wherever they are written. */
 #include "tests/report/fixture.h"
-#include "tools/report/text.h"
+#include "tools/rampgc/common/text.h"
 
 #include <stdlib.h>
 

@@ -27,13 +27,14 @@ FUZZ_READER_perfetto := read_perfetto
 FUZZ_READER_json := read_chrome_json
 FUZZ_READER_dat := read_trace_dat
 FUZZ_READER_container := read_any_format
-FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/obj/%.o,$(wildcard tools/trace/*.c) $(PROTO_C))
+FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/obj/%.o,$(wildcard tools/rampgc/trace/*.c) \
+	tools/rampgc/common/id_map.c $(PROTO_C))
 # With the real sizes, no input of 8 KiB would ever fill a buffer or have two batches to merge.
 FUZZ_SIZES := '-DSTREAM_BUFFER_BYTES=((size_t)2048)' -DBATCH_EVENTS=32 \
 	-DTRACE_DAT_PATIENCE_MS=500
 FUZZ_CC = clang $(SOURCE_FLAGS) $(TRACE_DAT_FLAGS) $(FUZZ_SIZES) -O1 -g $(SANITIZE_asan)
 
-$(FUZZ)/obj/%.o: %.c $(wildcard tools/trace/*.h) $(PROTO_H)
+$(FUZZ)/obj/%.o: %.c $(wildcard tools/rampgc/trace/*.h) $(PROTO_H)
 	@mkdir -p $(@D)
 	$(call say,CLANG,$<) $(FUZZ_CC) -fsanitize=fuzzer-no-link -c $< -o $@
 

@@ -5,7 +5,7 @@
 #include "tests/support/command.h"
 #include "tests/support/test.h"
 #include "tests/trace/sample.h"
-#include "tools/trace/read.h"
+#include "tools/rampgc/trace/read.h"
 
 FILE *create_file(const char *name);
 void write_bytes(const char *name, const void *bytes, size_t size);

@@ -1,5 +1,5 @@
 #include "tests/trace/fixture.h"
-#include "tools/trace/readers.h"
+#include "tools/rampgc/trace/readers.h"
 
 #include <stdlib.h>
 

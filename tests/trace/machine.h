@@ -3,7 +3,7 @@
 #ifndef RAMPGC_TESTS_TRACE_MACHINE_H
 #define RAMPGC_TESTS_TRACE_MACHINE_H
 
-#include "tools/trace/timeline.h"
+#include "tools/rampgc/trace/timeline.h"
 
 #define MACHINE_CPUS 8
 #define MACHINE_THREADS 400

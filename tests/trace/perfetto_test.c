@@ -1,5 +1,5 @@
 #include "tests/trace/wire.h"
-#include "tools/trace/readers.h"
+#include "tools/rampgc/trace/readers.h"
 
 #include <zlib.h>
 #include <zstd.h>

@@ -3,7 +3,7 @@
 #define RAMPGC_TESTS_TRACE_SAMPLE_H
 
 #include "tests/trace/machine.h"
-#include "tools/trace/perfetto.pb-c.h"
+#include "tools/rampgc/trace/perfetto.pb-c.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* A stand-in for a foreign heap: a small mark-sweep collector of objects with one reference each.
- * It answers rounds as docs/cross-heap.md asks, and counts what the other side does wrong.
+ * It answers rounds as docs/embed/cross-heap.md asks, and counts what the other side does wrong.
  * Every call is safe from any thread, and none blocks for longer than a collection. */
 #ifndef RAMPGC_TESTS_XHEAP_STANDIN_H
 #define RAMPGC_TESTS_XHEAP_STANDIN_H

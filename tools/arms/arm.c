@@ -3,9 +3,9 @@
 #include "sched/clock.h"
 #include "sched/cpus.h"
 #include "tools/arms/forest.h"
-#include "tools/report/memory.h"
-#include "tools/report/stats.h"
-#include "tools/report/text.h"
+#include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/common/stats.h"
+#include "tools/rampgc/common/text.h"
 
 #include <errno.h>
 #include <math.h>

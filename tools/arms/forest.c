@@ -1,6 +1,6 @@
 #include "tools/arms/forest.h"
 
-#include "tools/cli/cli.h"
+#include "tools/rampgc/cli/cli.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* rampgc-arms: the measurements behind three-arms.sh. */
 #include "tools/arms/arm.h"
 #include "tools/arms/results.h"
-#include "tools/cli/cli.h"
-#include "tools/report/text.h"
+#include "tools/rampgc/cli/cli.h"
+#include "tools/rampgc/common/text.h"
 #include "tools/workloads/number.h"
 
 #include <errno.h>

@@ -2,10 +2,10 @@
 
 #include "sched/clock.h"
 #include "tools/arms/arm.h"
-#include "tools/cli/cli.h"
-#include "tools/report/analysis.h"
-#include "tools/report/table.h"
-#include "tools/trace/read.h"
+#include "tools/rampgc/cli/cli.h"
+#include "tools/rampgc/common/table.h"
+#include "tools/rampgc/report/analysis.h"
+#include "tools/rampgc/trace/read.h"
 
 #include <math.h>
 #include <stdlib.h>

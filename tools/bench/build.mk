@@ -48,7 +48,7 @@ bench-heap: all $$(BENCH_PROGRAMS)
 
 JOB_RUNNER_SOURCES := $(METER_SOURCES) \
 	$(addprefix tools/bench/,child.c machine.c markdown_table.c results.c) \
-	$(addprefix tools/report/,memory.c stats.c table.c text.c) tools/cli/cli.c
+	$(addprefix tools/rampgc/common/,id_map.c memory.c stats.c table.c text.c) tools/rampgc/cli/cli.c
 
 $(addprefix $(BUILD)/bench/rampgc-bench-,runtimes ruby): $(BUILD)/bench/rampgc-bench-%: \
 		$$(call objects,$$(wildcard tools/bench/$$*/*.c) $(JOB_RUNNER_SOURCES))
@@ -72,6 +72,20 @@ RUBY_JOBS ?= $(wildcard tools/bench/ruby/jobs/*.rb) $(patsubst %,$(OWN_RUBY)/sou
 bench-ruby: own-ruby
 	@$(MAKE) $(PARALLEL) $(ON_OWN_RUBY) $(OWN_RUBY)/extensions/pauses.so $(BUILD)/bench/rampgc-bench-ruby
 	@$(BUILD)/bench/rampgc-bench-ruby $(BENCH_ARGS) $(OWN_RUBY) $(RUBY_JOBS)
+
+# The benchmarks of single parts: the recorder, and condensing for cross-heap rounds.
+PART_BENCHMARKS := $(basename $(notdir $(wildcard tools/bench/parts/*.c)))
+BENCHMARKS += $(PART_BENCHMARKS:%=bench-%)
+BENCH_PROGRAMS += $(PART_BENCHMARKS:%=$(BUILD)/bench/%)
+
+$(PART_BENCHMARKS:%=$(BUILD)/bench/%): $(BUILD)/bench/%: $(BUILD)/obj/tools/bench/parts/%.o \
+		$$(LIBTOOLS) $(LIBRAMPGC)
+	@mkdir -p $(@D)
+	$(call say,LINK,$@) $(LINK) -Wl,--as-needed $^ $(TOOL_LIBS) -o $@
+
+.PHONY: $(PART_BENCHMARKS:%=bench-%)
+$(PART_BENCHMARKS:%=bench-%): bench-%: $(BUILD)/bench/%
+	@$(EMULATOR) $<
 
 $(BUILD)/bench/gate-probe: $(call objects,tools/bench/gate/probe.c $(METER_SOURCES) \
 		tools/workloads/node.c tools/workloads/runtime.c) $$(WORKLOAD_LIBRARY)

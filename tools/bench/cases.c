@@ -1,7 +1,7 @@
 #include "tools/bench/cases.h"
 
 #include "tools/bench/status.h"
-#include "tools/report/memory.h"
+#include "tools/rampgc/common/memory.h"
 #include "tools/workloads/number.h"
 
 #include <err.h>

@@ -1,8 +1,8 @@
 #include "tools/bench/earlier.h"
 
 #include "tools/bench/status.h"
-#include "tools/report/memory.h"
-#include "tools/report/text.h"
+#include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/common/text.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "tools/bench/report.h"
 
 #include "tools/bench/targets.h"
-#include "tools/report/memory.h"
+#include "tools/rampgc/common/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

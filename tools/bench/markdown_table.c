@@ -1,6 +1,6 @@
 #include "tools/bench/markdown_table.h"
 
-#include "tools/report/memory.h"
+#include "tools/rampgc/common/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef RAMPGC_TOOLS_BENCH_MARKDOWN_TABLE_H
 #define RAMPGC_TOOLS_BENCH_MARKDOWN_TABLE_H
 
-#include "tools/report/table.h"
-#include "tools/report/text.h"
+#include "tools/rampgc/common/table.h"
+#include "tools/rampgc/common/text.h"
 
 /* About three significant digits, and never an exponent. NAN gives "-". */
 struct figure figure_rounded(double value);

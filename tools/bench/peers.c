@@ -1,7 +1,7 @@
 #include "tools/bench/peers.h"
 
 #include "tools/bench/status.h"
-#include "tools/report/memory.h"
+#include "tools/rampgc/common/memory.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 
 #include "tools/bench/results.h"
 #include "tools/bench/status.h"
-#include "tools/report/memory.h"
-#include "tools/report/text.h"
+#include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/common/text.h"
 #include "tools/workloads/number.h"
 
 #include <err.h>
@@ -26,7 +26,7 @@ static const char usage[] =
     "\n"
     "  --peers NAME,...    only these\n"
     "  --add NAME:WORKLOAD,...:COMMAND\n"
-    "                      another peer; see docs/benchmarks.md\n"
+    "                      another peer; see docs/internals/benchmarks.md\n"
     "  --runs N            runs of each peer (5)\n"
     "  --cold-runs N       the same in cold cases, where each follows a wait (3)\n"
     "  --patience SECONDS  a peer gets no more than three runs of a case once they have\n"

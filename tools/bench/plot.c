@@ -2,7 +2,7 @@
  * logarithmic scale that all bands share. */
 #include "tools/bench/report.h"
 
-#include "tools/report/svg.h"
+#include "tools/rampgc/report/svg.h"
 
 #include <math.h>
 

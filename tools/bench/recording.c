@@ -1,7 +1,7 @@
 #include "tools/bench/recording.h"
 
 #include "tools/bench/child.h"
-#include "tools/report/text.h"
+#include "tools/rampgc/common/text.h"
 
 #include <err.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "tools/bench/results.h"
 
-#include "tools/report/memory.h"
-#include "tools/report/stats.h"
+#include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/common/stats.h"
 
 #include <err.h>
 #include <stdarg.h>

@@ -3,7 +3,7 @@
 #include "tools/bench/machine.h"
 #include "tools/bench/recording.h"
 #include "tools/bench/targets.h"
-#include "tools/report/memory.h"
+#include "tools/rampgc/common/memory.h"
 #include "tools/workloads/meter.h"
 
 #include <stdio.h>

@@ -2,9 +2,9 @@
 
 #include "tools/bench/child.h"
 #include "tools/bench/steps.h"
-#include "tools/report/memory.h"
-#include "tools/report/stats.h"
-#include "tools/report/text.h"
+#include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/common/stats.h"
+#include "tools/rampgc/common/text.h"
 
 #include <inttypes.h>
 #include <malloc.h>

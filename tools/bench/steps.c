@@ -1,7 +1,7 @@
 #include "tools/bench/steps.h"
 
-#include "tools/report/memory.h"
-#include "tools/report/stats.h"
+#include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/common/stats.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "tools/bench/targets.h"
 
-#include "tools/report/memory.h"
+#include "tools/rampgc/common/memory.h"
 
 #include <math.h>
 #include <stdarg.h>

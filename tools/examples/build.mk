@@ -21,3 +21,5 @@ ALL += $(EXAMPLE_PROGRAMS)
 
 # The one in jni/ is built with CMake, by tests/make/cmake_test.c.
 tidy/tools/examples/jni/node.c: TIDY_FLAGS += $(JNI_FLAGS)
+
+include tools/examples/jvm/build.mk

@@ -9,12 +9,14 @@ DESCRIPTION_rampgc-bridge := The boosted thread of rampgc, for runtimes with the
 DESCRIPTION_rampgc-jni := Cross-heap rounds with a JVM; link it before rampgc or rampgc-bridge
 
 # Found from the sources, so that `make uninstall` builds nothing.
-COMMANDS := $(patsubst tools/cli/cmd_%.c,%,$(wildcard tools/cli/cmd_*.c)) workload
-TOPICS := $(patsubst %-command,%,$(filter-out $(COMMANDS),$(basename $(notdir $(wildcard docs/*.md)))))
+COMMANDS := $(patsubst tools/rampgc/cli/cmd_%.c,%,$(wildcard tools/rampgc/cli/cmd_*.c)) workload
+DOC_FILES := $(wildcard docs/*.* docs/*/*.*)
+TOPICS := $(patsubst %-command,%,$(filter-out README $(COMMANDS), \
+	$(basename $(notdir $(filter %.md,$(DOC_FILES))))))
 MAN_PAGES := man1/rampgc.1 $(COMMANDS:%=man1/rampgc-%.1) $(TOPICS:%=man7/rampgc-%.7)
-DOCUMENTS := README.md CHANGELOG.md LICENSE $(wildcard docs/*.md docs/*.png)
+DOCUMENTS := README.md CHANGELOG.md LICENSE $(DOC_FILES)
 EXAMPLE_FILES = $(shell cd tools && find examples -type f ! -name build.mk ! -name packages.txt)
-CMAKE_FILES := $(notdir $(wildcard tools/cmake/package/*.cmake))
+CMAKE_FILES := $(notdir $(wildcard tools/make/cmake/package/*.cmake))
 CMAKE_FOLDER = $(LIBDIR)/cmake/rampgc
 BASH_COMPLETIONS = $(DATADIR)/bash-completion/completions
 ZSH_COMPLETIONS ?= $(DATADIR)/zsh/site-functions
@@ -44,7 +46,7 @@ install-cmake:
 		sed -e 's|@VERSION@|$(VERSION)|; s|@SO@|$(SO)|; s|@LIBS@|$(strip $(LIBRARY_LIBS))|' \
 			-e 's|@LINK_OPTIONS@|$(PLATFORM_LDFLAGS)|; s|@ANDROID@|$(ANDROID)|' \
 			-e "s|@INCLUDEDIR_FROM_LIBDIR@|$$includes|" \
-			tools/cmake/package/$$file | \
+			tools/make/cmake/package/$$file | \
 			install -m 644 /dev/stdin $(call staged,$(CMAKE_FOLDER))/$$file || exit; \
 	done
 
@@ -64,12 +66,12 @@ install-private-libraries: $(PRIVATE_LIBRARIES)
 
 install-programs: $(PROGRAMS:%=$(BUILD)/bin/%) install-private-libraries
 	$(call say,COPY,$(PROGRAMS)) install -D -t $(call staged,$(BINDIR)) $(PROGRAMS:%=$(BUILD)/bin/%)
-	@install -D -m 644 tools/package/completion.bash $(call staged,$(BASH_COMPLETIONS)/rampgc)
+	@install -D -m 644 tools/make/package/completion.bash $(call staged,$(BASH_COMPLETIONS)/rampgc)
 	@ln -sf rampgc $(call staged,$(BASH_COMPLETIONS)/rampgc-workload)
-	@install -D -m 644 tools/package/completion.zsh $(call staged,$(ZSH_COMPLETIONS)/_rampgc)
+	@install -D -m 644 tools/make/package/completion.zsh $(call staged,$(ZSH_COMPLETIONS)/_rampgc)
 
 install-manual: $(PROGRAMS:%=$(BUILD)/bin/%)
-	$(call say,MAN,$(words $(MAN_PAGES)) pages) EMULATOR='$(EMULATOR)' tools/package/manual.sh \
+	$(call say,MAN,$(words $(MAN_PAGES)) pages) EMULATOR='$(EMULATOR)' tools/make/package/manual.sh \
 		$(BUILD)/bin $(call staged,$(MANDIR)) $(VERSION) $(MAN_PAGES)
 	$(call say,COPY,docs and examples) for file in $(DOCUMENTS) $(EXAMPLE_FILES:%=tools/%); do \
 		install -D -m 644 $$file $(call staged,$(DOCDIR))/$${file#tools/} || exit; \
@@ -94,7 +96,7 @@ uninstall:
 # `make dist` and `make deb` leave their files in build/dist/.
 .PHONY: dist deb deb-file
 dist:
-	@tools/package/dist.sh rampgc-$(VERSION) build/dist
+	@tools/make/package/dist.sh rampgc-$(VERSION) build/dist
 
 deb:
 	@$(PACKAGES) build deb
@@ -105,4 +107,4 @@ deb-file:
 	@rm -rf $(BUILD)/deb
 	@$(MAKE) install DESTDIR='$(abspath $(BUILD))/deb' PREFIX=/usr \
 		ZSH_COMPLETIONS=/usr/share/zsh/vendor-completions
-	@tools/package/deb.sh $(BUILD)/deb $(VERSION) build/dist
+	@tools/make/package/deb.sh $(BUILD)/deb $(VERSION) build/dist

@@ -4,7 +4,7 @@ VERSION := 0.1.0
 SOVERSION := 1
 # An APK takes only libraries whose names end in .so.
 SO := so$(if $(ANDROID),,.$(SOVERSION))
-# tools/cmake/CMakeLists.txt has the same patterns.
+# tools/make/cmake/CMakeLists.txt has the same patterns.
 BRIDGE_SOURCES := $(wildcard sched/*.c bridge/*.c bridge/graph/*.c)
 GC_SOURCES := $(filter-out gc/libgc/% gc/ruby/%,$(wildcard gc/*.c gc/*/*.c))
 BRIDGE_OBJECTS := $(call objects,$(BRIDGE_SOURCES))

@@ -1,5 +1,5 @@
 /* Cross-heap rounds over an abstract graph: what a foreign collector is asked, and how a collector
- * builds the question. docs/cross-heap.md has the contract in full.
+ * builds the question. docs/embed/cross-heap.md has the contract in full.
  *
  * A peer is one of our objects that has a twin in the foreign heap. Between rounds each keeps the
  * other alive. A round takes the peers that our roots don't reach, and asks the foreign side which

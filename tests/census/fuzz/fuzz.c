@@ -1,7 +1,7 @@
 /* A libFuzzer target. The input is a census, and its last line is also tried as a gate. */
-#include "tools/census/gate.h"
-#include "tools/census/show.h"
-#include "tools/report/memory.h"
+#include "tools/rampgc/census/gate.h"
+#include "tools/rampgc/census/show.h"
+#include "tools/rampgc/common/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The whole path: our collector, the adapter and a JVM, with threads running on both sides. */
 #include "tests/jni/in_process/jvm.h"
-#include "tools/jvm-example/toolkit.h"
+#include "tools/examples/jvm/toolkit.h"
 
 #include <pthread.h>
 #include <semaphore.h>

@@ -1,7 +1,7 @@
 /* Awaited work on marker threads and on the program's own. */
 #include "tests/lab/checks/findings.h"
 
-#include "tools/report/text.h"
+#include "tools/rampgc/common/text.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "tests/lab/checks/findings.h"
 
-#include "tools/report/text.h"
+#include "tools/rampgc/common/text.h"
 
 #include <stdlib.h>
 #include <string.h>

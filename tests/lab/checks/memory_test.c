@@ -1,7 +1,7 @@
 /* Under a real cgroup limit allocation returns NULL before the kernel kills the process. */
 #include "tests/lab/checks/findings.h"
 
-#include "tools/report/text.h"
+#include "tools/rampgc/common/text.h"
 
 #include <signal.h>
 

@@ -1,7 +1,7 @@
 /* Where objects lie and cycles run, on two NUMA nodes. */
 #include "tests/lab/checks/findings.h"
 
-#include "tools/report/text.h"
+#include "tools/rampgc/common/text.h"
 
 static void expect_local(const char *what, double least_share, const char *label)
 {

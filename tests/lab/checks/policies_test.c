@@ -1,7 +1,7 @@
 /* The deadline policy, and the status under each refusal and cap. */
 #include "tests/lab/checks/findings.h"
 
-#include "tools/report/text.h"
+#include "tools/rampgc/common/text.h"
 
 #include <math.h>
 #include <sched.h>

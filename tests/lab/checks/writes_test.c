@@ -3,7 +3,7 @@
 #include "tests/support/command.h"
 #include "tests/support/text.h"
 
-#include "tools/report/text.h"
+#include "tools/rampgc/common/text.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* How fast trace_read is and how much memory it takes, at two sizes a factor of ten apart.
  * Usage: read-bench [MEGABYTES [KIND]]. The traces go in unnamed files under $TMPDIR. */
 #include "tests/trace/sample.h"
-#include "tools/trace/read.h"
+#include "tools/rampgc/trace/read.h"
 
 #include <err.h>
 #include <fcntl.h>

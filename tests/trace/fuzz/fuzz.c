@@ -1,6 +1,6 @@
 /* A libFuzzer target for the reader that FUZZ_READER names. Beyond not crashing, whatever it makes
  * must keep the promises of timeline.h. */
-#include "tools/trace/readers.h"
+#include "tools/rampgc/trace/readers.h"
 
 #include <assert.h>
 

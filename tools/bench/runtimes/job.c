@@ -3,7 +3,7 @@
 #include "tools/bench/child.h"
 #include "tools/bench/machine.h"
 #include "tools/bench/status.h"
-#include "tools/report/text.h"
+#include "tools/rampgc/common/text.h"
 #include "tools/workloads/meter.h"
 
 #include <err.h>

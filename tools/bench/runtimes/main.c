@@ -2,8 +2,8 @@
 #include "tools/bench/machine.h"
 #include "tools/bench/runtimes/job.h"
 #include "tools/bench/status.h"
-#include "tools/report/memory.h"
-#include "tools/report/text.h"
+#include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/common/text.h"
 #include "tools/workloads/number.h"
 
 #include <err.h>

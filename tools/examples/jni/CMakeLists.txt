@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.20)
 project(node C)
 
 if(RAMPGC_SOURCES)
-    add_subdirectory("${RAMPGC_SOURCES}/tools/cmake" rampgc)
+    add_subdirectory("${RAMPGC_SOURCES}/tools/make/cmake" rampgc)
 else()
     find_package(rampgc 0.1 REQUIRED COMPONENTS jni)
 endif()

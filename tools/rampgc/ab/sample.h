@@ -1,0 +1,23 @@
+/* Statistics over whole runs. The rounds of one run share its luck, so each run is one value. */
+#ifndef RAMPGC_TOOLS_AB_SAMPLE_H
+#define RAMPGC_TOOLS_AB_SAMPLE_H
+
+#include "tools/rampgc/common/stats.h"
+
+#include <stdbool.h>
+
+struct sample {
+    double *sorted;
+    size_t count;
+};
+
+double sample_median(struct sample sample);
+
+/* 95% bootstrap intervals, for the median and for a's median over b's. NAN under two values. */
+struct interval sample_median_interval(struct sample sample);
+struct interval sample_ratio_interval(struct sample a, struct sample b);
+
+/* Whether `a` is lower than `b` by at least 1%, and beyond chance at the two-sided 5% level. */
+bool sample_is_lower(struct sample a, struct sample b);
+
+#endif

@@ -1,0 +1,218 @@
+#include "sched/clock.h"
+#include "tools/rampgc/ab/show.h"
+#include "tools/rampgc/cli/cli.h"
+#include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/common/output.h"
+#include "tools/rampgc/report/request.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char usage[] =
+    "usage: rampgc ab --arm NAME:OPTIONS --arm NAME:OPTIONS... [OPTIONS] -- COMMAND...\n"
+    "       rampgc ab --sweep CLAMPS [OPTIONS] -- COMMAND...\n"
+    "\n"
+    "Runs the command under each arm's RAMPGC_OPTIONS, interleaved in random order, and says\n"
+    "whether one arm's collections are faster than all the others', and what its runs cost.\n"
+    "\n"
+    "  --arm NAME:OPTIONS  such as idle:boost=off or boosted:boost=1024,nursery=4m\n"
+    "  --sweep CLAMPS      an arm for each clamp, as in 0,256,512,1024\n"
+    "  --runs N            runs of each arm (10)\n"
+    "  --warmup ROUNDS     rounds to drop from the start of each run (8, but at most half; none\n"
+    "                      with --preset)\n"
+    "  --span GLOB         the span to measure (gc.major)\n"
+    "  --preset NAME       set each arm's boost=N from outside, as rampgc boost does, and time "
+    "the\n"
+    "                      collections of " PRESET_NAMES "\n"
+    "  --thread GLOB       the same for these threads of any program; give it as often as needed\n"
+    "  --no-bpf            use the collector's own times, as where BPF is refused\n"
+    "  --max-mhz LIST, --capacity LIST  as for rampgc report\n"
+    "  --json              print JSON\n"
+    "  --csv               print CSV, a row for each round\n"
+    "  --html OUT          also write a page with charts to OUT\n";
+
+struct arguments {
+    struct experiment experiment;
+    struct arm_argument {
+        int (*add)(struct experiment *experiment, const char *text);
+        const char *text;
+    } * arms;
+    size_t arm_count;
+    void (*print)(FILE *out, const void *results); /* NULL for text */
+    const char *html_path;
+    bool help;
+};
+
+static int parse_text(const char *option, const char **text)
+{
+    if (*text || !*optarg)
+        return cli_fail(CLI_BAD_INPUT, "%s takes one value, which can't be empty", option);
+    *text = optarg;
+    return CLI_DONE;
+}
+
+static int choose_format(struct arguments *arguments, void (*print)(FILE *, const void *))
+{
+    if (arguments->print && arguments->print != print)
+        return cli_fail(CLI_BAD_INPUT,
+                        "--json, --csv and --html - all print to standard output; choose one");
+    arguments->print = print;
+    return CLI_DONE;
+}
+
+static int parse_option(struct arguments *arguments, int option, char **argv)
+{
+    struct experiment *experiment = &arguments->experiment;
+    switch (option) {
+    case 'a':
+    case 'S':
+        APPEND(arguments->arms, arguments->arm_count) = (struct arm_argument){
+            option == 'a' ? experiment_add_arm : experiment_add_sweep, optarg};
+        return CLI_DONE;
+    case 'r':
+        return cli_number("--runs", 1, AB_MAX_RUNS, &experiment->runs);
+    case 'w':
+        return cli_number("--warmup", 0, 1000000, &experiment->warmup);
+    case 's':
+        return parse_text("--span", &experiment->span_glob);
+    case 't':
+        return choice_add_glob(&experiment->choice, optarg);
+    case 'P':
+        return choice_set_preset(&experiment->choice, optarg);
+    case 'n':
+        experiment->traced = false;
+        return CLI_DONE;
+    case 'm':
+        return parse_max_mhz(&experiment->reference, optarg);
+    case 'k':
+        return parse_capacities(&experiment->reference, optarg);
+    case 'j':
+        return choose_format(arguments, results_to_json);
+    case 'c':
+        return choose_format(arguments, results_to_csv);
+    case 'H':
+        return strcmp(optarg, "-") == 0 ? choose_format(arguments, results_to_html)
+                                        : parse_text("--html", &arguments->html_path);
+    case 'h':
+        arguments->help = true;
+        return CLI_DONE;
+    default:
+        return cli_bad_option(option, argv);
+    }
+}
+
+/* Finds a mistyped path before the runs, which can take long. */
+static int check_folder_of(const char *path)
+{
+    char *copy = must(strdup(path));
+    int error = access(path, W_OK) == 0 || access(dirname(copy), W_OK) == 0 ? 0 : errno;
+    free(copy);
+    if (!error)
+        return CLI_DONE;
+    return cli_fail(error == ENOENT || error == ENOTDIR ? CLI_BAD_INPUT : CLI_REFUSED,
+                    "cannot write %s: %s; choose another place", path, strerror(error));
+}
+
+static int parse(struct arguments *arguments, int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"arm", required_argument, NULL, 'a'},
+        {"sweep", required_argument, NULL, 'S'},
+        {"runs", required_argument, NULL, 'r'},
+        {"warmup", required_argument, NULL, 'w'},
+        {"span", required_argument, NULL, 's'},
+        {"thread", required_argument, NULL, 't'},
+        {"preset", required_argument, NULL, 'P'},
+        {"no-bpf", no_argument, NULL, 'n'},
+        {"max-mhz", required_argument, NULL, 'm'},
+        {"capacity", required_argument, NULL, 'k'},
+        {"json", no_argument, NULL, 'j'},
+        {"csv", no_argument, NULL, 'c'},
+        {"html", required_argument, NULL, 'H'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    struct experiment *experiment = &arguments->experiment;
+    int status = CLI_DONE;
+    for (int option; !status && (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;)
+        status = parse_option(arguments, option, argv);
+    for (size_t i = 0; i < arguments->arm_count && !status; i++)
+        status = arguments->arms[i].add(experiment, arguments->arms[i].text);
+    if (status || arguments->help)
+        return status;
+    if (experiment->arm_count < 2)
+        return cli_fail(CLI_BAD_INPUT, "give two arms or more, as in --arm idle:boost=off "
+                                       "--arm boosted:boost=1024, or --sweep 0,512,1024");
+    if (optind == argc)
+        return cli_fail(CLI_BAD_INPUT, "no command to run; put it after --");
+    experiment->command = argv + optind;
+    /* Such a runtime's early pauses differ as its heap grows, and its own log counts them all. */
+    if (experiment->choice.preset && experiment->warmup == AB_WARMUP_AUTO)
+        experiment->warmup = 0;
+    if (!experiment->span_glob && !choice_is_made(&experiment->choice))
+        experiment->span_glob = "gc.major";
+    return arguments->html_path ? check_folder_of(arguments->html_path) : CLI_DONE;
+}
+
+/* Shows what there is, even after a failure or a signal. */
+static int show(struct arguments *arguments)
+{
+    struct experiment *experiment = &arguments->experiment;
+    experiment_drop_arms_without_runs(experiment);
+    if (experiment->arm_count == 0)
+        return CLI_DONE;
+    struct verdict verdict;
+    verdict_make(experiment, &verdict);
+    verdict_warn(experiment, &verdict, &experiment->warnings);
+    struct results results = {experiment, &verdict};
+    print_warnings(&experiment->warnings);
+    (arguments->print ? arguments->print : results_to_text)(stdout, &results);
+    int status = arguments->html_path
+                     ? output_write(arguments->html_path, results_to_html, &results)
+                     : CLI_DONE;
+    verdict_free(&verdict);
+    return status;
+}
+
+static int run_and_show(struct arguments *arguments)
+{
+    /* Or the first run would use up the input that the others get none of. */
+    if (!freopen("/dev/null", "r", stdin))
+        return cli_fail(CLI_REFUSED, "cannot open /dev/null: %s", strerror(errno));
+    int status = experiment_run(&arguments->experiment);
+    int show_status = show(arguments);
+    if (arguments->experiment.signal) {
+        fflush(stdout);
+        raise(arguments->experiment.signal);
+    }
+    return status ? status : show_status;
+}
+
+static int run_ab(int argc, char **argv)
+{
+    const char *inherited = getenv("RAMPGC_OPTIONS");
+    char *base_options = must(strdup(inherited ? inherited : ""));
+    struct arguments arguments = {.experiment = {.base_options = base_options,
+                                                 .root = "",
+                                                 .runs = 10,
+                                                 .warmup = AB_WARMUP_AUTO,
+                                                 .seed = clock_read_ns(CLOCK_REALTIME),
+                                                 .progress = stderr,
+                                                 .traced = true}};
+    int status = parse(&arguments, argc, argv);
+    if (status == CLI_DONE && arguments.help)
+        fputs(usage, stdout);
+    else if (status == CLI_DONE)
+        status = run_and_show(&arguments);
+    experiment_free(&arguments.experiment);
+    free(arguments.arms);
+    free(base_options);
+    return status;
+}
+
+CLI_COMMAND("ab", "run a command under two or more sets of options, and name the faster", run_ab)

@@ -1,0 +1,143 @@
+#include "tools/rampgc/report/roles.h"
+
+#include <fnmatch.h>
+#include <stddef.h>
+#include <string.h>
+
+/* The first match counts. */
+static const struct {
+    const char *glob;
+    struct span_role role;
+} spans[] = {
+    /* rampgc, and `rampgc record` for other runtimes */
+    {"gc.major", {.role = ROLE_CYCLE}},
+    {"bridge.round", {.role = ROLE_CYCLE}},
+    {"gc.pause", {.role = ROLE_WAIT}},
+    {"gc.wait", {.role = ROLE_WAIT}},
+    {"gc.assist", {.role = ROLE_ASSIST}},
+    {"gc.mark_thread", {.role = ROLE_WORKER}},
+    {"gc.hotspot.cycle", {.role = ROLE_CYCLE, .stops_silently = true}},
+    {"gc.*.cycle", {.role = ROLE_CYCLE}},
+    {"gc.*.worker", {.role = ROLE_WORKER}},
+    {"gc.*.assist", {.role = ROLE_ASSIST}},
+    {"gc.*.wait", {.role = ROLE_WAIT}},
+    {"gc.*.*", {.role = ROLE_NONE}},
+    {"gc.hotspot", {.role = ROLE_PAUSE, .stops_silently = true}},
+    {"gc.go", {.role = ROLE_PAUSE, .stops_silently = true}},
+    {"gc.mono", {.role = ROLE_PAUSE, .stops_silently = true}},
+    {"gc.libgc", {.role = ROLE_PAUSE, .stops_silently = true}},
+    {"gc.*", {.role = ROLE_PAUSE}},
+    {"gc_*", {.role = ROLE_CYCLE}},
+
+    /* ART names a collection "CAUSE COLLECTOR GC". */
+    {"*concurrent copying GC", {.role = ROLE_CYCLE}},
+    {"*concurrent mark compact GC", {.role = ROLE_CYCLE}},
+    {"*concurrent mark sweep GC", {.role = ROLE_CYCLE}},
+    {"*mark compact GC", {.role = ROLE_PAUSE, .stops_silently = true}},
+    {"*mark sweep GC", {.role = ROLE_PAUSE, .stops_silently = true}},
+    {"*semispace GC", {.role = ROLE_PAUSE, .stops_silently = true}},
+    {"GC: Wait For Completion*", {.role = ROLE_WAIT}},
+    {"WaitForGcToComplete*", {.role = ROLE_WAIT}},
+    {"[Ww]aiting for a blocking GC*", {.role = ROLE_WAIT}},
+    {"Mutator threads suspended for*", {ROLE_PAUSE, .needs_collection = true, true}},
+    {"FullSuspendCheck", {ROLE_WAIT, .needs_collection = true}},
+    {"Full suspend check", {ROLE_WAIT, .needs_collection = true}},
+    {"WaitHoldingLocks", {ROLE_WAIT, .needs_collection = true}},
+    {"IncrementDisableThreadFlip", {ROLE_WAIT, .needs_collection = true}},
+
+    /* V8, and Blink's collector inside it. Which of its nested names show depends on the
+     * categories that were recorded. */
+    {"M??orGC", {.role = ROLE_PAUSE}},
+    {"MajorGC (*)", {.role = ROLE_ASSIST}},
+    {"V8.GCScavenger*", {.role = ROLE_PAUSE}},
+    {"V8.GCCompactor*", {.role = ROLE_PAUSE}},
+    {"V8.GCFinalizeMC*", {.role = ROLE_PAUSE}},
+    {"V8.GCMinorM[CS]", {.role = ROLE_PAUSE}},
+    {"V8.GCFinalizeMinorM[CS]", {.role = ROLE_PAUSE}},
+    {"V8.GC_SCAVENGER", {.role = ROLE_PAUSE}},
+    {"V8.GC_MARK_COMPACTOR", {.role = ROLE_PAUSE}},
+    {"V8.GC_MINOR_MARK_SWEEPER", {.role = ROLE_PAUSE}},
+    {"V8.GC_BACKGROUND_*", {.role = ROLE_NONE}},
+    {"V8.GC*BACKGROUND*", {.role = ROLE_WORKER}},
+    {"V8.GCIncrementalMarking*", {.role = ROLE_ASSIST}},
+    {"V8.GC_M*_INCREMENTAL*", {.role = ROLE_ASSIST}},
+    {"V8.GC*", {.role = ROLE_NONE}},
+    {"CppGC.Concurrent*", {.role = ROLE_WORKER}},
+    {"CppGC.Incremental*", {.role = ROLE_ASSIST}},
+
+    {"[Ss]afepoint*", {ROLE_WAIT, .needs_collection = true}},
+};
+
+struct span_role role_of_span(const char *name)
+{
+    for (size_t i = 0; i < sizeof spans / sizeof *spans; i++)
+        if (fnmatch(spans[i].glob, name, 0) == 0)
+            return spans[i].role;
+    return (struct span_role){0};
+}
+
+bool is_collection(const char *name)
+{
+    if (strncmp(name, "gc.", 3) == 0)
+        return true;
+    struct span_role role = role_of_span(name);
+    return role.role != ROLE_NONE && role.role != ROLE_WAIT && !role.needs_collection;
+}
+
+bool is_frame(const char *name)
+{
+    return strcmp(name, "frame") == 0 || strcmp(name, "AnimationFrame") == 0 ||
+           strcmp(name, "Choreographer#doFrame") == 0 ||
+           fnmatch("Choreographer#doFrame [-0-9]*", name, 0) == 0;
+}
+
+#define PAUSE_WORKER (JOB_RUNTIME | JOB_PAUSE_WORKER)
+#define CYCLE_WORKER (JOB_RUNTIME | JOB_CYCLE_WORKER)
+
+/* The kernel keeps 15 bytes of a name, and the newest JDKs cut a longer one after its seventh. */
+static const struct {
+    const char *glob;
+    unsigned job;
+} threads[] = {
+    {"rampgc-mark", JOB_RUNTIME},
+    {"rampgc-bridge", JOB_RUNTIME},
+    {"VM Thread", PAUSE_WORKER},
+    {"GC Thread#*", PAUSE_WORKER},
+    {"ParGC Thread#*", PAUSE_WORKER},
+    {"RuntimeWorker#*", PAUSE_WORKER},
+    {"G1 Main Marker", CYCLE_WORKER},
+    {"G1 Conc*", CYCLE_WORKER},
+    {"CMS Main Thread", CYCLE_WORKER},
+    {"G1 *", JOB_RUNTIME},
+    {"[XZ]Driver*", CYCLE_WORKER | JOB_CYCLE_DRIVER},
+    {"[XZ]Worker*", JOB_WORKER},
+    {"[XZ]Director", JOB_RUNTIME},
+    {"Shenand*", JOB_WORKER | JOB_CYCLE_DRIVER},
+    {"C[12] Compi*", JOB_RUNTIME},
+    {"VM Peri*", JOB_RUNTIME},
+    {"Sweeper thread", JOB_RUNTIME},
+    {"Service Thread", JOB_RUNTIME},
+    {"Monitor Deflati", JOB_RUNTIME},
+    {"Reference[ Q]*", JOB_RUNTIME},
+    {"Finalizer*", JOB_RUNTIME},
+    {"Jit thread pool", JOB_RUNTIME},
+    {"Profile Saver", JOB_RUNTIME},
+    {"HeapTaskDaemon", JOB_RUNTIME},
+    {"GCDaemon", JOB_RUNTIME},
+    {"Heap thread poo*", JOB_WORKER},
+    {"SGen worker", JOB_WORKER},
+    {"GC-marker-*", JOB_WORKER},
+    {"V8 DefaultWorke", JOB_PAUSE_WORKER},
+    {"V8 WorkerThread", JOB_PAUSE_WORKER},
+    {"*V8Worker", JOB_PAUSE_WORKER},
+    {".NET Server GC", JOB_WORKER},
+    {".NET BGC", CYCLE_WORKER},
+};
+
+unsigned job_of_thread(const char *name)
+{
+    for (size_t i = 0; i < sizeof threads / sizeof *threads; i++)
+        if (fnmatch(threads[i].glob, name, 0) == 0)
+            return threads[i].job;
+    return 0;
+}

@@ -1,1 +1,0 @@
-TOOL_SOURCES += $(wildcard tools/report/*.c)
