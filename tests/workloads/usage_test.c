@@ -20,6 +20,8 @@ static const struct {
     {"rampgc-workload pump --frobnicate", 2, "--frobnicate"},
     {"rampgc-workload trees --threads 2", 2, "trees takes no --threads"},
     {"rampgc-workload trees --work 10", 2, "trees takes no --work"},
+    {"rampgc-workload rounds --sleep -1", 2, "sleep must be"},
+    {"rampgc-workload rounds-fit --live 64", 2, "rounds-fit takes no --live"},
     {"rampgc-workload tiny --work 0", 2, "work must be"},
     {"RAMPGC_OPTIONS=nursry=1m rampgc-workload pump 1", 2, "nursry"},
     {"RAMPGC_OPTIONS=moving=2 rampgc-workload pump 1", 2, "moving"},
@@ -44,7 +46,8 @@ TEST(the_help_lists_every_workload)
         run_command("rampgc-workload --help | sed -n 's/^  \\([a-z][^ ]*\\).*/\\1/p' | xargs");
     const char *names =
         text("churn deeplist external %sfinalizers frames gcbench handles ordered phases pipeline "
-             "pump queue retain retain-wide retain1 rewire script serve store tiny trees weak\n",
+             "pump queue retain retain-wide retain1 rewire rounds rounds-fit script serve store "
+             "tiny trees weak\n",
              HAS_FIBERS ? "fibers " : "");
     ck_assert_str_eq(run.out, names);
 }

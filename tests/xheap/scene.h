@@ -3,7 +3,7 @@
 #define RAMPGC_TESTS_XHEAP_SCENE_H
 
 #include "tests/support/test.h"
-#include "tests/xheap/standin.h"
+#include "tools/workloads/standin.h"
 
 #include <rampgc/gc.h>
 

@@ -2,7 +2,8 @@
 
 PEER_HEADERS := malloc libgc no-barrier
 METER_SOURCES := $(addprefix tools/workloads/,meter.c step_log.c number.c)
-RAMPGC_ONLY := runtime frames external population handles finalizers weak fibers
+RAMPGC_ONLY := runtime frames external population handles finalizers weak fibers \
+	forest wait rounds peers standin
 PORTABLE_SOURCES := $(filter-out $(RAMPGC_ONLY:%=tools/workloads/%.c),$(wildcard tools/workloads/*.c))
 peer_flags = -DPEER_HEADER='"tools/bench/peers/$(1).h"'
 peer_objects = $(patsubst %.c,$(BUILD)/obj/peer-$(1)/%.o,$(PORTABLE_SOURCES) $(2))

@@ -24,16 +24,22 @@ static const struct setting_spec {
     int64_t initial, least, most;
 } settings[SETTING_COUNT] = {
     [SETTING_THREADS] = {"threads", "COUNT", "pump: threads that serve the requests", 1, 1, 1024},
-    [SETTING_LIVE] = {"live", "KIB", "frames: 32 live nodes of 24 bytes for each", 8192, 4,
+    [SETTING_LIVE] = {"live", "KIB", "frames, rounds: 32 live nodes of 24 bytes for each", 8192, 4,
                       1 << 30},
     [SETTING_PERIOD] = {"period", "FRAMES", "frames: frames from one round to the next", 60, 1,
                         INT32_MAX},
-    [SETTING_WARMUP] = {"warmup", "ROUNDS", "frames: earlier rounds, which are not measured", 0, 0,
-                        INT32_MAX},
-    [SETTING_SLICE] = {"slice", "MICROS",
-                       "frames: never wait, and with carrier=caller collect this long each frame",
-                       0, 0, INT32_MAX},
+    [SETTING_WARMUP] = {"warmup", "ROUNDS",
+                        "frames, rounds: earlier rounds, which are not measured", 0, 0, INT32_MAX},
+    [SETTING_SLICE] =
+        {"slice", "MICROS",
+         "frames, rounds: never wait, and with carrier=caller collect this long at a time", 0, 0,
+         INT32_MAX},
     [SETTING_BUSY] = {"busy", NULL, "frames: spin between frames, like a render thread", 0, 0, 1},
+    [SETTING_SLEEP] = {"sleep", "MS", "rounds: sleep before each; carrier=caller spins instead",
+                       1000, 0, 60000},
+    [SETTING_PEERS] = {"peers", "COUNT",
+                       "rounds, rounds-fit: new peers of a stand-in foreign heap in each round", 0,
+                       0, 100000},
     [SETTING_WORK] = {"work", "PERCENT", "where N does not set the work: how much of it to do", 100,
                       1, 10000},
     [SETTING_STEPS] = {"steps", "FILE", "write the length of every step there", 0, 0, 0},
@@ -156,8 +162,8 @@ static void print_line(const char *name, int64_t result, const struct run *run,
                             "locks_taken", (json_int_t)counts->locks_taken, "locks_contended",
                             (json_int_t)counts->locks_contended, "shared_atomics",
                             (json_int_t)counts->shared_atomics)));
-    if (run->late_frames >= 0)
-        json_object_set_new(line, "late_frames", json_integer(run->late_frames));
+    json_object_update(line, run->fields);
+    json_decref(run->fields);
     json_dumpf(line, stdout, JSON_COMPACT | JSON_REAL_PRECISION(15));
     putchar('\n');
     json_decref(line);
@@ -165,7 +171,7 @@ static void print_line(const char *name, int64_t result, const struct run *run,
 
 int main(int argc, char **argv)
 {
-    struct run run = {.late_frames = -1};
+    struct run run = {0};
     const struct workload *workload = parse_arguments(argc, argv, &run);
     if (steps_path)
         step_log_open(steps_path);

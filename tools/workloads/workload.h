@@ -13,6 +13,8 @@ enum setting {
     SETTING_WARMUP,
     SETTING_SLICE,
     SETTING_BUSY,
+    SETTING_SLEEP,
+    SETTING_PEERS,
     SETTING_WORK,
     SETTING_STEPS,
     SETTING_COUNT
@@ -24,7 +26,7 @@ struct run {
     struct ramp_heap *heap;
     struct ramp_mutator *mutator;
     struct meter meter;
-    int64_t late_frames; /* negative unless the workload has frames */
+    struct json_t *fields; /* what the workload adds to its line of JSON, or NULL */
 };
 
 struct workload {

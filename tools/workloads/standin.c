@@ -1,4 +1,4 @@
-#include "tests/xheap/standin.h"
+#include "tools/workloads/standin.h"
 
 #include "sched/clock.h"
 

@@ -1,8 +1,8 @@
 /* A stand-in for a foreign heap: a small mark-sweep collector of objects with one reference each.
  * It answers rounds as docs/embed/cross-heap.md asks, and counts what the other side does wrong.
  * Every call is safe from any thread, and none blocks for longer than a collection. */
-#ifndef RAMPGC_TESTS_XHEAP_STANDIN_H
-#define RAMPGC_TESTS_XHEAP_STANDIN_H
+#ifndef RAMPGC_TOOLS_WORKLOADS_STANDIN_H
+#define RAMPGC_TOOLS_WORKLOADS_STANDIN_H
 
 #include <rampgc/graph.h>
 

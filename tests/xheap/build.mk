@@ -1,0 +1,1 @@
+$(BUILD)/tests/xheap: $(call objects,tools/workloads/standin.c)
