@@ -105,6 +105,30 @@ TEST(names_stay_text_in_csv_html_and_the_terminal)
     ck_assert(!strchr(result.err, '\033'));
 }
 
+TEST(a_folder_keeps_each_arms_latest_run_and_what_the_command_said_of_it)
+{
+    struct command_result result = run_command(
+        "mkdir 'o[1]' 't[1]' && echo stale >'o[1]/slow.pftrace' && TMPDIR=\"$PWD/t[1]\" " AB
+        "--runs 2 --out 'o[1]' -- sh -c '\"$0\"; "
+        "case $RAMPGC_OPTIONS in *ms=10*) echo \"$1\";; esac' " SUBJECT
+        " '{\"rounds_ms\":[9,1,2],\"boost\":{\"message\":\"capped\",\"remedy\":\"raise it\"}}'");
+    ck_assert_msg(result.status == 0, "%s", result.err);
+    assert_has(result.err, "the boost of fast: capped; raise it\n");
+    ck_assert_str_eq(run_command("ls 'o[1]' | xargs").out, "fast.json results.json slow.json\n");
+    assert_has(read_whole_file(scratch_path("o[1]/slow.json")), "some other output\n");
+    json_t *document = json_load_file(scratch_path("o[1]/results.json"), 0, NULL);
+    double slow_ms, fast_ms, late_frames;
+    const char *status;
+    ck_assert_int_eq(json_unpack(document, "{s{s{sF sF s{ss} sn sn} s{sF}}}", "arms", "slow",
+                                 "median_ms", &slow_ms, "late_frames", &late_frames, "boost",
+                                 "status", &status, "mhz", "work_ms", "fast", "median_ms",
+                                 &fast_ms),
+                     0);
+    ck_assert(slow_ms == 30 && late_frames == 3 && fast_ms == 2);
+    ck_assert_str_eq(status, "off");
+    json_decref(document);
+}
+
 #define FROM_THE_FIFTH_RUN(action) \
     "-- sh -c '\"$0\"; if [ $(wc -l <log) -ge 5 ]; then " action "; fi' " SUBJECT
 
@@ -164,6 +188,7 @@ static const struct {
     {AB "--warmup -1 true", "--warmup '-1'"},
     {AB "--json --csv true", "choose one"},
     {AB "--html absent/page.html true", "cannot write absent/page.html"},
+    {AB "--arm ../c: --out . true", "cannot name files after the arm ../c"},
     {AB "--arm c:boost=deadline:5 --thread x true", "--thread sets a fixed clamp"},
     {AB "--thread x true", "needs BPF"},
     {AB "--preset hotspot true", "needs BPF"},

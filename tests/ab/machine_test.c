@@ -44,14 +44,11 @@ static void make_energy_model(const char *flags)
 /* For free(). */
 static char *shown(void (*write)(FILE *, const void *), const struct experiment *experiment)
 {
-    struct verdict verdict;
-    verdict_make(experiment, &verdict);
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    write(out, &(struct results){experiment, &verdict});
+    write(out, experiment);
     fclose(out);
-    verdict_free(&verdict);
     return text;
 }
 
@@ -73,21 +70,20 @@ static void run_two_arms(struct experiment *experiment, const char *script)
 TEST(rapl_sums_the_packages_across_a_wrap)
 {
     make_rapl();
-    struct rapl rapl;
-    ck_assert_int_eq(rapl_open(scratch_path("."), &rapl), 0);
-    rapl_start(&rapl);
+    struct energy energy;
+    ck_assert_int_eq(energy_open(&energy, scratch_path("."), false), 0);
+    double joules = 0;
     for (int i = 0; i < 4; i++) {
         run_command("for f in sys/class/powercap/*/energy_uj; do "
                     "echo $((($(cat $f) + 4000000) %% 10000000)) >$f; done");
-        rapl_update(&rapl);
+        joules += energy_read_rapl(&energy);
     }
-    ck_assert_double_eq_tol(rapl.joules, 2 * 4 * 4.0, 1e-9);
+    ck_assert_double_eq_tol(joules, 2 * 4 * 4.0, 1e-9);
     run_command("rm sys/class/powercap/intel-rapl:1/energy_uj");
-    rapl_update(&rapl);
-    ck_assert(isnan(rapl.joules));
-    rapl_close(&rapl);
-    ck_assert_int_eq(rapl_open(scratch_path("."), &rapl), -EACCES);
-    rapl_close(&rapl);
+    ck_assert(isnan(energy_read_rapl(&energy)));
+    energy_close(&energy);
+    ck_assert_int_eq(energy_open(&energy, scratch_path("."), false), -EACCES);
+    energy_close(&energy);
 }
 
 TEST(each_run_gets_its_own_rapl_energy)
@@ -131,13 +127,15 @@ static struct timeline *three_rounds(uint32_t khz, const char *boost)
 
 static double model_joules(uint32_t khz)
 {
-    struct energy_model model;
+    struct energy energy;
+    struct cost cost = {.joules = NAN};
     struct timeline *timeline = three_rounds(khz, UNBOOSTED);
-    bool usable = energy_model_read(scratch_path("."), &model);
-    double joules = usable ? energy_model_joules(&model, timeline) : NAN;
+    energy_open(&energy, scratch_path("."), true);
+    cost_add_timeline(&cost, timeline, &energy);
     timeline_free(timeline);
-    energy_model_free(&model);
-    return joules;
+    energy_close(&energy);
+    free(cost.clocks);
+    return cost.joules;
 }
 
 TEST(the_energy_model_gives_joules_only_for_microwatts_and_a_known_clock)
@@ -157,17 +155,18 @@ TEST(traced_arms_get_mhz_and_the_attribution)
                                     .span_glob = "gc.major",
                                     .warmup = 1,
                                     .traced = true,
-                                    .energy_source = ENERGY_MODEL,
                                     .command = (char *[]){"frames", NULL}};
+    make_energy_model("0x1");
+    energy_open(&experiment.energy, scratch_path("."), true);
     ck_assert_int_eq(experiment_add_sweep(&experiment, "0,1024"), 0);
     for (int i = 0; i < 4; i++) {
         struct arm *arm = &experiment.arms[i % 2];
         struct timeline *timeline =
             i % 2 ? three_rounds(2400000, BOOSTED) : three_rounds(600000, UNBOOSTED);
-        struct run run = {.late_frames = NAN, .joules = 1};
+        struct run run = {.cost.late_frames = NAN};
         ck_assert_int_eq(measure_timeline(&experiment, arm, timeline, &run), 0);
         ck_assert_uint_eq(run.round_count, 2);
-        APPEND(arm->runs, arm->run_count) = run;
+        arm_add_run(arm, run);
         timeline_free(timeline);
     }
     char *text = shown(results_to_text, &experiment);
@@ -181,6 +180,16 @@ TEST(traced_arms_get_mhz_and_the_attribution)
     char *page = shown(results_to_html, &experiment);
     assert_has(page, "Where the time went");
     assert_has(page, "Wall time against clock");
+    char *kept = shown(results_by_arm, &experiment);
+    json_t *arms = json_loads(kept, 0, NULL);
+    double median_ms, mhz, work_ms, clock_ms;
+    ck_assert_int_eq(json_unpack(arms, "{s{s{sF sF sF sF}}}", "arms", "clamp-0", "median_ms",
+                                 &median_ms, "mhz", &mhz, "work_ms", &work_ms, "clock_ms",
+                                 &clock_ms),
+                     0);
+    ck_assert(median_ms == 40 && mhz == 600 && work_ms == 10 && clock_ms == 30);
+    json_decref(arms);
+    free(kept);
     free(page);
     free(json);
     free(text);
@@ -200,9 +209,10 @@ TEST(a_win_from_outside_shows_its_cost_and_ends_with_the_line_that_applies_it)
         struct arm *arm = &experiment.arms[i % 2];
         struct timeline *timeline =
             i % 2 ? three_rounds(2400000, BOOSTED) : three_rounds(600000, UNBOOSTED);
-        struct run run = {.late_frames = NAN, .joules = NAN, .cost.cpu_ns = (i + 1) * 10e6};
+        struct run run = {.cost = {.late_frames = NAN, .joules = NAN, .cpu_ns = (i + 1) * 10e6}};
+        run.boost = (struct boost_seen){true, i % 2 ? RAMP_BOOST_APPLIED : RAMP_BOOST_OFF, 0, 0};
         ck_assert_int_eq(measure_timeline(&experiment, arm, timeline, &run), 0);
-        APPEND(arm->runs, arm->run_count) = run;
+        arm_add_run(arm, run);
         timeline_free(timeline);
     }
     char *text = shown(results_to_text, &experiment);
@@ -251,11 +261,11 @@ TEST(any_programs_bursts_are_recorded_and_priced_by_the_energy_model)
     struct experiment experiment = {.traced = true};
     ck_assert_int_eq(choice_add_glob(&experiment.choice, "sh"), 0);
     run_two_arms(&experiment, "for i in 1 2 3 4; do sleep 0.05; done");
-    ck_assert_int_eq(experiment.energy_source, ENERGY_MODEL);
+    ck_assert_int_eq(experiment.energy.source, ENERGY_MODEL);
     const struct run *run = &experiment.arms[1].runs[0];
     ck_assert_uint_ge(run->round_count, 1);
     ck_assert_int_eq(run->boost.requested, 512);
-    ck_assert_double_gt(run->joules, 0);
+    ck_assert_double_gt(run->cost.joules, 0);
     experiment_free(&experiment);
 }
 

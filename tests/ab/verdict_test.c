@@ -14,12 +14,12 @@ static double gaussian(struct rng *rng)
     return radius * cos(2 * M_PI * rng_unit(rng));
 }
 
-static void add_run(struct arm *arm, double ms, double round_noise, struct rng *rng)
+static struct run made_up_run(double ms, double round_noise, struct rng *rng)
 {
     struct run run = {.rounds = new_array(ROUNDS, sizeof *run.rounds), .round_count = ROUNDS};
     for (size_t i = 0; i < ROUNDS; i++)
         run.rounds[i].ns[PART_WORK] = llround(ms * 1e6 * (1 + round_noise * gaussian(rng)));
-    APPEND(arm->runs, arm->run_count) = run;
+    return run;
 }
 
 static struct arm *add_arm(struct experiment *experiment, const char *options)
@@ -60,14 +60,12 @@ static int simulate(const struct simulation *simulation, struct rng *rng)
         struct arm *arm = add_arm(&experiment, "");
         for (int run = 0; run < simulation->runs; run++) {
             double factor = ms == simulation->ms && run == 0 ? simulation->first_run_factor : 1;
-            add_run(arm, *ms * factor * (1 + simulation->run_noise * gaussian(rng)),
-                    simulation->round_noise, rng);
+            double run_ms = *ms * factor * (1 + simulation->run_noise * gaussian(rng));
+            arm_add_run(arm, made_up_run(run_ms, simulation->round_noise, rng));
         }
     }
-    struct verdict verdict;
-    verdict_make(&experiment, &verdict);
-    int winner = verdict.has_winner ? (int)verdict.best : -1;
-    verdict_free(&verdict);
+    const struct arm *best = verdict_winner(&experiment);
+    int winner = best ? (int)(best - experiment.arms) : -1;
     experiment_free(&experiment);
     return winner;
 }
@@ -101,13 +99,10 @@ TEST(the_interval_covers_the_true_median)
         struct experiment experiment = {.base_options = ""};
         struct arm *arm = add_arm(&experiment, "");
         for (int run = 0; run < 10; run++)
-            add_run(arm, 10 * (1 + 0.05 * gaussian(&rng)), 0, &rng);
-        struct verdict verdict;
-        verdict_make(&experiment, &verdict);
-        struct interval interval = sample_median_interval(verdict.arms[0].medians);
+            arm_add_run(arm, made_up_run(10 * (1 + 0.05 * gaussian(&rng)), 0, &rng));
+        struct interval interval = sample_median_interval(arm->medians);
         covered += interval.low <= 10e6 && 10e6 <= interval.high;
         ck_assert_double_lt(interval.high - interval.low, 2e6);
-        verdict_free(&verdict);
         experiment_free(&experiment);
     }
     ck_assert_int_ge(covered, 180);
@@ -150,19 +145,16 @@ TEST_LOOP(a_boost_that_was_not_applied_wins_nothing, COUNT_OF(boosts))
     for (int i = 0; i < 2; i++) {
         struct arm *arm = add_arm(&experiment, boosts[_i].options[i]);
         for (int run = 0; run < 6; run++) {
-            add_run(arm, i ? 30 : 10, 0.01, &rng);
-            arm->runs[run].boost = boosts[_i].seen[i];
+            struct run made = made_up_run(i ? 30 : 10, 0.01, &rng);
+            made.boost = boosts[_i].seen[i];
+            arm_add_run(arm, made);
         }
     }
-    struct verdict verdict;
-    verdict_make(&experiment, &verdict);
-    struct notes sentences = {0};
-    verdict_explain(&experiment, &verdict, &sentences);
+    struct notes sentences = verdict_explain(&experiment);
     bool wins = strncmp(boosts[_i].words, "Winner", 6) == 0;
-    ck_assert_int_eq(verdict.has_winner, wins);
+    ck_assert_int_eq(verdict_winner(&experiment) != NULL, wins);
     ck_assert_msg(strstr(sentences.lines[!wins], boosts[_i].words), "%s", sentences.lines[!wins]);
     notes_free(&sentences);
-    verdict_free(&verdict);
     experiment_free(&experiment);
 }
 

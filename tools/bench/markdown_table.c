@@ -16,17 +16,6 @@ struct figure figure_rounded(double value)
     return figure;
 }
 
-struct table table_start(const char *headings, size_t text_columns)
-{
-    struct table table = {0};
-    char *copy = must(strdup(headings));
-    for (char *left = copy; left;)
-        table_column(&table, table.column_count < text_columns ? TABLE_LEFT : TABLE_RIGHT,
-                     strsep(&left, "|"));
-    free(copy);
-    return table;
-}
-
 static void print_rule(FILE *out, const struct table *table, const int *widths)
 {
     for (size_t column = 0; column < table->column_count; column++) {

@@ -9,7 +9,7 @@
 struct figure figure_rounded(double value);
 
 /* The first `text_columns` of the headings, which have | between them, are aligned left. */
-struct table table_start(const char *headings, size_t text_columns);
+
 /* Padded, so that it reads well in a terminal too. A table without rows prints nothing. */
 void table_finish(FILE *out, const char *title, struct table *table);
 

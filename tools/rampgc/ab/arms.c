@@ -3,7 +3,7 @@
 #include "tools/rampgc/boost/shell.h"
 #include "tools/rampgc/cli/cli.h"
 #include "tools/rampgc/common/memory.h"
-#include "tools/rampgc/report/request.h"
+#include "tools/rampgc/experiment/child.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,8 +46,8 @@ int experiment_add_arm(struct experiment *experiment, const char *text)
     if (length == 0 || text[length] == '=')
         return cli_fail(CLI_BAD_INPUT,
                         "--arm '%s' has no name; write NAME:OPTIONS, as in idle:boost=off", text);
-    if (experiment->arm_count == AB_MAX_ARMS)
-        return cli_fail(CLI_BAD_INPUT, "too many arms; the limit is %d", AB_MAX_ARMS);
+    if (experiment->arm_count == MOST_ARMS)
+        return cli_fail(CLI_BAD_INPUT, "too many arms; the limit is %d", MOST_ARMS);
     struct arm *arm = &experiment->arms[experiment->arm_count++];
     *arm = (struct arm){
         .name = must(strndup(text, length)),
@@ -60,6 +60,9 @@ int experiment_add_arm(struct experiment *experiment, const char *text)
         if (strcmp(other->name, arm->name) == 0)
             return cli_fail(CLI_BAD_INPUT, "two arms are named %s; give each its own name",
                             arm->name);
+    if (experiment->out && (strchr(arm->name, '/') || strcmp(arm->name, "results") == 0))
+        return cli_fail(CLI_BAD_INPUT, "--out cannot name files after the arm %s; rename it",
+                        arm->name);
     return take_options(experiment, arm);
 }
 
@@ -83,25 +86,19 @@ int experiment_add_sweep(struct experiment *experiment, const char *list)
     return status;
 }
 
-char *experiment_options(const struct experiment *experiment, const struct arm *arm)
+char *experiment_options(const struct experiment *experiment, const struct arm *arm,
+                         const char *more)
 {
     /* A collector that set clamps of its own would undo the one from outside. */
-    const char *parts[] = {experiment->base_options, arm->options,
-                           choice_is_made(&experiment->choice) ? "boost=off" : ""};
-    char *options = must(strdup(""));
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-        char *longer = text_format("%s%s%s", options, *options && *parts[i] ? "," : "", parts[i]);
-        free(options);
-        options = longer;
-    }
-    return options;
+    const char *own_boost = choice_is_made(&experiment->choice) ? "boost=off" : NULL;
+    return OPTIONS_JOIN(experiment->base_options, arm->options, own_boost, more);
 }
 
 char *experiment_line_for(const struct experiment *experiment, const struct arm *arm)
 {
     bool is_outside = choice_is_made(&experiment->choice);
     bool sets_clamp = is_outside && arm_asks_for_boost(arm);
-    char *options = experiment_options(experiment, arm);
+    char *options = experiment_options(experiment, arm, NULL);
     bool sets_options = is_outside ? json_object_size(arm->other_options) > 0 : *options;
     char *command =
         sets_clamp ? choice_as_command(&experiment->choice, arm->boost.clamp, experiment->command)
@@ -118,10 +115,16 @@ char *experiment_line_for(const struct experiment *experiment, const struct arm 
     return line;
 }
 
-void run_free(struct run *run)
+void arm_add_run(struct arm *arm, struct run run)
 {
-    free(run->rounds);
-    cost_free(&run->cost);
+    run.median_ns = summarize(run.rounds, run.round_count).p50_ns;
+    sample_add(&arm->medians, run.median_ns);
+    for (size_t i = 0; i < run.round_count; i++)
+        APPEND(arm->rounds, arm->round_count) = run.rounds[i];
+    boost_seen_add(&arm->seen, run.boost);
+    arm->seen.known |= !arm_asks_for_boost(arm);
+    cost_add_to_mean(&arm->cost, arm->run_count, &run.cost);
+    APPEND(arm->runs, arm->run_count) = run;
 }
 
 bool arm_asks_for_boost(const struct arm *arm)
@@ -144,38 +147,18 @@ const char *boost_seen_name(struct boost_seen seen)
     return seen.known ? ramp_boost_status_name(seen.status) : "unknown";
 }
 
-static void arm_free(struct arm *arm)
+void arm_free(struct arm *arm)
 {
-    for (size_t i = 0; i < arm->run_count; i++)
-        run_free(&arm->runs[i]);
+    for (size_t i = 0; i < arm->run_count; i++) {
+        free(arm->runs[i].rounds);
+        free(arm->runs[i].cost.clocks);
+    }
     free(arm->runs);
+    free(arm->rounds);
+    free(arm->medians.sorted);
+    free(arm->cost.clocks);
     free(arm->name);
     free(arm->options);
     json_decref(arm->other_options);
-}
-
-void experiment_drop_arms_without_runs(struct experiment *experiment)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < experiment->arm_count; i++) {
-        struct arm *arm = &experiment->arms[i];
-        if (arm->run_count) {
-            experiment->arms[kept++] = *arm;
-        } else {
-            notes_add(&experiment->warnings, "%s finished no run, and is left out", arm->name);
-            arm_free(arm);
-        }
-    }
-    experiment->arm_count = kept;
-}
-
-void experiment_free(struct experiment *experiment)
-{
-    for (size_t i = 0; i < experiment->arm_count; i++)
-        arm_free(&experiment->arms[i]);
-    choice_free(&experiment->choice);
-    free(experiment->span_name);
-    free(experiment->clock);
-    reference_options_free(&experiment->reference);
-    notes_free(&experiment->warnings);
+    json_decref(arm->printed);
 }

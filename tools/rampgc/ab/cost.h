@@ -2,39 +2,31 @@
 #ifndef RAMPGC_TOOLS_AB_COST_H
 #define RAMPGC_TOOLS_AB_COST_H
 
+#include "tools/rampgc/ab/energy.h"
 #include "tools/rampgc/trace/timeline.h"
-
-/* Zero is the empty one. */
-struct clock_times {
-    struct clock_time {
-        long mhz;
-        double ns;
-    } * items; /* from the lowest clock up */
-    size_t count;
-};
 
 struct cost {
     double wall_ns;
     double cpu_ns;
-    struct clock_times clocks;
+    double joules;
+    double late_frames;
+    struct clock_time {
+        long mhz;
+        double ns;
+    } * clocks; /* from the lowest up; for free() */
+    size_t clock_count;
 };
 
-void clock_times_add(struct clock_times *times, long mhz, double ns);
-double clock_times_at(const struct clock_times *times, long mhz);
-/* Adds `more`, multiplied by `weight`. */
-void cost_add(struct cost *sum, const struct cost *more, double weight);
-void cost_free(struct cost *cost);
+/* The time at that clock, which starts at 0. */
+double *cost_at_clock(struct cost *cost, long mhz);
+/* Makes `mean`, of `count` runs so far, the mean of those and `more`. */
+void cost_add_to_mean(struct cost *mean, size_t count, const struct cost *more);
 
-/* A stretch of running at one frequency, which is 0 when unknown. */
-typedef void running_visitor(uint32_t cpu, uint32_t khz, double ns, void *context);
-void visit_running(const struct timeline *timeline, running_visitor *visit, void *context);
-
-/* Adds the running time of all the timeline's threads, where its clock is known. */
-void clock_times_of_timeline(struct clock_times *times, const struct timeline *timeline);
+/* Adds the running time of all the timeline's threads, where its clock is known. With an energy
+ * model it sets the joules too: NAN if over 1% of that time has no known power. */
+void cost_add_timeline(struct cost *cost, const struct timeline *timeline,
+                       const struct energy *energy);
 /* Adds the time that the machine's clocks have had since boot, idle or not, times `weight`. */
-void clock_times_of_machine(struct clock_times *times, const char *root, double weight);
-
-/* The CPU time of our children that have ended, and of those that they waited for. */
-double children_cpu_ns(void);
+void cost_add_machine_clocks(struct cost *cost, const char *root, double weight);
 
 #endif

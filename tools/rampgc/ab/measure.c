@@ -5,6 +5,7 @@
 #include "tools/rampgc/census/read.h"
 #include "tools/rampgc/cli/cli.h"
 #include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/common/paths.h"
 #include "tools/rampgc/report/analysis.h"
 
 #include <errno.h>
@@ -115,11 +116,14 @@ static int take_rounds(struct experiment *experiment, const struct arm *arm,
                     arm->name, experiment->span_glob);
 }
 
-static void add_boost(struct run *run, const char *status, int64_t requested, int64_t granted)
+/* A clamp that we set from outside is the keeper's to report. */
+static void add_boost(const struct experiment *experiment, struct run *run, const char *status,
+                      int64_t requested, int64_t granted)
 {
     struct boost_seen seen = {.requested = (int)MIN(requested, RAMP_CLAMP_MAX),
                               .granted = (int)MIN(granted, RAMP_CLAMP_MAX)};
-    seen.known = status && grant_status_parse(status, &seen.status);
+    seen.known =
+        !choice_is_made(&experiment->choice) && status && grant_status_parse(status, &seen.status);
     boost_seen_add(&run->boost, seen);
 }
 
@@ -181,14 +185,14 @@ int measure_timeline(struct experiment *experiment, const struct arm *arm,
 {
     for (uint32_t i = 0; i < timeline->span_count; i++) {
         struct timeline_span span = timeline_span(timeline, i);
-        add_boost(run, span.boost_status, span.boost_requested, span.boost_granted);
+        add_boost(experiment, run, span.boost_status, span.boost_requested, span.boost_granted);
     }
     if (!experiment->clock)
         experiment->clock = describe_clock(timeline);
     experiment->emulated |= clock_is_emulated(timeline);
     /* Loading and removing the probes is not the command's time. */
     run->cost.wall_ns = (double)(timeline->end_ns - timeline->start_ns);
-    clock_times_of_timeline(&run->cost.clocks, timeline);
+    cost_add_timeline(&run->cost, timeline, &experiment->energy);
 
     struct reference reference = reference_make(&experiment->reference, &timeline, 1);
     struct matches matches = {.glob = experiment->span_glob};
@@ -222,7 +226,7 @@ static int read_census(struct experiment *experiment, const char *path, struct m
     bool dropped = false;
     for (json_t *line; (line = census_next(&reader)); json_decref(line)) {
         const json_t *boost = json_object_get(line, "boost");
-        add_boost(run, census_text(boost, "status"), census_number(boost, "requested"),
+        add_boost(experiment, run, census_text(boost, "status"), census_number(boost, "requested"),
                   census_number(boost, "granted"));
         dropped |= census_number(line, "dropped") > 0;
         if (census_text(line, "kind"))
@@ -236,13 +240,14 @@ static int read_census(struct experiment *experiment, const char *path, struct m
                            : CLI_DONE;
 }
 
-int measure_census(struct experiment *experiment, const struct arm *arm, char *const *paths,
-                   struct run *run)
+int measure_census(struct experiment *experiment, const struct arm *arm, struct run *run)
 {
     struct matches matches = {.glob = experiment->span_glob};
     int status = CLI_DONE;
-    for (; *paths && status == CLI_DONE; paths++)
-        status = read_census(experiment, *paths, &matches, run);
+    glob_t found = find_paths(experiment->scratch, CENSUS_PREFIX "*");
+    for (size_t i = 0; i < found.gl_pathc && status == CLI_DONE; i++)
+        status = read_census(experiment, found.gl_pathv[i], &matches, run);
+    globfree(&found);
     if (status == CLI_DONE)
         status = take_rounds(experiment, arm, &matches, run);
     free_matches(&matches);

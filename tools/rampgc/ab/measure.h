@@ -7,8 +7,8 @@
 int measure_timeline(struct experiment *experiment, const struct arm *arm,
                      const struct timeline *timeline, struct run *run);
 
-/* `paths` has a census for each process, and ends in NULL. */
-int measure_census(struct experiment *experiment, const struct arm *arm, char *const *paths,
-                   struct run *run);
+/* Each process leaves a census whose name starts so, in the scratch folder. */
+#define CENSUS_PREFIX "census-"
+int measure_census(struct experiment *experiment, const struct arm *arm, struct run *run);
 
 #endif

@@ -1,8 +1,8 @@
-#include "sched/clock.h"
 #include "tools/rampgc/ab/show.h"
 #include "tools/rampgc/cli/cli.h"
 #include "tools/rampgc/common/memory.h"
 #include "tools/rampgc/common/output.h"
+#include "tools/rampgc/experiment/child.h"
 #include "tools/rampgc/report/request.h"
 
 #include <errno.h>
@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char usage[] =
@@ -34,7 +35,8 @@ static const char usage[] =
     "  --max-mhz LIST, --capacity LIST  as for rampgc report\n"
     "  --json              print JSON\n"
     "  --csv               print CSV, a row for each round\n"
-    "  --html OUT          also write a page with charts to OUT\n";
+    "  --html OUT          also write a page with charts to OUT\n"
+    "  --out FOLDER        keep each arm's latest recording and output there, and results.json\n";
 
 struct arguments {
     struct experiment experiment;
@@ -98,6 +100,8 @@ static int parse_option(struct arguments *arguments, int option, char **argv)
     case 'H':
         return strcmp(optarg, "-") == 0 ? choose_format(arguments, results_to_html)
                                         : parse_text("--html", &arguments->html_path);
+    case 'o':
+        return parse_text("--out", &experiment->out);
     case 'h':
         arguments->help = true;
         return CLI_DONE;
@@ -121,21 +125,14 @@ static int check_folder_of(const char *path)
 static int parse(struct arguments *arguments, int argc, char **argv)
 {
     static const struct option options[] = {
-        {"arm", required_argument, NULL, 'a'},
-        {"sweep", required_argument, NULL, 'S'},
-        {"runs", required_argument, NULL, 'r'},
-        {"warmup", required_argument, NULL, 'w'},
-        {"span", required_argument, NULL, 's'},
-        {"thread", required_argument, NULL, 't'},
-        {"preset", required_argument, NULL, 'P'},
-        {"no-bpf", no_argument, NULL, 'n'},
-        {"max-mhz", required_argument, NULL, 'm'},
-        {"capacity", required_argument, NULL, 'k'},
-        {"json", no_argument, NULL, 'j'},
-        {"csv", no_argument, NULL, 'c'},
-        {"html", required_argument, NULL, 'H'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"arm", required_argument, NULL, 'a'},     {"sweep", required_argument, NULL, 'S'},
+        {"runs", required_argument, NULL, 'r'},    {"warmup", required_argument, NULL, 'w'},
+        {"span", required_argument, NULL, 's'},    {"thread", required_argument, NULL, 't'},
+        {"preset", required_argument, NULL, 'P'},  {"no-bpf", no_argument, NULL, 'n'},
+        {"max-mhz", required_argument, NULL, 'm'}, {"capacity", required_argument, NULL, 'k'},
+        {"json", no_argument, NULL, 'j'},          {"csv", no_argument, NULL, 'c'},
+        {"html", required_argument, NULL, 'H'},    {"out", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},          {0},
     };
     struct experiment *experiment = &arguments->experiment;
     int status = CLI_DONE;
@@ -156,39 +153,42 @@ static int parse(struct arguments *arguments, int argc, char **argv)
         experiment->warmup = 0;
     if (!experiment->span_glob && !choice_is_made(&experiment->choice))
         experiment->span_glob = "gc.major";
+    if (experiment->out && mkdir(experiment->out, 0777) != 0 && errno != EEXIST)
+        return cli_fail(CLI_REFUSED, "cannot make %s: %s; choose another place", experiment->out,
+                        strerror(errno));
     return arguments->html_path ? check_folder_of(arguments->html_path) : CLI_DONE;
 }
 
 /* Shows what there is, even after a failure or a signal. */
-static int show(struct arguments *arguments)
+static int show(struct arguments *arguments, const char *results_path)
 {
     struct experiment *experiment = &arguments->experiment;
-    experiment_drop_arms_without_runs(experiment);
-    if (experiment->arm_count == 0)
-        return CLI_DONE;
-    struct verdict verdict;
-    verdict_make(experiment, &verdict);
-    verdict_warn(experiment, &verdict, &experiment->warnings);
-    struct results results = {experiment, &verdict};
+    verdict_warn(experiment);
     print_warnings(&experiment->warnings);
-    (arguments->print ? arguments->print : results_to_text)(stdout, &results);
-    int status = arguments->html_path
-                     ? output_write(arguments->html_path, results_to_html, &results)
-                     : CLI_DONE;
-    verdict_free(&verdict);
-    return status;
+    (arguments->print ? arguments->print : results_to_text)(stdout, experiment);
+    int status = results_path ? output_write(results_path, results_by_arm, experiment) : CLI_DONE;
+    int page_status = arguments->html_path
+                          ? output_write(arguments->html_path, results_to_html, experiment)
+                          : CLI_DONE;
+    return status ? status : page_status;
 }
 
 static int run_and_show(struct arguments *arguments)
 {
+    struct experiment *experiment = &arguments->experiment;
     /* Or the first run would use up the input that the others get none of. */
     if (!freopen("/dev/null", "r", stdin))
         return cli_fail(CLI_REFUSED, "cannot open /dev/null: %s", strerror(errno));
-    int status = experiment_run(&arguments->experiment);
-    int show_status = show(arguments);
-    if (arguments->experiment.signal) {
+    char *results_path = experiment->out ? text_format("%s/results.json", experiment->out) : NULL;
+    if (results_path)
+        unlink(results_path);
+    int status = experiment_run(experiment);
+    int show_status = experiment->arm_count ? show(arguments, results_path) : CLI_DONE;
+    free(results_path);
+    if (stop_signal()) {
         fflush(stdout);
-        raise(arguments->experiment.signal);
+        signal(stop_signal(), SIG_DFL);
+        raise(stop_signal());
     }
     return status ? status : show_status;
 }
@@ -201,8 +201,6 @@ static int run_ab(int argc, char **argv)
                                                  .root = "",
                                                  .runs = 10,
                                                  .warmup = AB_WARMUP_AUTO,
-                                                 .seed = clock_read_ns(CLOCK_REALTIME),
-                                                 .progress = stderr,
                                                  .traced = true}};
     int status = parse(&arguments, argc, argv);
     if (status == CLI_DONE && arguments.help)

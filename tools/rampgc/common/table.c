@@ -4,9 +4,21 @@
 #include "tools/rampgc/common/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* One very long name overflows its own row rather than widening every other. */
 #define WIDEST_COLUMN 64
+
+struct table table_start(const char *headings, size_t text_columns)
+{
+    struct table table = {0};
+    char *copy = must(strdup(headings));
+    for (char *left = copy; left;)
+        table_column(&table, table.column_count < text_columns ? TABLE_LEFT : TABLE_RIGHT,
+                     strsep(&left, "|"));
+    free(copy);
+    return table;
+}
 
 void table_column(struct table *table, enum table_align align, const char *heading)
 {
@@ -25,6 +37,29 @@ void table_cell(struct table *table, const char *format, ...)
 void table_take(struct table *table, char *text)
 {
     APPEND(table->cells, table->cell_count) = text;
+}
+
+void table_cells(struct table *table, const char *const *texts)
+{
+    for (; *texts; texts++)
+        table_cell(table, "%s", *texts);
+}
+
+void table_drop_dashes(struct table *table)
+{
+    size_t columns = table->column_count;
+    bool *has_text = new_array(columns, sizeof *has_text);
+    for (size_t i = columns; i < table->cell_count; i++)
+        has_text[i % columns] |= strcmp(table->cells[i], "-") != 0;
+    struct table kept = {0};
+    for (size_t i = 0; i < table->cell_count; i++)
+        if (has_text[i % columns] && i < columns)
+            table_column(&kept, table->aligns[i], table->cells[i]);
+        else if (has_text[i % columns])
+            table_cell(&kept, "%s", table->cells[i]);
+    free(has_text);
+    table_free(table);
+    *table = kept;
 }
 
 void table_print(FILE *out, const struct table *table)

@@ -18,11 +18,21 @@ struct table {
     size_t cell_count;
 };
 
+/* The headings have | between them, and the first `text_columns` are aligned left. */
+struct table table_start(const char *headings, size_t text_columns);
+
 /* Add every column first, then the cells, left to right and top to bottom. */
 void table_column(struct table *table, enum table_align align, const char *heading);
 __attribute__((format(printf, 2, 3))) void table_cell(struct table *table, const char *format, ...);
 /* The same for a string from malloc, which the table then owns. */
 void table_take(struct table *table, char *text);
+
+/* Several at once, from a list that ends in NULL. */
+void table_cells(struct table *table, const char *const *texts);
+#define TABLE_CELLS(table, ...) table_cells(table, (const char *[]){__VA_ARGS__, NULL})
+
+/* Leaves out the columns in which every row has "-". */
+void table_drop_dashes(struct table *table);
 
 void table_print(FILE *out, const struct table *table);
 void table_free(struct table *table);

@@ -1,6 +1,6 @@
 #include "tools/rampgc/doctor/findings.h"
 
-#include "tools/rampgc/ab/sample.h"
+#include "tools/rampgc/common/sample.h"
 #include "tools/rampgc/report/analysis.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "tools/rampgc/ab/sample.h"
+#include "tools/rampgc/common/sample.h"
 
 #include "tools/rampgc/common/memory.h"
 
@@ -10,9 +10,30 @@
 #define DRAWS 2000
 #define LEAST_RATIO 1.01
 
+void sample_add(struct sample *sample, double value)
+{
+    sample->sorted = grow_array(sample->sorted, sample->count, sizeof value);
+    size_t at = sample->count++;
+    for (; at > 0 && sample->sorted[at - 1] > value; at--)
+        sample->sorted[at] = sample->sorted[at - 1];
+    sample->sorted[at] = value;
+}
+
+double sample_quantile(struct sample sample, double share)
+{
+    return stats_quantile(sample.sorted, sample.count, share);
+}
+
 double sample_median(struct sample sample)
 {
-    return stats_quantile(sample.sorted, sample.count, 0.5);
+    return sample_quantile(sample, 0.5);
+}
+
+double sample_take_median(struct sample sample)
+{
+    double median = sample_median(sample);
+    free(sample.sorted);
+    return median;
 }
 
 struct resampling {
