@@ -88,7 +88,8 @@ static const char *apply(struct options *options, const char *key, const char *v
     OPTION("roots", parse_choice(value, "conservative", "precise", &options->precise_roots),
            "conservative or precise");
     OPTION("dirty", parse_tracking(value, &options->tracking), "barrier, kernel or off");
-    OPTION("markers", parse_choice(value, "0", "1", &options->markers), "0 or 1");
+    OPTION("markers", parse_choice(value, "0", "1", &options->markers),
+           "0 or 1 (for trace markers; mark_threads sets the number of marking threads)");
     OPTION("mark_threads", parse_mark_threads(value, &options->mark_threads), "auto, or 0 to 15");
     OPTION("stress", parse_number(value, "", 0, LARGEST_SIZE, &options->stress),
            "a number of allocations, or 0");

@@ -12,6 +12,9 @@ static const struct {
     {ALL_ABILITIES, "nursury=1m", "options: unknown option 'nursury'"},
     {ALL_ABILITIES, "verify", "options: 'verify' is not key=value"},
     {ALL_ABILITIES, "verify=yes", "options: verify must be 0 or 1, not 'yes'"},
+    {ALL_ABILITIES, "markers=4",
+     "options: markers must be 0 or 1 (for trace markers; mark_threads sets the number of marking "
+     "threads), not '4'"},
     {ALL_ABILITIES, "nursery=1k", "options: nursery must be a size from 64k to 1g, not '1k'"},
     {ALL_ABILITIES, "nursery=-1m", "options: nursery must be a size from 64k to 1g, not '-1m'"},
     {ALL_ABILITIES, "nursery=4mb", "options: nursery must be a size from 64k to 1g, not '4mb'"},
