@@ -59,18 +59,28 @@ static const char *turns(void)
     return run_command("sed 's/-*workload-*//' log | xargs").out;
 }
 
+/* With the peers of each pass in the order of their names. */
+static const char *passes(int skipped, int peers)
+{
+    return run_command("sed '1,%dd; s/-*workload-*//' /dev/stdin log <<END | xargs -n%d | "
+                       "while read -r pass; do printf '%%s\\n' $pass | sort | xargs; done\n\nEND",
+                       skipped + 1, peers)
+        .out;
+}
+
 TEST(interleaved_runs_give_medians_and_their_ratios)
 {
     install_stand_ins(TREES_18);
     struct command_result run = run_bench(THE_THREE "--runs 3 trees");
     ck_assert_int_eq(run.status, 0);
-    ck_assert_str_eq(turns(), "malloc libgc rampgc libgc rampgc malloc rampgc malloc libgc\n");
+    ck_assert_str_eq(passes(0, 3),
+                     "libgc malloc rampgc\nlibgc malloc rampgc\nlibgc malloc rampgc\n");
     assert_has(run.out, "| trees 18 | malloc | 3 | 200 | 100-300 | 1.00 |");
     assert_has(run.out, "| libgc | 3 | 500 | 400-900 | 2.50 |");
     assert_has(run.out, "| rampgc | 3 | 50.0 | 20-990 | 0.25 |");
     assert_has(run.out, "| - | 5.00 | 99.0 | - |");
     assert_has(run.out, "| trees 18: time / malloc's | 0.36 | 0.25 | yes |");
-    assert_has(run.out, "| 0.30 | 2.95 | 3.00 | 3.00 | 2.50 | 2.50 | 1 |");
+    assert_has(run.out, "| 2.95 | 0.30 | 3.00 | 3.00 | 2.50 | 2.50 | 1 |");
     assert_has(run.out, "worst case: trees 18 (3.00 by the wall clock) | 2 | 2.5 | **no** |");
 
     json_t *results = json_load_file(scratch_path("bench/results.json"), 0, NULL);
@@ -95,9 +105,21 @@ TEST(an_added_peer_runs_its_workloads_until_patience_ends_and_can_win)
     struct command_result run = run_bench("--peers rampgc,other,absent --add other:trees:./other "
                                           "--add absent:churn:false --runs 4 --patience 0 trees:4");
     ck_assert_int_eq(run.status, 0);
-    ck_assert_str_eq(turns(), "rampgc other other rampgc rampgc other\n");
+    ck_assert_str_eq(passes(0, 2), "other rampgc\nother rampgc\nother rampgc\n");
     assert_has(run.out, "| other | 3 | 10.0 | 10-10 | 1.00 |");
     assert_has(run.out, "| trees 4 | other 0.20 |");
+    assert_has(run.err, "absent is left out: it runs none of these workloads");
+}
+
+TEST(an_added_peer_runs_even_if_the_choice_of_peers_does_not_name_it)
+{
+    install_stand_ins(TREES_4);
+    install_stand_in("other", TREES_4, "10");
+    struct command_result run =
+        run_bench("--peers rampgc --add other:trees:./other --runs 1 trees:4");
+    ck_assert_int_eq(run.status, 0);
+    ck_assert_str_eq(passes(0, 2), "other rampgc\n");
+    ck_assert_ptr_null(strstr(run.err, "left out"));
 }
 
 TEST(keep_adds_to_the_earlier_results_and_replaces_a_case_that_is_run_again)
@@ -114,6 +136,10 @@ TEST(keep_adds_to_the_earlier_results_and_replaces_a_case_that_is_run_again)
     struct command_result run = run_bench("--keep --peers malloc trees:4");
     ck_assert_int_eq(run.status, 2);
     assert_has(run.err, "other RAMPGC_OPTIONS");
+    run_command("echo '{\"cases\": [' >bench/results.json");
+    assert_has(run_bench("--keep --peers malloc trees:4").err,
+               "near end of file; leave out --keep");
+    ck_assert_str_eq(read_whole_file(scratch_path("bench/results.json")), "{\"cases\": [\n");
 }
 
 TEST(a_limited_case_bounds_each_collector_and_leaves_malloc_out)
@@ -123,7 +149,7 @@ TEST(a_limited_case_bounds_each_collector_and_leaves_malloc_out)
     const char *environments = read_whole_file(scratch_path("environments"));
     assert_has(environments, "workload-libgc 31457280 31457280 ");
     assert_has(environments, "rampgc-workload 31457280 heap_limit=31457280\n");
-    ck_assert_str_eq(turns(), "libgc rampgc\n");
+    ck_assert_str_eq(passes(0, 2), "libgc rampgc\n");
 }
 
 TEST(a_census_without_cpu_times_gives_no_such_figure_or_target)
@@ -143,7 +169,8 @@ TEST(without_arithmetic_the_malloc_build_is_the_reference_even_if_it_is_not_meas
     install_stand_in("bench/workload-libgc", "78", "10");
     struct command_result run = run_bench("--peers libgc,rampgc --runs 1 tiny:limited");
     ck_assert_int_eq(run.status, 1);
-    ck_assert_str_eq(turns(), "malloc libgc rampgc\n");
+    ck_assert_int_eq(strncmp(turns(), "malloc ", 7), 0);
+    ck_assert_str_eq(passes(1, 2), "libgc rampgc\n");
     assert_has(run.err, "libgc gave 78, not 77");
     assert_has(run.out, "| rampgc | 1 | 50.0 |");
 
@@ -179,7 +206,7 @@ TEST(recording_costs_its_events_times_the_cost_of_each)
                 "chmod +x bench/record bin/rampgc");
     struct command_result run = run_bench(THE_THREE "--runs 1 trees:4:record");
     ck_assert_int_eq(run.status, 0);
-    assert_has(run.out, "| trees 4 record | 1000 | 0.90 | 50.0 | 1.80 |");
+    assert_has(run.out, "| trees 4 record | rampgc | 1 | 1000 | 0.90 | 50.0 | 1.80 |");
 }
 
 static const struct {
@@ -202,7 +229,7 @@ TEST_LOOP(a_peer_that_fails_has_no_figures_and_the_others_go_on, COUNT_OF(failur
     struct command_result run = run_bench(arguments);
     ck_assert_int_eq(run.status, 1);
     assert_has(run.err, failures[_i].cause);
-    assert_has(run.out, "| bad | failed | |");
+    assert_has(run.out, "| bad | failed | - |");
     assert_has(run.out, failures[_i].cause);
     if (!strstr(run.err, "rampgc took over"))
         assert_has(run.out, "| rampgc | 1 | 50.0 |");
@@ -219,6 +246,7 @@ static const struct {
     {"--add x:trees", "NAME:WORKLOADS:COMMAND"},
     {"--add x:forest:true", "unknown workload 'forest'"},
     {"--add '<x>:trees:true'", "not '<x>'"},
+    {"--jobs ruby --peers libgc", "--jobs takes no --peers"},
     {"--add libgc:trees:true", "named libgc already"},
 };
 

@@ -1,7 +1,6 @@
 check-bench: $(BUILD)/bench/rampgc-bench \
 	$(if $(VARIANT),,$(PEER_PROGRAMS) $(if $(HAVE_JDK),$(BUILD)/java/bench/Workload.class))
-$(BUILD)/tests/bench: $(call objects,$(addprefix tools/bench/,steps.c cases.c catalog.c results.c targets.c) \
-	tools/bench/markdown_table.c tools/bench/runtimes/figures.c tools/workloads/number.c)
+$(BUILD)/tests/bench: $(call objects,$(filter-out %/main.c,$(BENCH_SOURCES)))
 
 # The test runs a copy of the program, which the mirror of an emulated build cannot start for it.
 BENCH_TEST_FLAGS := -DBENCH_PROGRAM='"$(abspath $(BUILD))/bench/rampgc-bench"' \

@@ -1,10 +1,12 @@
 #include "tests/support/test.h"
 #include "tools/bench/cases.h"
+#include "tools/bench/results.h"
 #include "tools/bench/steps.h"
 #include "tools/workloads/node.h"
 #include "tools/workloads/step_log.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     STEPS = 4001,
@@ -76,17 +78,17 @@ static const struct {
 TEST_LOOP(a_case_has_its_known_result_and_heap, COUNT_OF(known))
 {
     struct bench_case parsed = case_parse(known[_i].text);
-    ck_assert_int_eq(parsed.result, known[_i].result);
+    ck_assert_int_eq(parsed.workload->result(parsed.n), known[_i].result);
     ck_assert_int_eq(case_heap_bytes(&parsed), known[_i].heap_mib << 20);
 }
 
 TEST(every_workload_has_a_default_case)
 {
     for (const struct bench_workload *workload = bench_workloads; workload->name; workload++) {
-        const char *const *text = default_cases;
-        while (*text && case_parse(*text).workload != workload)
-            text++;
-        ck_assert_msg(*text, "%s has none", workload->name);
+        bool found = false;
+        for (char *left = strdupa(default_cases); left;)
+            found |= case_parse(strsep(&left, " ")).workload == workload;
+        ck_assert_msg(found, "%s has none", workload->name);
     }
 }
 
@@ -95,5 +97,7 @@ TEST(a_live_size_counts_a_node_for_what_it_is)
     struct bench_case queue = case_parse("queue:1");
     ck_assert_int_eq(queue.workload->peak_live_bytes(1), NODES_A_UNIT * sizeof(struct node));
     struct bench_case churn = case_parse("churn:1024");
-    ck_assert_double_eq(case_live_mib(&churn), 764);
+    json_t *outcome = case_outcome(&churn);
+    ck_assert_double_eq(outcome_live_mib(outcome), 764);
+    json_decref(outcome);
 }

@@ -47,32 +47,21 @@ BENCH_PROGRAMS += $(BUILD)/bench/rampgc-bench $(PEER_PROGRAMS) \
 bench-heap: all $$(BENCH_PROGRAMS)
 	@$(BUILD)/bench/rampgc-bench $(BENCH_ARGS)
 
-JOB_RUNNER_SOURCES := $(METER_SOURCES) \
-	$(addprefix tools/bench/,child.c machine.c markdown_table.c results.c) \
-	$(addprefix tools/rampgc/common/,id_map.c memory.c stats.c table.c text.c) tools/rampgc/cli/cli.c
-
-$(addprefix $(BUILD)/bench/rampgc-bench-,runtimes ruby): $(BUILD)/bench/rampgc-bench-%: \
-		$$(call objects,$$(wildcard tools/bench/$$*/*.c) $(JOB_RUNNER_SOURCES))
-	@mkdir -p $(@D)
-	$(call say,LINK,$@) $(LINK) $^ $(JANSSON_LIBS) -lm -o $@
-
-# BENCH_ARGS='--runs 1 --library FOLDER nix ecl' goes to rampgc-bench-runtimes.
+# BENCH_ARGS='--runs 1 --library FOLDER nix ecl' makes a choice.
 .PHONY: bench-runtimes
 bench-runtimes:
 	@$(PACKAGES) build bench-runtimes $(if $(filter x86_64,$(HOST_CPU)),crystal)
-	@$(MAKE) $(PARALLEL) $(BUILD)/bench/rampgc-bench-runtimes \
-		$(if $(filter --library%,$(BENCH_ARGS)),,$(LIBGC))
-	@$(BUILD)/bench/rampgc-bench-runtimes --library $(dir $(LIBGC)) --work $(BUILD)/bench/runtimes \
-		$(BENCH_ARGS)
+	@$(MAKE) $(PARALLEL) $(BUILD)/bench/rampgc-bench $(if $(filter --library%,$(BENCH_ARGS)),,$(LIBGC))
+	@$(BUILD)/bench/rampgc-bench --jobs runtimes $(BENCH_ARGS)
 
 RUBY_JOBS ?= $(wildcard tools/bench/ruby/jobs/*.rb) $(patsubst %,$(OWN_RUBY)/source/benchmark/gc/%.rb, \
 	aobench binary_trees hash1 hash2 pentomino redblack ring)
 
-# RUBY_JOBS='app.rb' measures other scripts, and BENCH_ARGS='--runs 3' goes to rampgc-bench-ruby.
+# RUBY_JOBS='app.rb' measures other scripts, and BENCH_ARGS='--runs 3' goes to rampgc-bench.
 .PHONY: bench-ruby
 bench-ruby: own-ruby
-	@$(MAKE) $(PARALLEL) $(ON_OWN_RUBY) $(OWN_RUBY)/extensions/pauses.so $(BUILD)/bench/rampgc-bench-ruby
-	@$(BUILD)/bench/rampgc-bench-ruby $(BENCH_ARGS) $(OWN_RUBY) $(RUBY_JOBS)
+	@$(MAKE) $(PARALLEL) $(ON_OWN_RUBY) $(OWN_RUBY)/extensions/pauses.so $(BUILD)/bench/rampgc-bench
+	@$(BUILD)/bench/rampgc-bench --jobs ruby --timeout 600 $(BENCH_ARGS) $(RUBY_JOBS)
 
 # The benchmarks of single parts: the recorder, and condensing for cross-heap rounds.
 PART_BENCHMARKS := $(basename $(notdir $(wildcard tools/bench/parts/*.c)))

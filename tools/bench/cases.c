@@ -1,70 +1,24 @@
 #include "tools/bench/cases.h"
 
-#include "tools/bench/status.h"
+#include "tools/rampgc/cli/cli.h"
 #include "tools/rampgc/common/memory.h"
 #include "tools/workloads/number.h"
 
 #include <err.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define MIB ((int64_t)1 << 20)
+/* A JVM needs some room for itself, however small the workload. */
+#define SMALLEST_HEAP ((int64_t)16 * MIB)
 
-enum {
-    /* A JVM needs some room for itself, however small the workload. */
-    SMALLEST_HEAP = 16 * MIB,
-};
+static const char *const mode_names[] = {"warm", "limited", "cold", "pauses", "record"};
 
-const char *const mode_names[] = {"warm", "limited", "cold", "pauses", "record"};
-
-const char *const default_cases[] = {
-    "trees",
-    "churn:256",
-    "churn:1024",
-    "gcbench:1:limited",
-    "gcbench:1",
-    "gcbench:2",
-    "pump",
-    "retain",
-    "queue",
-    "rewire",
-    "tiny:100",
-    "tiny:1024",
-    "ordered:10000",
-    "ordered:500000",
-    "store:16",
-    "store:256",
-    "script:4",
-    "script:128",
-    "serve:1",
-    "serve:2",
-    "serve:8",
-    "serve:64",
-    "pipeline:2",
-    "pipeline:32",
-    "churn:200:pauses",
-    "churn:2048:pauses",
-    "handles:pauses",
-    "finalizers:pauses",
-    "weak:pauses",
-    "fibers:pauses",
-    "trees:cold",
-    "churn:256:cold",
-    "trees:record",
-    "churn:256:record",
-    "pump:record",
-    NULL,
-};
-
-static enum mode parse_mode(const char *text)
-{
-    for (enum mode mode = 0; mode < MODE_COUNT; mode++)
-        if (strcmp(text, mode_names[mode]) == 0)
-            return mode;
-    errx(BENCH_BAD_INPUT, "unknown mode '%s'; see rampgc-bench --help", text);
-}
+const char default_cases[] =
+    "trees churn:256 churn:1024 gcbench:1:limited gcbench:1 gcbench:2 pump retain queue rewire "
+    "tiny:100 tiny:1024 ordered:10000 ordered:500000 store:16 store:256 script:4 script:128 "
+    "serve:1 serve:2 serve:8 serve:64 pipeline:2 pipeline:32 "
+    "churn:200:pauses churn:2048:pauses handles:pauses finalizers:pauses weak:pauses fibers:pauses "
+    "trees:cold churn:256:cold trees:record churn:256:record pump:record";
 
 struct bench_case case_parse(const char *text)
 {
@@ -75,25 +29,16 @@ struct bench_case case_parse(const char *text)
     while (workload->name && strcmp(workload->name, name) != 0)
         workload++;
     if (!workload->name)
-        errx(BENCH_BAD_INPUT, "unknown workload '%s'; see rampgc-bench --help", name);
+        errx(CLI_BAD_INPUT, "unknown workload '%s'; see rampgc-bench --help", name);
 
     struct bench_case parsed = {.workload = workload, .n = workload->default_n};
     if (rest && (*rest < 'a' || *rest > 'z'))
         parsed.n = parse_number("N", strsep(&rest, ":"), 1, workload->largest_n);
-    if (rest)
-        parsed.mode = parse_mode(rest);
-    parsed.has_result = workload->result != NULL;
-    if (parsed.has_result)
-        parsed.result = workload->result(parsed.n);
-    snprintf(parsed.label, sizeof parsed.label, "%s %" PRId64 "%s%s", name, parsed.n,
-             parsed.mode ? " " : "", parsed.mode ? mode_names[parsed.mode] : "");
+    while (rest && strcmp(rest, mode_names[parsed.mode]) != 0)
+        if (++parsed.mode == MODE_COUNT)
+            errx(CLI_BAD_INPUT, "unknown mode '%s'; see rampgc-bench --help", rest);
     free(copy);
     return parsed;
-}
-
-double case_live_mib(const struct bench_case *bench_case)
-{
-    return (double)bench_case->workload->peak_live_bytes(bench_case->n) / (double)MIB;
 }
 
 int64_t case_heap_bytes(const struct bench_case *bench_case)
@@ -101,4 +46,17 @@ int64_t case_heap_bytes(const struct bench_case *bench_case)
     int64_t live = bench_case->workload->peak_live_bytes(bench_case->n);
     int64_t bytes = strcmp(bench_case->workload->name, "trees") == 0 ? 3 * live : live * 5 / 2;
     return bytes > SMALLEST_HEAP ? (bytes + MIB - 1) / MIB * MIB : SMALLEST_HEAP;
+}
+
+json_t *case_outcome(const struct bench_case *bench_case)
+{
+    const struct bench_workload *workload = bench_case->workload;
+    int64_t n = bench_case->n;
+    const char *mode = mode_names[bench_case->mode];
+    json_t *label = json_sprintf(bench_case->mode ? "%s %" PRId64 " %s" : "%s %" PRId64,
+                                 workload->name, n, mode);
+    return must(json_pack("{so ss sI ss so? sI sn s[]}", "label", label, "workload", workload->name,
+                          "n", (json_int_t)n, "mode", mode, "result",
+                          workload->result ? json_integer(workload->result(n)) : NULL, "live_bytes",
+                          (json_int_t)workload->peak_live_bytes(n), "noise_floor_ms", "peers"));
 }

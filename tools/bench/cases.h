@@ -2,40 +2,47 @@
 #ifndef RAMPGC_TOOLS_BENCH_CASES_H
 #define RAMPGC_TOOLS_BENCH_CASES_H
 
-#include "tools/bench/catalog.h"
-
+#include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
-enum mode {
-    MODE_WARM,
-    MODE_LIMITED, /* every heap is bounded */
-    MODE_COLD,
-    MODE_PAUSES, /* rampgc's census alone */
-    MODE_RECORD, /* rampgc under `rampgc record` */
-    MODE_COUNT
+#define MIB (1 << 20)
+
+struct bench_workload {
+    const char *name;
+    int64_t default_n;
+    int64_t largest_n;
+    int64_t (*result)(int64_t n); /* NULL if the malloc build's result is the reference */
+    int64_t (*peak_live_bytes)(int64_t n);
+    bool needs_rampgc;
 };
 
-extern const char *const mode_names[MODE_COUNT];
+/* Ends with an entry that has no name. */
+extern const struct bench_workload bench_workloads[];
 
 struct bench_case {
     const struct bench_workload *workload;
     int64_t n;
-    enum mode mode;
-    bool has_result; /* by arithmetic, or once the malloc build has given it */
-    int64_t result;
-    char label[64]; /* "churn 256", "gcbench 1 limited" */
+    enum mode {
+        MODE_WARM,
+        MODE_LIMITED, /* every heap is bounded */
+        MODE_COLD,
+        MODE_PAUSES, /* rampgc's census alone */
+        MODE_RECORD, /* rampgc under `rampgc record` */
+        MODE_COUNT
+    } mode;
 };
 
-/* Ends with NULL. */
-extern const char *const default_cases[];
+/* With spaces between. */
+extern const char default_cases[];
 
 /* WORKLOAD[:N][:MODE]. Anything else ends the program. */
 struct bench_case case_parse(const char *text);
 
-/* At its peak, by the sizes that the workload asks for. */
-double case_live_mib(const struct bench_case *bench_case);
-
 /* The size of a heap that is fixed or limited. */
 int64_t case_heap_bytes(const struct bench_case *bench_case);
+
+/* Its outcome, with no peers yet: see results.h. */
+json_t *case_outcome(const struct bench_case *bench_case);
 
 #endif

@@ -1,7 +1,5 @@
 /* The results are worked out here by arithmetic, apart from the programs that are checked. */
-#include "tools/bench/catalog.h"
-
-#include <stddef.h>
+#include "tools/bench/cases.h"
 
 enum {
     NODE_BYTES = 24,
@@ -153,22 +151,22 @@ static int64_t fibers_live(int64_t fibers)
 }
 
 const struct bench_workload bench_workloads[] = {
-    {"trees", 18, 26, trees_result, trees_live, ON_EVERY_PEER},
-    {"churn", 256, 16384, churn_result, churn_live, ON_EVERY_PEER},
-    {"gcbench", 1, 256, gcbench_result, gcbench_live, ON_EVERY_PEER},
-    {"pump", 600, 100000, pump_result, pump_live, ON_EVERY_PEER},
-    {"retain", 3000000, 500000000, sum_below, retain_live, ON_EVERY_PEER},
-    {"queue", 64, 2048, queue_result, queue_live, ON_EVERY_PEER},
-    {"rewire", 64, 16384, rewire_result, rewire_live, ON_EVERY_PEER},
-    {"tiny", 100, 1 << 20, NULL, kib_live, ON_EVERY_PEER},
-    {"ordered", 10000, 100000000, NULL, ordered_live, ON_EVERY_PEER},
-    {"store", 16, 4096, NULL, mib_live, ON_EVERY_PEER},
-    {"script", 4, 16384, NULL, mib_live, ON_EVERY_PEER},
-    {"serve", 1, 1024, NULL, serve_live, ON_EVERY_PEER},
-    {"pipeline", 2, 512, NULL, mib_live, ON_EVERY_PEER},
-    {"handles", 1000000, 100000000, population_result, population_live, ON_RAMPGC_ALONE},
-    {"finalizers", 1000000, 100000000, population_result, population_live, ON_RAMPGC_ALONE},
-    {"weak", 1000000, 100000000, population_result, population_live, ON_RAMPGC_ALONE},
-    {"fibers", 10000, 1 << 20, population_result, fibers_live, ON_RAMPGC_ALONE},
+    {"trees", 18, 26, trees_result, trees_live, false},
+    {"churn", 256, 16384, churn_result, churn_live, false},
+    {"gcbench", 1, 256, gcbench_result, gcbench_live, false},
+    {"pump", 600, 100000, pump_result, pump_live, false},
+    {"retain", 3000000, 500000000, sum_below, retain_live, false},
+    {"queue", 64, 2048, queue_result, queue_live, false},
+    {"rewire", 64, 16384, rewire_result, rewire_live, false},
+    {"tiny", 100, 1 << 20, NULL, kib_live, false},
+    {"ordered", 10000, 100000000, NULL, ordered_live, false},
+    {"store", 16, 4096, NULL, mib_live, false},
+    {"script", 4, 16384, NULL, mib_live, false},
+    {"serve", 1, 1024, NULL, serve_live, false},
+    {"pipeline", 2, 512, NULL, mib_live, false},
+    {"handles", 1000000, 100000000, population_result, population_live, true},
+    {"finalizers", 1000000, 100000000, population_result, population_live, true},
+    {"weak", 1000000, 100000000, population_result, population_live, true},
+    {"fibers", 10000, 1 << 20, population_result, fibers_live, true},
     {0},
 };

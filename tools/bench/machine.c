@@ -1,6 +1,6 @@
 #include "tools/bench/machine.h"
 
-#include "tools/bench/status.h"
+#include "tools/rampgc/cli/cli.h"
 #include "tools/workloads/meter.h"
 
 #include <err.h>
@@ -9,38 +9,19 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    COOLING_SECONDS = 6,
-    FLOOR_NS = 250 * 1000 * 1000,
-};
-
-static _Noreturn void touch_and_exit(size_t bytes)
-{
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        _exit(1);
-    /* Whole huge pages come back first to the next process, whichever page size it uses. */
-    madvise(memory, bytes, MADV_HUGEPAGE);
-    memset(memory, 1, bytes);
-    _exit(0);
-}
+#define FLOOR_NS 250000000
 
 void memory_warm(size_t bytes)
 {
-    pid_t child = fork();
-    if (child == 0)
-        touch_and_exit(bytes);
-    int status;
-    if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
-        errx(BENCH_REFUSED, "cannot warm %zu MiB of memory; choose a smaller N", bytes >> 20);
-}
-
-void memory_cool(void)
-{
-    sleep(COOLING_SECONDS);
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        err(CLI_REFUSED, "cannot warm %zu MiB of memory; choose a smaller N", bytes >> 20);
+    /* Whole huge pages come back first to the next process, whichever page size it uses. */
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    memset(memory, 1, bytes);
+    munmap(memory, bytes);
 }
 
 static void *watch_clock(void *data)
@@ -59,7 +40,7 @@ double noise_floor_ms(void)
     pthread_t other;
     int error = pthread_create(&other, NULL, watch_clock, &theirs);
     if (error)
-        errx(BENCH_REFUSED, "cannot start a thread: %s", strerror(error));
+        errx(CLI_REFUSED, "cannot start a thread: %s", strerror(error));
     watch_clock(&ours);
     pthread_join(other, NULL);
     return (double)ours.longest_step_ns / 1e6;

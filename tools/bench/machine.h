@@ -4,10 +4,8 @@
 
 #include <stddef.h>
 
-/* Has another process touch and free this much memory. */
+/* Touches and frees this much memory. */
 void memory_warm(size_t bytes);
-/* Waits until a hypervisor has had time to take freed memory back. */
-void memory_cool(void);
 
 /* The longest step of a loop that only reads the clock, while a second thread does the same. */
 double noise_floor_ms(void);

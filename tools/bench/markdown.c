@@ -1,196 +1,205 @@
 #include "tools/bench/report.h"
 
+#include "tools/bench/peers.h"
 #include "tools/bench/targets.h"
-#include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/common/table.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-static void add_figure(struct table *table, double value)
+struct column {
+    const char *heading;
+    const char *figure;
+    enum {
+        MEDIAN,
+        MOST,
+        MOST_COUNT,
+        RANGE,
+        PERCENT,
+        OVER_STRONGEST,
+        OVER_LIVE,
+        WITH_RATIO, /* to the first row's */
+    } form;
+};
+
+/* A table has the rows that have the figure of its first column. */
+static const struct column comparisons[] = {{"wall ms", "wall_ms", MEDIAN},
+                                            {"range", "wall_ms", RANGE},
+                                            {"/ fastest peer", "wall_ms", OVER_STRONGEST},
+                                            {"CPU ms", "cpu_ms", MEDIAN},
+                                            {"RSS MiB", "rss_mib", MEDIAN},
+                                            {"/ live", "rss_mib", OVER_LIVE},
+                                            {"p99.9 gap ms", "p999_gap_ms", MEDIAN},
+                                            {"longest: median", "max_gap_ms", MEDIAN},
+                                            {"worst", "max_gap_ms", MOST},
+                                            {"MMU", "mmu_16ms", PERCENT},
+                                            {0}};
+static const struct column pauses[] = {{"p99 ms", "p99_pause_ms", MEDIAN},
+                                       {"median minor ms", "minor_pause_ms", MEDIAN},
+                                       {"longest: median", "max_pause_ms", MEDIAN},
+                                       {"worst", "max_pause_ms", MOST},
+                                       {"by CPU clock: median", "max_pause_cpu_ms", MEDIAN},
+                                       {"worst", "max_pause_cpu_ms", MOST},
+                                       {"stop-the-world full", "stw_full", MOST_COUNT},
+                                       {0}};
+static const struct column recordings[] = {{"events", "record_events", MEDIAN},
+                                           {"cost ms", "record_cost_ms", MEDIAN},
+                                           {"wall ms", "wall_ms", MEDIAN},
+                                           {"%", "record_percent", MEDIAN},
+                                           {0}};
+static const struct column jobs[] = {{"CPU time, s", "cpu_s", WITH_RATIO},
+                                     {"wall time, s", "wall_s", WITH_RATIO},
+                                     {"peak RSS, MiB", "rss_mib", WITH_RATIO},
+                                     {"p99 latency, ms", "p99_ms", WITH_RATIO},
+                                     {"longest pause, ms", "pause_ms", WITH_RATIO},
+                                     {"a worker shares, MiB", "shared_mib", WITH_RATIO},
+                                     {0}};
+
+struct figure figure_rounded(double value)
 {
-    table_cell(table, "%s", figure_rounded(value).text);
+    struct figure figure = {"-"};
+    int decimals = value == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : value >= 0.1 ? 2 : 3;
+    if (isfinite(value))
+        snprintf(figure.text, sizeof figure.text, "%.*f", value && value < 0.02 ? 4 : decimals,
+                 value);
+    return figure;
 }
 
-static void fill_row(struct table *table)
+/* A table without rows prints nothing. */
+static void finish_table(FILE *out, const char *title, struct table *table)
 {
-    while (table->cell_count % table->column_count)
-        table_cell(table, "%s", "");
+    if (table->cell_count > table->column_count) {
+        fprintf(out, "### %s\n\n", title);
+        table_print_markdown(out, table);
+    }
+    table_free(table);
 }
 
-static void add_comparison(struct table *table, const struct outcome *outcome,
-                           const struct row *row)
+static void add_cell(struct table *table, const json_t *results, const json_t *outcome,
+                     const json_t *row, const struct column *column)
 {
-    const struct series *of = row->of;
-    table_cell(table, "%d", of[WALL_MS].count);
-    add_figure(table, series_median(&of[WALL_MS]));
-    if (of[WALL_MS].count > 1)
-        table_cell(table, "%.0f-%.0f", series_least(&of[WALL_MS]), series_most(&of[WALL_MS]));
+    const char *figure = column->figure;
+    const json_t *baseline = item_after(outcome, "peers", NULL);
+    double value = statistic_of(row, figure, column->form == MOST ? "most" : "median");
+    if (column->form == OVER_STRONGEST)
+        value /= median_of(outcome_strongest(outcome, figure), figure);
+    if (column->form == OVER_LIVE)
+        value /= outcome_live_mib(outcome);
+    bool misses = json_object_get(results, "bounded") &&
+                  value > drop_in_bound(figure, median_of(baseline, figure));
+    if (column->form == RANGE)
+        table_cell(table, runs_of(row, figure) > 1 ? "%.0f-%.0f" : "-",
+                   statistic_of(row, figure, "least"), statistic_of(row, figure, "most"));
+    else if (column->form == MOST_COUNT)
+        table_cell(table, "%.0f", statistic_of(row, figure, "most"));
+    else if (column->form == WITH_RATIO && row != baseline && !isnan(value))
+        table_cell(table, misses ? "**%s (%.2f)**" : "%s (%.2f)", figure_rounded(value).text,
+                   value / median_of(baseline, figure));
     else
-        table_cell(table, "-");
-    const struct row *fastest = outcome_strongest(outcome, WALL_MS);
-    add_figure(table, series_median(&of[WALL_MS]) /
-                          (fastest ? series_median(&fastest->of[WALL_MS]) : NAN));
-    add_figure(table, series_median(&of[CPU_MS]));
-    add_figure(table, series_median(&of[RSS_MIB]));
-    add_figure(table, series_median(&of[RSS_MIB]) / case_live_mib(&outcome->bench_case));
-    add_figure(table, series_median(&of[P999_GAP_MS]));
-    add_figure(table, series_median(&of[MAX_GAP_MS]));
-    add_figure(table, series_most(&of[MAX_GAP_MS]));
-    table_cell(table, "%s", figure_percent(series_median(&of[MMU_16MS])).text);
+        TABLE_CELLS(table, (column->form == PERCENT ? figure_percent : figure_rounded)(value).text);
 }
 
-static void print_comparisons(FILE *out, const char *title, const struct outcome *outcomes,
-                              size_t count)
+static void add_row(struct table *table, const json_t *results, const json_t *outcome,
+                    const json_t *row, const struct column *columns)
 {
-    struct table table = table_start("case|peer|runs|wall ms|range|/ fastest peer|CPU ms|RSS MiB|"
-                                     "/ live|p99.9 gap ms|longest: median|worst|MMU",
-                                     2);
-    for (const struct outcome *outcome = outcomes; outcome < outcomes + count; outcome++) {
-        if (!outcome_compares(outcome))
-            continue;
-        for (size_t i = 0; i < outcome->row_count; i++) {
-            const struct row *row = &outcome->rows[i];
-            table_cell(&table, "%s", i ? "" : outcome->bench_case.label);
-            table_cell(&table, "%s", row->peer->name);
-            if (*row->failure)
-                table_cell(&table, "failed");
-            else
-                add_comparison(&table, outcome, row);
-            fill_row(&table);
+    TABLE_CELLS(table, text_of_key(row, "name"));
+    size_t runs = runs_of(row, columns->figure);
+    table_cell(table, *text_of_key(row, "failure") ? "failed" : runs ? "%zu" : "-", runs);
+    for (; columns->heading; columns++)
+        add_cell(table, results, outcome, row, columns);
+}
+
+static void print_rows(FILE *out, const char *title, const json_t *results,
+                       const struct column *columns)
+{
+    struct table table = table_start("case|peer|runs", 2);
+    for (const struct column *column = columns; column->heading; column++)
+        table_column(&table, TABLE_RIGHT, column->heading);
+    EACH_OF (outcome, results, "cases") {
+        const char *label = text_of_key(outcome, "label");
+        bool compares = columns == comparisons && outcome_compares(outcome);
+        EACH_OF (row, outcome, "peers") {
+            if (columns == comparisons ? compares : runs_of(row, columns->figure) > 0) {
+                TABLE_CELLS(&table, label);
+                add_row(&table, results, outcome, row, columns);
+                label = "";
+            }
         }
-        for (size_t column = 0; column + 3 < table.column_count; column++)
-            table_cell(&table, "%s", column == 1 ? "*noise floor*" : "");
-        add_figure(&table, series_median(&outcome->noise_floor_ms));
-        add_figure(&table, series_most(&outcome->noise_floor_ms));
-        fill_row(&table);
-    }
-    table_finish(out, title, &table);
-}
-
-static void print_pauses(FILE *out, const char *title, const struct outcome *outcomes, size_t count)
-{
-    struct table table = table_start("case|peer|runs|median minor ms|p99 ms|longest: median|worst|"
-                                     "by CPU clock: median|worst|stop-the-world full",
-                                     2);
-    for (const struct outcome *outcome = outcomes; outcome < outcomes + count; outcome++) {
-        for (size_t i = 0, shown = 0; i < outcome->row_count; i++) {
-            const struct series *of = outcome->rows[i].of;
-            if (!of[MAX_PAUSE_MS].count)
-                continue;
-            table_cell(&table, "%s", shown++ ? "" : outcome->bench_case.label);
-            table_cell(&table, "%s", outcome->rows[i].peer->name);
-            table_cell(&table, "%d", of[MAX_PAUSE_MS].count);
-            add_figure(&table, series_median(&of[MINOR_PAUSE_MS]));
-            add_figure(&table, series_median(&of[P99_PAUSE_MS]));
-            add_figure(&table, series_median(&of[MAX_PAUSE_MS]));
-            add_figure(&table, series_most(&of[MAX_PAUSE_MS]));
-            add_figure(&table, series_median(&of[MAX_PAUSE_CPU_MS]));
-            add_figure(&table, series_most(&of[MAX_PAUSE_CPU_MS]));
-            table_cell(&table, "%.0f", series_most(&of[STW_FULL]));
+        if (compares) {
+            json_t *floor = json_pack("{ss sO}", "name", "*noise floor*", "max_gap_ms",
+                                      json_object_get(outcome, "noise_floor_ms"));
+            TABLE_CELLS(&table, "");
+            add_row(&table, results, outcome, floor, columns);
+            json_decref(floor);
         }
     }
-    table_finish(out, title, &table);
+    if (columns == jobs)
+        table_drop_dashes(&table);
+    finish_table(out, title, &table);
 }
 
-static void print_recordings(FILE *out, const char *title, const struct outcome *outcomes,
-                             size_t count)
+void markdown_of_cases(FILE *out, const void *results)
 {
-    static const enum measure shown[] = {RECORD_EVENTS, RECORD_COST_MS, WALL_MS, RECORD_PERCENT};
-    struct table table = table_start("case|events|cost ms|wall ms|%", 1);
-    for (const struct outcome *outcome = outcomes; outcome < outcomes + count; outcome++) {
-        if (!outcome_series(outcome, RAMPGC, RECORD_EVENTS)->count)
-            continue;
-        table_cell(&table, "%s", outcome->bench_case.label);
-        for (size_t i = 0; i < sizeof shown / sizeof *shown; i++)
-            add_figure(&table, series_median(outcome_series(outcome, RAMPGC, shown[i])));
+    print_rows(out, "Every peer", results, comparisons);
+    print_rows(out, "rampgc's own pauses", results, pauses);
+    print_rows(out, "The cost of recording", results, recordings);
+}
+
+void markdown_of_jobs(FILE *out, const void *results)
+{
+    print_rows(out, "Medians, and their ratios to the first peer's", results, jobs);
+    const char *baseline = text_of_key(item_after(results, "arms", NULL), "name");
+    EACH_OF (arm, results, "arms") {
+        const char *name = text_of_key(arm, "name");
+        if (name != baseline)
+            fprintf(out,
+                    "%s: the ratios' geometric mean is %.2f for CPU time and %.2f for wall time.\n",
+                    name, mean_ratio(results, name, baseline, "cpu_s", NULL),
+                    mean_ratio(results, name, baseline, "wall_s", NULL));
     }
-    table_finish(out, title, &table);
-}
-
-static void add_three_digits(struct table *table, double value)
-{
-    table_cell(table, value < 100 ? "%.3g" : "%.0f", value);
-}
-
-static void print_targets(FILE *out, const struct results *results)
-{
-    struct table table = table_start("figure|at most|measured|met", 1);
-    struct verdicts verdicts = targets_judge(results);
-    for (size_t i = 0; i < verdicts.count; i++) {
-        const struct verdict *verdict = &verdicts.items[i];
-        table_cell(&table, "%s", verdict->what);
-        add_three_digits(&table, verdict->limit);
-        add_three_digits(&table, verdict->measured);
-        table_cell(&table, "%s", verdict->measured <= verdict->limit ? "yes" : "**no**");
-    }
-    free(verdicts.items);
-    table_finish(out, "Targets", &table);
+    if (json_object_get(results, "bounded"))
+        fputs("Bold misses the libgc replacement's target.\n", out);
 }
 
 /* Names the best of the other peers, if it beats rampgc. */
-static void add_loss(struct table *table, const struct outcome *outcome, enum measure measure)
+static void add_loss(struct table *table, const json_t *outcome, const char *figure)
 {
-    double ours = series_median(outcome_series(outcome, RAMPGC, measure));
-    const struct row *strongest = outcome_strongest(outcome, measure);
-    double theirs = strongest ? series_median(&strongest->of[measure]) : NAN;
-    if (strongest && theirs < ours)
-        table_cell(table, "%s %s", strongest->peer->name, figure_rounded(theirs / ours).text);
-    else
-        table_cell(table, "%s", "");
+    const json_t *strongest = outcome_strongest(outcome, figure);
+    double ratio = median_of(strongest, figure) / median_of(row_of(outcome, RAMPGC), figure);
+    table_cell(table, ratio < 1 ? "%s %s" : "", text_of_key(strongest, "name"),
+               figure_rounded(ratio).text);
 }
 
-static void print_losses(FILE *out, const struct results *results)
+void markdown_of_summary(FILE *out, const void *results)
 {
-    struct table table = table_start("case|wall time|CPU time|peak RSS|longest gap", 5);
-    for (size_t i = 0; i < results->outcome_count; i++) {
-        const struct outcome *outcome = &results->outcomes[i];
-        if (!outcome_series(outcome, RAMPGC, CPU_MS)->count || outcome->row_count < 2)
+    fprintf(out, "Measured on %s, with rampgc %sat its default settings.\n\n",
+            text_of_key(results, "machine"), *text_of_key(results, "options") ? "**not** " : "");
+    struct table failures = table_start("case|peer|what happened", 3);
+    struct table targets = table_start("figure|at most|measured|met", 1);
+    struct table losses = table_start("case|wall time|CPU time|peak RSS|longest gap", 5);
+    EACH_OF (outcome, results, "cases") {
+        const char *label = text_of_key(outcome, "label");
+        EACH_OF (row, outcome, "peers")
+            if (*text_of_key(row, "failure"))
+                TABLE_CELLS(&failures, label, text_of_key(row, "name"),
+                            text_of_key(row, "failure"));
+        if (!runs_of(row_of(outcome, RAMPGC), "cpu_ms") || !outcome_strongest(outcome, "cpu_ms"))
             continue;
-        table_cell(&table, "%s", outcome->bench_case.label);
-        for (enum measure measure = WALL_MS; measure <= MAX_GAP_MS; measure++)
-            add_loss(&table, outcome, measure);
+        TABLE_CELLS(&losses, label);
+        for (const char *const *figure =
+                 (const char *[]){"wall_ms", "cpu_ms", "rss_mib", "max_gap_ms", NULL};
+             *figure; figure++)
+            add_loss(&losses, outcome, *figure);
     }
-    table_finish(out, "Where rampgc loses: the best peer, and its figure over rampgc's", &table);
-}
-
-static void print_failures(FILE *out, const struct results *results)
-{
-    struct table table = table_start("case|peer|what happened", 3);
-    for (size_t i = 0; i < results->outcome_count; i++) {
-        const struct outcome *outcome = &results->outcomes[i];
-        for (size_t row = 0; row < outcome->row_count; row++) {
-            if (!*outcome->rows[row].failure)
-                continue;
-            table_cell(&table, "%s", outcome->bench_case.label);
-            table_cell(&table, "%s", outcome->rows[row].peer->name);
-            table_cell(&table, "%s", outcome->rows[row].failure);
-        }
+    EACH_OF (target, results, "targets") {
+        double limit = 0, measured = 0;
+        json_unpack(target, "{sF sF}", "limit", &limit, "measured", &measured);
+        TABLE_CELLS(&targets, text_of_key(target, "what"));
+        table_cell(&targets, limit < 100 ? "%.3g" : "%.0f", limit);
+        table_cell(&targets, measured < 100 ? "%.3g" : "%.0f", measured);
+        TABLE_CELLS(&targets, measured <= limit ? "yes" : "**no**");
     }
-    table_finish(out, "Failures", &table);
-}
-
-void markdown_print_case(FILE *out, const struct outcome *outcome)
-{
-    print_comparisons(out, NULL, outcome, 1);
-    print_pauses(out, NULL, outcome, 1);
-    print_recordings(out, NULL, outcome, 1);
-}
-
-void markdown_print_summary(FILE *out, const struct results *results)
-{
-    fprintf(out, "Measured on %s, with rampgc %s.\n\n", results->machine,
-            *results->plan->options ? "**not** at its default settings"
-                                    : "at its default settings");
-    print_failures(out, results);
-    print_targets(out, results);
-    print_losses(out, results);
-}
-
-void markdown_write(FILE *out, const struct results *results)
-{
-    markdown_print_summary(out, results);
-    print_comparisons(out, "Every peer", results->outcomes, results->outcome_count);
-    print_pauses(out, "rampgc's own pauses", results->outcomes, results->outcome_count);
-    print_recordings(out, "The cost of recording", results->outcomes, results->outcome_count);
+    finish_table(out, "Failures", &failures);
+    finish_table(out, "Targets", &targets);
+    finish_table(out, "Where rampgc loses: the best peer, and its figure over rampgc's", &losses);
 }

@@ -1,6 +1,6 @@
 #include "tools/bench/peers.h"
 
-#include "tools/bench/status.h"
+#include "tools/rampgc/cli/cli.h"
 #include "tools/rampgc/common/memory.h"
 
 #include <err.h>
@@ -75,11 +75,9 @@ bool list_has(const char *list, const char *name)
     }
 }
 
-void peer_check_name(const char *name)
+bool peer_is_ours(const char *name)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-";
-    if (!*name || name[strspn(name, plain)])
-        errx(BENCH_BAD_INPUT, "a peer's name takes letters, digits, '.' and '-', not '%s'", name);
+    return peer_built_in(name) && peer_built_in(name)->our_options;
 }
 
 struct peer peer_parse(const char *text)
@@ -89,12 +87,13 @@ struct peer peer_parse(const char *text)
     peer.workloads = strsep(&rest, ":");
     peer.command = rest;
     if (!rest || !*rest)
-        errx(BENCH_BAD_INPUT, "--add takes NAME:WORKLOADS:COMMAND, not '%s'", text);
-    peer_check_name(peer.name);
-    char *names = must(strdup(peer.workloads));
-    for (char *left = names; left;)
+        errx(CLI_BAD_INPUT, "--add takes NAME:WORKLOADS:COMMAND, not '%s'", text);
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-";
+    if (!*peer.name || peer.name[strspn(peer.name, plain)])
+        errx(CLI_BAD_INPUT, "a peer's name takes letters, digits, '.' and '-', not '%s'",
+             peer.name);
+    for (char *left = strdupa(peer.workloads); left;)
         case_parse(strsep(&left, ","));
-    free(names);
     return peer;
 }
 
@@ -102,7 +101,7 @@ bool peer_takes_part(const struct peer *peer, const struct bench_case *bench_cas
 {
     if (peer->workloads && !list_has(peer->workloads, bench_case->workload->name))
         return false;
-    if (!peer->workloads && bench_case->workload->runs == ON_RAMPGC_ALONE)
+    if (!peer->workloads && bench_case->workload->needs_rampgc)
         return strcmp(peer->name, RAMPGC) == 0;
     switch (bench_case->mode) {
     case MODE_WARM:

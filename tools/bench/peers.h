@@ -5,8 +5,6 @@
 
 #include "tools/bench/cases.h"
 
-#include <stdbool.h>
-
 /* The peers that others are compared with, and that the targets are about. */
 #define MALLOC "malloc"
 #define LIBGC "libgc"
@@ -31,9 +29,7 @@ extern const struct peer built_in_peers[];
 
 /* NULL if none has that name. */
 const struct peer *peer_built_in(const char *name);
-
-/* Ends the program unless the name is safe in a table and a list. */
-void peer_check_name(const char *name);
+bool peer_is_ours(const char *name);
 
 /* NAME:WORKLOADS:COMMAND. Anything else ends the program. */
 struct peer peer_parse(const char *text);

@@ -2,6 +2,7 @@
  * logarithmic scale that all bands share. */
 #include "tools/bench/report.h"
 
+#include "tools/bench/peers.h"
 #include "tools/rampgc/report/svg.h"
 
 #include <math.h>
@@ -25,106 +26,95 @@ static const char style[] =
     ".grid,.axis{stroke:#e2e2e2}.range{stroke:#222}.floor{stroke:#c55a00;stroke-dasharray:3 2}"
     ".ours{fill:#0b6bcb}.theirs{fill:#b4b9c0}</style>\n";
 
-static const char *const headings[] = {"wall time, ms", "CPU time, ms", "peak RSS, MiB"};
+static const struct bar {
+    const char *figure, *heading;
+    double left;
+} bars[] = {
+    {"wall_ms", "wall time, ms", NAMES_RIGHT + 12},
+    {"cpu_ms", "CPU time, ms", NAMES_RIGHT + 12 + COLUMN_WIDTH},
+    {"rss_mib", "peak RSS, MiB", NAMES_RIGHT + 12 + 2 * COLUMN_WIDTH},
+    {0},
+};
 
-static double column_left(enum measure measure)
+static double band_height(const json_t *outcome)
 {
-    return NAMES_RIGHT + 12 + (double)measure * COLUMN_WIDTH;
+    double rows = (double)json_array_size(json_object_get(outcome, "peers"));
+    return outcome_compares(outcome) ? HEADING_HEIGHT + rows * ROW_HEIGHT + AXIS_HEIGHT : 0;
 }
 
-static double band_height(const struct outcome *outcome)
+/* A line over all runs, and a bar or a dot at their median. */
+static void draw_figure(FILE *out, const struct scale *scale, const json_t *row, const char *figure,
+                        double y)
 {
-    return outcome_compares(outcome)
-               ? HEADING_HEIGHT + (double)outcome->row_count * ROW_HEIGHT + AXIS_HEIGHT
-               : 0;
+    const char *class = peer_is_ours(text_of_key(row, "name")) ? "ours" : "theirs";
+    double median = scale_place(scale, median_of(row, figure));
+    double end = scale_place(scale, statistic_of(row, figure, "most"));
+    if (scale->step)
+        fprintf(out, "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"11\"/>",
+                class, scale->from, y - 5.5, fmax(median - scale->from, 1));
+    else
+        fprintf(out, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"4.5\"/>", class, median, y);
+    svg_line(out, "range", scale_place(scale, statistic_of(row, figure, "least")), y, end, y);
+    svg_text(out, end + 7, y + 4, "soft", "%s", figure_rounded(median_of(row, figure)).text);
 }
 
-static const char *row_class(const struct row *row)
-{
-    return row->peer->our_options ? "ours" : "theirs";
-}
-
-static void draw_bar(FILE *out, const struct outcome *outcome, const struct row *row,
-                     enum measure measure, double y)
-{
-    double longest = 1e-9;
-    for (size_t i = 0; i < outcome->row_count; i++)
-        longest = fmax(longest, series_most(&outcome->rows[i].of[measure]));
-    double left = column_left(measure);
-    struct scale scale = {0, longest, left, left + BAR_WIDTH, longest};
-    const struct series *series = &row->of[measure];
-    double end = scale_place(&scale, series_most(series));
-    fprintf(out, "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"11\"/>",
-            row_class(row), left, y - 5.5,
-            fmax(scale_place(&scale, series_median(series)) - left, 1));
-    svg_line(out, "range", scale_place(&scale, series_least(series)), y, end, y);
-    svg_text(out, end + 5, y + 4, "soft", "%s", figure_rounded(series_median(series)).text);
-}
-
-static void draw_gap(FILE *out, const struct scale *gaps, const struct row *row, double y)
-{
-    const struct series *series = &row->of[MAX_GAP_MS];
-    double best = scale_place(gaps, series_least(series) * 1e6);
-    double worst = scale_place(gaps, series_most(series) * 1e6);
-    svg_line(out, "range", best, y, worst, y);
-    fprintf(out, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"4.5\"/>", row_class(row),
-            scale_place(gaps, series_median(series) * 1e6), y);
-    svg_text(out, worst + 8, y + 4, "soft", "%s", figure_rounded(series_median(series)).text);
-}
-
-static struct figure tick_ms(double ns)
+static struct figure tick_ms(double ms)
 {
     struct figure figure;
-    snprintf(figure.text, sizeof figure.text, "%g", ns / 1e6);
+    snprintf(figure.text, sizeof figure.text, "%g", ms);
     return figure;
 }
 
-static void draw_band(FILE *out, const struct outcome *outcome, double top)
+static void draw_band(FILE *out, const json_t *outcome, double top)
 {
-    struct scale gaps = scale_logarithmic(1e5, 1e10, GAPS_LEFT, GAPS_RIGHT);
-    double first = top + HEADING_HEIGHT;
-    double bottom = first + (double)outcome->row_count * ROW_HEIGHT;
+    struct scale gaps = {0.1, 1e4, GAPS_LEFT, GAPS_RIGHT, 0};
+    double first = top + HEADING_HEIGHT, bottom = top + band_height(outcome) - AXIS_HEIGHT;
     svg_line(out, "grid", 8, top, SVG_WIDTH - 8, top);
-    svg_text(out, 8, top + 16, "strong", "%s", outcome->bench_case.label);
+    svg_text(out, 8, top + 16, "strong", "%s", text_of_key(outcome, "label"));
     svg_x_axis(out, &gaps, first, bottom, tick_ms);
-    double floor = scale_place(&gaps, series_median(&outcome->noise_floor_ms) * 1e6);
+    double floor = scale_place(&gaps, median_of(outcome, "noise_floor_ms"));
     svg_line(out, "floor", floor, first, floor, bottom);
-    for (size_t i = 0; i < outcome->row_count; i++) {
-        const struct row *row = &outcome->rows[i];
-        double y = first + ((double)i + 0.5) * ROW_HEIGHT;
-        svg_text(out, NAMES_RIGHT, y + 4, "end", "%s", row->peer->name);
-        if (*row->failure) {
-            svg_text(out, column_left(WALL_MS), y + 4, "soft", "%s", row->failure);
+    double y = first - ROW_HEIGHT / 2.0;
+    EACH_OF (row, outcome, "peers") {
+        y += ROW_HEIGHT;
+        svg_text(out, NAMES_RIGHT, y + 4, "end", "%s", text_of_key(row, "name"));
+        if (*text_of_key(row, "failure")) {
+            svg_text(out, bars->left, y + 4, "soft", "%s", text_of_key(row, "failure"));
             continue;
         }
-        for (enum measure measure = WALL_MS; measure <= RSS_MIB; measure++)
-            draw_bar(out, outcome, row, measure, y);
-        draw_gap(out, &gaps, row, y);
+        for (const struct bar *bar = bars; bar->figure; bar++) {
+            double most = 1e-9;
+            EACH_OF (other, outcome, "peers")
+                most = fmax(most, statistic_of(other, bar->figure, "most"));
+            draw_figure(out, &(struct scale){0, most, bar->left, bar->left + BAR_WIDTH, most}, row,
+                        bar->figure, y);
+        }
+        draw_figure(out, &gaps, row, "max_gap_ms", y);
     }
 }
 
-void plot_write(FILE *out, const struct results *results)
+void plot_write(FILE *out, const void *results)
 {
     double height = TOP;
-    for (size_t i = 0; i < results->outcome_count; i++)
-        height += band_height(&results->outcomes[i]);
+    EACH_OF (outcome, results, "cases")
+        height += band_height(outcome);
     fprintf(out,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%.0f\" "
             "viewBox=\"0 0 %d %.0f\" role=\"img\">\n<title>rampgc and its peers</title>\n%s"
             "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
             SVG_WIDTH, height, SVG_WIDTH, height, style);
-    svg_text(out, 8, 18, "strong", "rampgc and its peers on %s", results->machine);
+    svg_text(out, 8, 18, "strong", "rampgc and its peers on %s", text_of_key(results, "machine"));
     svg_text(out, 8, 35, "soft",
-             "Less is better. Bars are medians, dots are best runs, and lines span all runs. "
+             "Less is better. Bars and dots are medians, and lines span all runs. "
              "The dashed line is the machine's noise floor.");
-    for (enum measure measure = WALL_MS; measure <= RSS_MIB; measure++)
-        svg_text(out, column_left(measure), TOP - 8, "strong", "%s", headings[measure]);
+    for (const struct bar *bar = bars; bar->figure; bar++)
+        svg_text(out, bar->left, TOP - 8, "strong", "%s", bar->heading);
     svg_text(out, GAPS_LEFT, TOP - 8, "strong", "longest gap, ms (log scale)");
     double top = TOP;
-    for (size_t i = 0; i < results->outcome_count; i++) {
-        if (outcome_compares(&results->outcomes[i]))
-            draw_band(out, &results->outcomes[i], top);
-        top += band_height(&results->outcomes[i]);
+    EACH_OF (outcome, results, "cases") {
+        if (outcome_compares(outcome))
+            draw_band(out, outcome, top);
+        top += band_height(outcome);
     }
     fputs("</svg>\n", out);
 }

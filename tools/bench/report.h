@@ -1,16 +1,17 @@
-/* The results as Markdown (markdown.c), JSON (json.c) and a plot (plot.c). */
+/* The results as Markdown (markdown.c) and as a plot (plot.c). */
 #ifndef RAMPGC_TOOLS_BENCH_REPORT_H
 #define RAMPGC_TOOLS_BENCH_REPORT_H
 
-#include "tools/bench/markdown_table.h"
 #include "tools/bench/results.h"
+#include "tools/rampgc/common/text.h"
 
-/* The tables of one case, and those that sum up all of them. */
-void markdown_print_case(FILE *out, const struct outcome *outcome);
-void markdown_print_summary(FILE *out, const struct results *results);
+/* About three significant digits, and never an exponent. NAN gives "-". */
+struct figure figure_rounded(double value);
 
-void markdown_write(FILE *out, const struct results *results);
-void json_write(FILE *out, const struct results *results);
-void plot_write(FILE *out, const struct results *results);
+/* Each takes the results, and suits output_write. */
+void markdown_of_cases(FILE *out, const void *results);
+void markdown_of_summary(FILE *out, const void *results);
+void markdown_of_jobs(FILE *out, const void *results);
+void plot_write(FILE *out, const void *results);
 
 #endif

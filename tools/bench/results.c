@@ -1,102 +1,92 @@
 #include "tools/bench/results.h"
 
+#include "tools/bench/peers.h"
 #include "tools/rampgc/common/memory.h"
-#include "tools/rampgc/common/stats.h"
+#include "tools/rampgc/common/sample.h"
 
-#include <err.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 
-const char *const measure_names[] = {
-    "wall_ms",  "cpu_ms",         "rss_mib",        "max_gap_ms",     "p999_gap_ms",
-    "mmu_16ms", "minor_pause_ms", "p99_pause_ms",   "max_pause_ms",   "max_pause_cpu_ms",
-    "stw_full", "record_events",  "record_cost_ms", "record_percent",
-};
-
-static const struct series empty;
-
-void results_put(struct results *results, struct outcome outcome)
+void figure_add(json_t *row, const char *figure, double value)
 {
-    for (size_t i = 0; i < results->outcome_count; i++) {
-        if (strcmp(results->outcomes[i].bench_case.label, outcome.bench_case.label) == 0) {
-            free(results->outcomes[i].rows);
-            results->outcomes[i] = outcome;
-            return;
-        }
-    }
-    APPEND(results->outcomes, results->outcome_count) = outcome;
+    if (!isfinite(value))
+        return;
+    json_t *earlier = json_object_get(json_object_get(row, figure), "runs");
+    json_t *runs = earlier ? json_incref(earlier) : json_array();
+    json_array_append_new(runs, json_real(value));
+    struct sample sample = {0};
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        sample_add(&sample, json_number_value(json_array_get(runs, i)));
+    json_object_set_new(
+        row, figure,
+        must(json_pack("{sf sf sf so}", "least", sample_quantile(sample, 0), "median",
+                       sample_median(sample), "most", sample_quantile(sample, 1), "runs", runs)));
+    free(sample.sorted);
 }
 
-void series_add(struct series *series, double value)
+double statistic_of(const json_t *row, const char *figure, const char *statistic)
 {
-    if (series->count < MOST_RUNS)
-        series->values[series->count++] = value;
+    const json_t *value = json_object_get(json_object_get(row, figure), statistic);
+    return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-static double quantile(const struct series *series, double share)
+double median_of(const json_t *row, const char *figure)
 {
-    struct series sorted = *series;
-    stats_sort(sorted.values, (size_t)sorted.count);
-    return stats_quantile(sorted.values, (size_t)sorted.count, share);
+    return statistic_of(row, figure, "median");
 }
 
-double series_least(const struct series *series)
+size_t runs_of(const json_t *row, const char *figure)
 {
-    return quantile(series, 0);
+    return json_array_size(json_object_get(json_object_get(row, figure), "runs"));
 }
 
-double series_median(const struct series *series)
+const char *text_of_key(const json_t *object, const char *key)
 {
-    return quantile(series, 0.5);
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
 }
 
-double series_most(const struct series *series)
+json_t *item_after(const json_t *object, const char *key, const json_t *item)
 {
-    return quantile(series, 1);
+    const json_t *list = json_object_get(object, key);
+    size_t next = 0;
+    while (item && json_array_get(list, next++) != item)
+        continue;
+    return json_array_get(list, next);
 }
 
-const struct row *outcome_strongest(const struct outcome *outcome, enum measure measure)
+json_t *outcome_of(const json_t *results, const char *label)
 {
-    const struct row *strongest = NULL;
-    for (const struct row *row = outcome->rows; row < outcome->rows + outcome->row_count; row++)
-        if (!row->peer->our_options && row->of[measure].count &&
-            (!strongest ||
-             series_median(&row->of[measure]) < series_median(&strongest->of[measure])))
+    EACH_OF (outcome, results, "cases")
+        if (strcmp(text_of_key(outcome, "label"), label) == 0)
+            return outcome;
+    return NULL;
+}
+
+json_t *row_of(const json_t *outcome, const char *peer)
+{
+    EACH_OF (row, outcome, "peers")
+        if (strcmp(text_of_key(row, "name"), peer) == 0)
+            return row;
+    return NULL;
+}
+
+const json_t *outcome_strongest(const json_t *outcome, const char *figure)
+{
+    const json_t *strongest = NULL;
+    EACH_OF (row, outcome, "peers")
+        if (!peer_is_ours(text_of_key(row, "name")) &&
+            median_of(row, figure) < (strongest ? median_of(strongest, figure) : INFINITY))
             strongest = row;
     return strongest;
 }
 
-void row_fail(struct row *row, const char *format, ...)
+double outcome_live_mib(const json_t *outcome)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(row->failure, sizeof row->failure, format, arguments);
-    va_end(arguments);
-    memset(row->of, 0, sizeof row->of);
-    warnx("%s %s", row->peer->name, row->failure);
+    return json_number_value(json_object_get(outcome, "live_bytes")) / MIB;
 }
 
-const struct series *outcome_series(const struct outcome *outcome, const char *peer,
-                                    enum measure measure)
+bool outcome_compares(const json_t *outcome)
 {
-    for (size_t i = 0; i < outcome->row_count; i++)
-        if (strcmp(outcome->rows[i].peer->name, peer) == 0)
-            return &outcome->rows[i].of[measure];
-    return &empty;
-}
-
-const struct series *results_series(const struct results *results, const char *label,
-                                    const char *peer, enum measure measure)
-{
-    for (size_t i = 0; i < results->outcome_count; i++)
-        if (strcmp(results->outcomes[i].bench_case.label, label) == 0)
-            return outcome_series(&results->outcomes[i], peer, measure);
-    return &empty;
-}
-
-bool outcome_compares(const struct outcome *outcome)
-{
-    return outcome->noise_floor_ms.count > 0;
+    return runs_of(outcome, "noise_floor_ms") > 0;
 }

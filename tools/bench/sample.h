@@ -2,41 +2,29 @@
 #ifndef RAMPGC_TOOLS_BENCH_SAMPLE_H
 #define RAMPGC_TOOLS_BENCH_SAMPLE_H
 
+#include "tools/bench/plan.h"
 #include "tools/bench/results.h"
 
 struct trial {
     const struct plan *plan;
     const struct bench_case *bench_case;
-    struct row *row;
+    json_t *outcome;
+    const struct peer *peer;
+    json_t *row;
+    double seconds; /* of its runs so far */
 };
 
+/* Gives the outcome the peer's result, if it has none yet, and no figures. */
+void sample_reference(struct trial *trial);
 /* Times, gaps and memory. */
-void sample_timed(const struct trial *trial);
-
+void sample_timed(struct trial *trial);
 /* rampgc's own pauses. It is a run apart, because writing a census costs time. */
-void sample_census(const struct trial *trial);
+void sample_census(struct trial *trial);
+/* The cost of `rampgc record`. It is too small to see in a difference of wall times, so it is the
+ * events of a recording times the cost of each, as the recorder's own benchmark measures that. */
+void sample_recorded(struct trial *trial);
 
-/* Gives the case the malloc build's result, whether or not that peer is measured. If that build
- * fails, the case is left without one. */
-void sample_reference(const struct plan *plan, struct bench_case *bench_case);
-
-/* For sample_timed, sample_census and their like. `before` and `after` go around the workload's
- * command, and `options` after the peer's own. Returns whether the result was right. */
-struct invocation {
-    const char *before;
-    const char *after;
-    const char *options;
-};
-
-struct reading {
-    int64_t result;
-    double wall_ms;
-    double max_gap_ms;
-    double cpu_ms;
-    double rss_mib;
-    double stw_full;
-};
-
-bool sample_run(const struct trial *trial, struct invocation invocation, struct reading *reading);
+/* The row loses its figures. */
+__attribute__((format(printf, 2, 3))) void trial_fail(struct trial *trial, const char *format, ...);
 
 #endif

@@ -1,180 +1,158 @@
 #include "tools/bench/targets.h"
 
-#include "tools/rampgc/common/memory.h"
+#include "tools/bench/peers.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
-/* On every warm case, against libgc. */
-#define MOST_CPU_SHARE 0.85
-#define MOST_MEAN_CPU_SHARE 0.5
-
-/* The same for the libgc replacement. From that live size up, its gaps are to be far shorter. */
-#define MOST_MEAN_CPU_SHARE_OF_DROP_IN 0.7
+#define MOST_RSS_FACTOR 1.25
+#define RSS_SLACK_MIB 6
+#define MOST_CPU_SHARE_OF_DROP_IN 1.1
 #define LARGE_LIVE_MIB 256
-#define MOST_GAP_SHARE_WHEN_LARGE 0.1
-
 #define LONGEST_PAUSE_CPU_MS 2
 #define LEAST_SPEED_UP 1.6
 #define MOST_RECORD_PERCENT 2
 
-/* One peer's figure in one case, over another peer's. */
+/* rampgc's figure in one case, over another peer's. */
 static const struct target {
-    const char *label;
-    const char *peer;
-    enum measure measure;
-    const char *against;
+    const char *label, *figure, *against;
     double limit;
-    const char *what;
 } targets[] = {
-    {"trees 18", RAMPGC, WALL_MS, MALLOC, 0.36, "time / malloc's"},
-    {"churn 256", RAMPGC, WALL_MS, MALLOC, 0.4, "time / malloc's"},
-    {"churn 1024", RAMPGC, WALL_MS, MALLOC, 0.4, "time / malloc's"},
-    {"churn 256", RAMPGC, MAX_GAP_MS, LIBGC, 1.0 / 60, "longest gap / libgc's"},
-    {"churn 1024", RAMPGC, MAX_GAP_MS, LIBGC, 1.0 / 150, "longest gap / libgc's"},
+    {"trees 18", "wall_ms", MALLOC, 0.36},          {"churn 256", "wall_ms", MALLOC, 0.4},
+    {"churn 1024", "wall_ms", MALLOC, 0.4},         {"churn 256", "max_gap_ms", LIBGC, 1.0 / 60},
+    {"churn 1024", "max_gap_ms", LIBGC, 1.0 / 150}, {0},
+};
+
+/* What a peer of ours is held to on every warm case, as shares of libgc's. NAN is no limit. */
+static const struct standard {
+    const char *peer, *prefix;
+    double cpu, mean_cpu, gap, gap_when_large;
+} standards[] = {
+    {RAMPGC, "", 0.85, 0.5, NAN, NAN},
+    {DROP_IN, DROP_IN ", ", MOST_CPU_SHARE_OF_DROP_IN, 0.7, 1, 0.1},
+    {DROP_IN_UNTRACKED, DROP_IN_UNTRACKED ", ", MOST_CPU_SHARE_OF_DROP_IN, NAN, 1, 1},
+    {0},
 };
 
 bool targets_compare_gaps(const char *label, const char *peer)
 {
-    for (size_t i = 0; i < sizeof targets / sizeof *targets; i++)
-        if (targets[i].measure == MAX_GAP_MS && strcmp(targets[i].label, label) == 0 &&
-            (strcmp(targets[i].peer, peer) == 0 || strcmp(targets[i].against, peer) == 0))
-            return true;
+    for (const struct target *target = targets; target->label; target++)
+        if (strcmp(target->figure, "max_gap_ms") == 0 && strcmp(target->label, label) == 0)
+            return strcmp(peer, RAMPGC) == 0 || strcmp(peer, target->against) == 0;
     return false;
 }
 
-static __attribute__((format(printf, 4, 5))) void add(struct verdicts *verdicts, double measured,
-                                                      double limit, const char *format, ...)
+double drop_in_bound(const char *figure, double libgcs)
 {
-    if (!isfinite(measured) || !isfinite(limit))
-        return;
-    struct verdict verdict = {.limit = limit, .measured = measured};
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(verdict.what, sizeof verdict.what, format, arguments);
-    va_end(arguments);
-    APPEND(verdicts->items, verdicts->count) = verdict;
+    if (strcmp(figure, "rss_mib") == 0)
+        return MOST_RSS_FACTOR * libgcs + RSS_SLACK_MIB;
+    return strcmp(figure, "cpu_s") == 0 ? MOST_CPU_SHARE_OF_DROP_IN * libgcs : INFINITY;
 }
 
-static double figure(const struct results *results, const char *label, const char *peer,
-                     enum measure measure)
+static double ratio(const json_t *outcome, const char *peer, const char *against,
+                    const char *figure)
 {
-    return series_median(results_series(results, label, peer, measure));
+    return median_of(row_of(outcome, peer), figure) / median_of(row_of(outcome, against), figure);
 }
 
-static void add_listed(struct verdicts *verdicts, const struct results *results)
+/* A job has no mode, and is always warm. */
+static bool is_warm(const json_t *outcome)
 {
-    for (size_t i = 0; i < sizeof targets / sizeof *targets; i++) {
-        const struct target *target = &targets[i];
-        double measured = figure(results, target->label, target->peer, target->measure) /
-                          figure(results, target->label, target->against, target->measure);
-        add(verdicts, measured, target->limit, "%s: %s", target->label, target->what);
-    }
+    return !json_object_get(outcome, "mode") || strcmp(text_of_key(outcome, "mode"), "warm") == 0;
 }
 
-/* What a peer of ours is held to on every warm case. A limit of NAN is none. */
-struct standard {
-    const char *peer;
-    const char *prefix;
-    double most_cpu_share;
-    double most_mean_cpu_share;
-    double most_gap_share;
-    double most_gap_share_when_large;
-};
-
-static const struct standard native = {RAMPGC, "", MOST_CPU_SHARE, MOST_MEAN_CPU_SHARE, NAN, NAN};
-static const struct standard drop_ins[] = {
-    {DROP_IN, DROP_IN ", ", MOST_CPU_SHARE_OF_DROP_IN, MOST_MEAN_CPU_SHARE_OF_DROP_IN, 1,
-     MOST_GAP_SHARE_WHEN_LARGE},
-    {DROP_IN_UNTRACKED, DROP_IN_UNTRACKED ", ", MOST_CPU_SHARE_OF_DROP_IN, NAN, 1, 1},
-};
-
-static double share_of_libgc(const struct results *results, const char *label, const char *peer,
-                             enum measure measure)
+double mean_ratio(const json_t *results, const char *peer, const char *against, const char *figure,
+                  int *count)
 {
-    return figure(results, label, peer, measure) / figure(results, label, LIBGC, measure);
-}
-
-static void add_warm_cases(struct verdicts *verdicts, const struct results *results,
-                           const struct standard *standard)
-{
-    double sum_of_logs = 0;
+    double sum = 0;
     int cases = 0;
-    for (size_t i = 0; i < results->outcome_count; i++) {
-        const struct bench_case *bench_case = &results->outcomes[i].bench_case;
-        const char *label = bench_case->label;
-        if (bench_case->mode != MODE_WARM)
-            continue;
-        double share = share_of_libgc(results, label, standard->peer, CPU_MS);
-        add(verdicts, share, standard->most_cpu_share, "%s%s: CPU time / libgc's", standard->prefix,
-            label);
-        sum_of_logs += isfinite(share) ? log(share) : 0;
-        cases += isfinite(share) != 0;
-        add(verdicts, figure(results, label, standard->peer, RSS_MIB),
-            MOST_RSS_FACTOR * figure(results, label, LIBGC, RSS_MIB) + RSS_SLACK_MIB,
-            "%s%s: peak RSS, MiB, against %g times libgc's plus %d", standard->prefix, label,
-            MOST_RSS_FACTOR, RSS_SLACK_MIB);
-        add(verdicts, share_of_libgc(results, label, standard->peer, MAX_GAP_MS),
-            case_live_mib(bench_case) >= LARGE_LIVE_MIB ? standard->most_gap_share_when_large
-                                                        : standard->most_gap_share,
-            "%s%s: longest gap / libgc's", standard->prefix, label);
-    }
-    if (cases)
-        add(verdicts, exp(sum_of_logs / cases), standard->most_mean_cpu_share,
-            "%sCPU time / libgc's, geometric mean of the warm cases (%d)", standard->prefix, cases);
-}
-
-/* The label of the case where rampgc's figure is highest, or "" if none has it. */
-static const char *worst_case(const struct results *results, enum measure measure)
-{
-    double worst = -INFINITY;
-    const char *where = "";
-    for (size_t i = 0; i < results->outcome_count; i++) {
-        const char *label = results->outcomes[i].bench_case.label;
-        double value = figure(results, label, RAMPGC, measure);
-        if (value > worst) {
-            worst = value;
-            where = label;
+    EACH_OF (outcome, results, "cases") {
+        double logarithm = log(ratio(outcome, peer, against, figure));
+        if (is_warm(outcome) && isfinite(logarithm)) {
+            sum += logarithm;
+            cases++;
         }
     }
-    return where;
+    if (count)
+        *count = cases;
+    return cases ? exp(sum / cases) : NAN;
 }
 
-static void add_longest_pause(struct verdicts *verdicts, const struct results *results)
+static void judge(json_t *verdicts, double measured, double limit, json_t *what)
 {
-    const char *label = worst_case(results, MAX_PAUSE_CPU_MS);
-    add(verdicts, figure(results, label, RAMPGC, MAX_PAUSE_CPU_MS), LONGEST_PAUSE_CPU_MS,
-        "longest pause, CPU ms, in the worst case: %s (%.2f by the wall clock)", label,
-        figure(results, label, RAMPGC, MAX_PAUSE_MS));
+    if (isfinite(measured) && isfinite(limit))
+        json_array_append_new(verdicts, json_pack("{sO sf sf sb}", "what", what, "limit", limit,
+                                                  "measured", measured, "met", measured <= limit));
+    json_decref(what);
 }
 
-/* serve's work is the same on any number of threads. */
-static void add_speed_up(struct verdicts *verdicts, const struct results *results)
+static void judge_warm_cases(json_t *verdicts, const json_t *results,
+                             const struct standard *standard)
 {
-    add(verdicts,
-        figure(results, "serve 2", RAMPGC, WALL_MS) / figure(results, "serve 1", RAMPGC, WALL_MS),
-        1 / LEAST_SPEED_UP, "serve 2: time / serve 1's, for %g times the work per second",
-        LEAST_SPEED_UP);
+    const char *peer = standard->peer, *prefix = standard->prefix;
+    EACH_OF (outcome, results, "cases") {
+        const char *label = text_of_key(outcome, "label");
+        if (!is_warm(outcome))
+            continue;
+        judge(verdicts, ratio(outcome, peer, LIBGC, "cpu_ms"), standard->cpu,
+              json_sprintf("%s%s: CPU time / libgc's", prefix, label));
+        judge(verdicts, median_of(row_of(outcome, peer), "rss_mib"),
+              drop_in_bound("rss_mib", median_of(row_of(outcome, LIBGC), "rss_mib")),
+              json_sprintf("%s%s: peak RSS, MiB, against %g times libgc's plus %d", prefix, label,
+                           MOST_RSS_FACTOR, RSS_SLACK_MIB));
+        judge(verdicts, ratio(outcome, peer, LIBGC, "max_gap_ms"),
+              outcome_live_mib(outcome) >= LARGE_LIVE_MIB ? standard->gap_when_large
+                                                          : standard->gap,
+              json_sprintf("%s%s: longest gap / libgc's", prefix, label));
+    }
+    int cases;
+    double mean = mean_ratio(results, peer, LIBGC, "cpu_ms", &cases);
+    judge(
+        verdicts, mean, standard->mean_cpu,
+        json_sprintf("%sCPU time / libgc's, geometric mean of the warm cases (%d)", prefix, cases));
 }
 
-static void add_recording(struct verdicts *verdicts, const struct results *results)
+static double ours(const json_t *outcome, const char *figure)
 {
-    const char *label = worst_case(results, RECORD_PERCENT);
-    add(verdicts, figure(results, label, RAMPGC, RECORD_PERCENT), MOST_RECORD_PERCENT,
-        "cost of recording, %% of wall time, in the worst case: %s", label);
+    return median_of(row_of(outcome, RAMPGC), figure);
 }
 
-struct verdicts targets_judge(const struct results *results)
+/* The outcome where rampgc's figure is highest. */
+static const json_t *worst_case(const json_t *results, const char *figure)
 {
-    struct verdicts verdicts = {0};
-    add_listed(&verdicts, results);
-    add_warm_cases(&verdicts, results, &native);
-    add_longest_pause(&verdicts, results);
-    add_speed_up(&verdicts, results);
-    add_recording(&verdicts, results);
-    for (size_t i = 0; i < sizeof drop_ins / sizeof *drop_ins; i++)
-        add_warm_cases(&verdicts, results, &drop_ins[i]);
+    const json_t *worst = NULL;
+    EACH_OF (outcome, results, "cases")
+        if (ours(outcome, figure) > (worst ? ours(worst, figure) : -INFINITY))
+            worst = outcome;
+    return worst;
+}
+
+json_t *targets_judge(const json_t *results)
+{
+    json_t *verdicts = json_array();
+    for (const struct target *target = targets; target->label; target++)
+        judge(verdicts,
+              ratio(outcome_of(results, target->label), RAMPGC, target->against, target->figure),
+              target->limit,
+              json_sprintf("%s: %s / %s's", target->label,
+                           strcmp(target->figure, "wall_ms") == 0 ? "time" : "longest gap",
+                           target->against));
+    const json_t *worst = worst_case(results, "max_pause_cpu_ms");
+    judge(verdicts, ours(worst, "max_pause_cpu_ms"), LONGEST_PAUSE_CPU_MS,
+          json_sprintf("longest pause, CPU ms, in the worst case: %s (%.2f by the wall clock)",
+                       text_of_key(worst, "label"), ours(worst, "max_pause_ms")));
+    /* serve's work is the same on any number of threads. */
+    judge(verdicts,
+          ours(outcome_of(results, "serve 2"), "wall_ms") /
+              ours(outcome_of(results, "serve 1"), "wall_ms"),
+          1 / LEAST_SPEED_UP,
+          json_sprintf("serve 2: time / serve 1's, for %g times the work per second",
+                       LEAST_SPEED_UP));
+    worst = worst_case(results, "record_percent");
+    judge(verdicts, ours(worst, "record_percent"), MOST_RECORD_PERCENT,
+          json_sprintf("cost of recording, %% of wall time, in the worst case: %s",
+                       text_of_key(worst, "label")));
+    for (const struct standard *standard = standards; standard->peer; standard++)
+        judge_warm_cases(verdicts, results, standard);
     return verdicts;
 }

@@ -4,29 +4,18 @@
 
 #include "tools/bench/results.h"
 
-/* Peak RSS, against libgc's. */
-#define MOST_RSS_FACTOR 1.25
-#define RSS_SLACK_MIB 6
-
-/* The libgc replacement's CPU time, against libgc's. */
-#define MOST_CPU_SHARE_OF_DROP_IN 1.1
-
-/* A target is met when `measured` is at most `limit`. */
-struct verdict {
-    char what[160];
-    double limit;
-    double measured;
-};
-
-struct verdicts {
-    struct verdict *items; /* for free() */
-    size_t count;
-};
+/* A list of {what, limit, measured, met}, without those whose cases or peers were not measured. */
+json_t *targets_judge(const json_t *results);
 
 /* Whether a target compares that peer's longest gap in that case, and so needs all its runs. */
 bool targets_compare_gaps(const char *label, const char *peer);
 
-/* Leaves out the targets whose cases or peers were not measured. */
-struct verdicts targets_judge(const struct results *results);
+/* The most that a job's figure may be on the libgc replacement, given libgc's. */
+double drop_in_bound(const char *figure, double libgcs);
+
+/* The geometric mean of one peer's figure over another's, in the warm cases or the jobs that have
+ * both. `count` may be NULL. */
+double mean_ratio(const json_t *results, const char *peer, const char *against, const char *figure,
+                  int *count);
 
 #endif

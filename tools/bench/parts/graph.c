@@ -1,12 +1,14 @@
 /* Times ramp_graph_condense on 50,000 peers and on ten times as many. */
 #include "sched/clock.h"
+#include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/common/sample.h"
+#include "tools/rampgc/common/table.h"
+#include "tools/rampgc/common/text.h"
+#include "tools/rampgc/experiment/turns.h"
 
-#include <rampgc/graph.h>
-
-#include <errno.h>
-#include <inttypes.h>
+#include <err.h>
 #include <malloc.h>
-#include <stdio.h>
+#include <rampgc/graph.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +16,6 @@ enum {
     FEW_PEERS = 50000,
     MANY_PEERS = 10 * FEW_PEERS,
     RUNS = 11,
-    MEDIAN = RUNS / 2,
     SLOTS = 4,
     VIEWS_PER_SCREEN = 100,
 };
@@ -68,43 +69,51 @@ static void successors(void *context, void *node, struct ramp_graph_edges *edges
     }
 }
 
-static void fail(int error)
-{
-    (void)fprintf(stderr, "bench-graph: %s\n", strerror(error));
-    exit(EXIT_FAILURE);
-}
+struct sized_graph {
+    size_t count;
+    struct object *objects;
+    struct ramp_graph_peer *peers;
+    struct ramp_graph_stats stats;
+    struct sample ns, marking_ns;
+};
 
-static int compare_times(const void *a, const void *b)
+static struct sized_graph make_graph(const struct shape *shape, size_t count)
 {
-    double difference = *(const double *)a - *(const double *)b;
-    return (difference > 0) - (difference < 0);
+    struct sized_graph graph = {count, new_array(2 * count, sizeof *graph.objects),
+                                new_array(count, sizeof *graph.peers),
+                                .stats.struct_size = sizeof graph.stats};
+    unsigned seed = 1;
+    for (size_t i = 0; i < count; i++) {
+        graph.peers[i].node = &graph.objects[2 * i];
+        graph.objects[2 * i].slots[0] = &graph.objects[2 * i + 1];
+        shape->link(graph.objects, i, count, &seed);
+    }
+    return graph;
 }
 
 /* Rounds are far apart in real use, so each run starts with no memory left over from the last. */
-static double time_condensing(const struct ramp_graph_source *source,
-                              struct ramp_graph_stats *stats)
+static void time_condensing(struct sized_graph *graph)
 {
+    struct ramp_graph_source source = {sizeof source, graph->peers, graph->count, NULL, successors};
+    struct ramp_graph *condensed;
     malloc_trim(0);
-    struct ramp_graph *graph;
     uint64_t start = clock_now_ns();
-    int error = ramp_graph_condense(source, &graph);
-    uint64_t elapsed = clock_now_ns() - start;
+    int error = ramp_graph_condense(&source, &condensed);
+    sample_add(&graph->ns, (double)(clock_now_ns() - start));
     if (error)
-        fail(-error);
-    ramp_graph_get_stats(graph, stats);
-    ramp_graph_destroy(graph);
-    return (double)elapsed / NS_PER_MS;
+        errx(EXIT_FAILURE, "%s", strerror(-error));
+    ramp_graph_get_stats(condensed, &graph->stats);
+    ramp_graph_destroy(condensed);
 }
 
 /* For comparison: plain marking, which meets the same cache misses and does nothing else. */
-static double time_marking(struct object *objects, size_t peers)
+static void time_marking(struct sized_graph *graph)
 {
-    bool *marks = calloc(2 * peers, sizeof *marks);
-    struct object **stack = calloc(2 * peers, sizeof *stack);
-    if (!marks || !stack)
-        fail(ENOMEM);
+    struct object *objects = graph->objects;
+    bool *marks = new_array(2 * graph->count, sizeof *marks);
+    struct object **stack = new_array(2 * graph->count, sizeof *stack);
     uint64_t start = clock_now_ns();
-    for (size_t root = 0; root < 2 * peers; root += 2) {
+    for (size_t root = 0; root < 2 * graph->count; root += 2) {
         size_t depth = marks[root] ? 0 : 1;
         stack[0] = &objects[root];
         marks[root] = true;
@@ -119,82 +128,48 @@ static double time_marking(struct object *objects, size_t peers)
             }
         }
     }
-    uint64_t elapsed = clock_now_ns() - start;
+    sample_add(&graph->marking_ns, (double)(clock_now_ns() - start));
     free(marks);
     free(stack);
-    return (double)elapsed / NS_PER_MS;
 }
 
-struct sample {
-    struct object *objects;
-    struct ramp_graph_peer *peers;
-    size_t count;
-    struct ramp_graph_stats stats;
-    double ms[RUNS];
-    double marking_ms[RUNS];
-};
-
-static struct sample make_sample(const struct shape *shape, size_t count)
+static void measure(struct table *table, const struct shape *shape)
 {
-    struct object *objects = calloc(2 * count, sizeof *objects);
-    struct ramp_graph_peer *peers = calloc(count, sizeof *peers);
-    if (!objects || !peers)
-        fail(ENOMEM);
-    unsigned seed = 1;
-    for (size_t i = 0; i < count; i++) {
-        peers[i].node = &objects[2 * i];
-        objects[2 * i].slots[0] = &objects[2 * i + 1];
-        shape->link(objects, i, count, &seed);
+    struct sized_graph graphs[] = {make_graph(shape, FEW_PEERS), make_graph(shape, MANY_PEERS)};
+    for (struct turns turn = {.arms = 2, .passes = RUNS}; turns_next(&turn);) {
+        time_marking(&graphs[turn.arm]);
+        time_condensing(&graphs[turn.arm]);
     }
-    return (struct sample){objects, peers, count,
-                           .stats.struct_size = sizeof(struct ramp_graph_stats)};
-}
-
-static void time_sample(struct sample *sample, int run)
-{
-    struct ramp_graph_source source = {sizeof source, sample->peers, sample->count, NULL,
-                                       successors};
-    sample->marking_ms[run] = time_marking(sample->objects, sample->count);
-    sample->ms[run] = time_condensing(&source, &sample->stats);
-}
-
-static void finish_sample(const struct shape *shape, struct sample *sample)
-{
-    qsort(sample->ms, RUNS, sizeof *sample->ms, compare_times);
-    qsort(sample->marking_ms, RUNS, sizeof *sample->marking_ms, compare_times);
-    printf("%-8s %7zu %10" PRIu64 " %10" PRIu64 " %8" PRIu64 " %7.1f %7.1f %7.1f %8.1f\n",
-           shape->name, sample->count, sample->stats.components, sample->stats.cross_references,
-           sample->stats.steps, sample->ms[MEDIAN], sample->ms[0], sample->ms[RUNS - 1],
-           sample->marking_ms[MEDIAN]);
-    free(sample->objects);
-    free(sample->peers);
-}
-
-/* The sizes take turns, so that a change in the machine's speed hits both. */
-static void measure(const struct shape *shape)
-{
-    struct sample few = make_sample(shape, FEW_PEERS);
-    struct sample many = make_sample(shape, MANY_PEERS);
-    for (int run = 0; run < RUNS; run++) {
-        time_sample(&few, run);
-        time_sample(&many, run);
+    double few_ns = sample_median(graphs->ns), few_marking_ns = sample_median(graphs->marking_ns);
+    for (struct sized_graph *graph = graphs; graph < graphs + 2; graph++) {
+        uint64_t counts[] = {graph->count, graph->stats.components, graph->stats.cross_references,
+                             graph->stats.steps};
+        TABLE_CELLS(table, shape->name);
+        for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
+            table_cell(table, "%zu", (size_t)counts[i]);
+        TABLE_CELLS(table, figure_ms(sample_quantile(graph->ns, 0)).text,
+                    figure_ms(sample_quantile(graph->ns, 1)).text);
+        double ns = sample_take_median(graph->ns),
+               marking_ns = sample_take_median(graph->marking_ns);
+        table_cell(table, "%s (%.1f)", figure_ms(ns).text, ns / few_ns);
+        table_cell(table, "%s (%.1f)", figure_ms(marking_ns).text, marking_ns / few_marking_ns);
+        free(graph->objects);
+        free(graph->peers);
     }
-    finish_sample(shape, &few);
-    finish_sample(shape, &many);
-    printf("%-8s ten times the peers take %.1f times as long (plain marking: %.1f)\n", shape->name,
-           many.ms[MEDIAN] / few.ms[MEDIAN], many.marking_ms[MEDIAN] / few.marking_ms[MEDIAN]);
 }
 
 int main(void)
 {
     static const struct shape shapes[] = {
-        {"screens", link_screens},
-        {"chain", link_chain},
-        {"random", link_random},
-    };
-    printf("Condensing, with one plain object for each peer: milliseconds over %d runs\n", RUNS);
-    printf("shape      peers components references    steps  median   least    most  marking\n");
+        {"screens", link_screens}, {"chain", link_chain}, {"random", link_random}};
+    printf(
+        "Condensing, with one plain object for each peer: ms over %d runs (ratio to few peers)\n",
+        RUNS);
+    struct table table =
+        table_start("shape|peers|components|references|steps|least|most|median|plain marking", 1);
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
-        measure(&shapes[i]);
+        measure(&table, &shapes[i]);
+    table_print(stdout, &table);
+    table_free(&table);
     return EXIT_SUCCESS;
 }

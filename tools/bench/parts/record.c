@@ -10,7 +10,7 @@
 #include <rampgc/sched.h>
 
 #include "sched/clock.h"
-#include "tools/rampgc/common/stats.h"
+#include "tools/rampgc/common/sample.h"
 #include "tools/rampgc/record/record.h"
 
 enum {
@@ -124,11 +124,11 @@ static double cost_to_bystander(void)
     return load_ns;
 }
 
-static void print_row(const char *name, double *values, const char *unit)
+static void print_row(const char *name, struct sample values, const char *unit)
 {
-    stats_sort(values, RUNS);
-    printf("%-36s %7.0f %7.0f %7.0f  %s\n", name, values[RUNS / 2], values[0], values[RUNS - 1],
-           unit);
+    printf("%-36s %7.0f %7.0f %7.0f  %s\n", name, sample_median(values), sample_quantile(values, 0),
+           sample_quantile(values, 1), unit);
+    free(values.sorted);
 }
 
 int main(int argc, char **argv)
@@ -142,15 +142,15 @@ int main(int argc, char **argv)
         printf("record benchmark skipped: %s; %s\n", refusal.cause, refusal.remedy);
         return 0;
     }
-    double edge[RUNS], traced[RUNS], bystander[RUNS], recorder[RUNS], bytes[RUNS];
+    struct sample edge = {0}, traced = {0}, bystander = {0}, recorder = {0}, bytes = {0};
     for (int run = 0; run < RUNS; run++) {
-        edge[run] = record_load("spans").load_ns - span_edges();
+        sample_add(&edge, record_load("spans").load_ns - span_edges());
         struct cost cost = record_load("switches");
         double plain_ns = wakes_and_switches();
-        traced[run] = cost.load_ns - plain_ns;
-        bystander[run] = cost_to_bystander() - plain_ns;
-        recorder[run] = cost.recorder_ns;
-        bytes[run] = cost.bytes;
+        sample_add(&traced, cost.load_ns - plain_ns);
+        sample_add(&bystander, cost_to_bystander() - plain_ns);
+        sample_add(&recorder, cost.recorder_ns);
+        sample_add(&bytes, cost.bytes);
     }
     printf("%-36s %7s %7s %7s\n", "cost of recording", "median", "least", "most");
     print_row("a span's begin or end", edge, "ns");

@@ -62,16 +62,23 @@ void table_drop_dashes(struct table *table)
     *table = kept;
 }
 
-void table_print(FILE *out, const struct table *table)
+/* For free(). */
+static size_t *column_widths(const struct table *table, size_t widest)
 {
     size_t *widths = new_array(table->column_count, sizeof *widths);
     for (size_t i = 0; i < table->cell_count; i++) {
         size_t width = text_width(table->cells[i]);
-        if (width > WIDEST_COLUMN)
-            width = WIDEST_COLUMN;
+        if (width > widest)
+            width = widest;
         if (width > widths[i % table->column_count])
             widths[i % table->column_count] = width;
     }
+    return widths;
+}
+
+void table_print(FILE *out, const struct table *table)
+{
+    size_t *widths = column_widths(table, WIDEST_COLUMN);
     int owed = 0; /* spaces are written only once text follows them */
     for (size_t i = 0; i < table->cell_count; i++) {
         size_t column = i % table->column_count;
@@ -90,6 +97,24 @@ void table_print(FILE *out, const struct table *table)
             owed = 0;
         }
     }
+    free(widths);
+}
+
+void table_print_markdown(FILE *out, const struct table *table)
+{
+    size_t *widths = column_widths(table, SIZE_MAX), columns = table->column_count;
+    for (size_t i = 0; i < table->cell_count; i++) {
+        int width = (int)widths[i % columns];
+        fprintf(out, "| %*s %s", table->aligns[i % columns] == TABLE_LEFT ? -width : width,
+                table->cells[i], (i + 1) % columns ? "" : "|\n");
+        for (size_t column = 0; i + 1 == columns && column < columns; column++) {
+            for (size_t dash = 0; dash <= widths[column] + 1; dash++)
+                fputc(dash ? '-' : '|', out);
+            fputs(table->aligns[column] == TABLE_RIGHT ? ":" : "-", out);
+            fputs(column + 1 < columns ? "" : "|\n", out);
+        }
+    }
+    fputc('\n', out);
     free(widths);
 }
 

@@ -35,6 +35,8 @@ void table_cells(struct table *table, const char *const *texts);
 void table_drop_dashes(struct table *table);
 
 void table_print(FILE *out, const struct table *table);
+/* Padded, so that it reads well in a terminal too. */
+void table_print_markdown(FILE *out, const struct table *table);
 void table_free(struct table *table);
 
 #endif
