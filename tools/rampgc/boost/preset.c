@@ -1,11 +1,9 @@
 #include "tools/rampgc/boost/preset.h"
 
-#include "tools/rampgc/record/runtimes.h"
+#include "tools/rampgc/common/collector_threads.h"
 #include "tools/rampgc/record/span_source.h"
 
 #include <string.h>
-
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Many builds lack the USDT probes, but keep their symbols for crash reports. A pause is then the
  * doit() of a VM operation, which is virtual and so never inlined. No one JDK has all of these. */

@@ -1,8 +1,9 @@
 #include "tools/rampgc/record/runtimes.h"
 
+#include "tools/rampgc/common/collector_threads.h"
+
 #include <string.h>
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define RULES(list) .rules = (list), .rule_count = sizeof(list) / sizeof *(list)
 
 #define PLAN(number) .plans = 1u << (number)
@@ -208,7 +209,7 @@ const struct runtime runtimes[RUNTIME_COUNT] = {
         RULES(libgc),
         .counts_at_end = true,
         .is_replaceable = true,
-        .threads = LIST("GC-marker-*"),
+        .threads = LIST(LIBGC_THREADS),
         .lack = "the symbol GC_stopped_mark, which a build that is not stripped has. Those threads "
                 "only help: the pauses are on the thread that allocates",
     },

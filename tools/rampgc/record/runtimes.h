@@ -8,14 +8,6 @@
 
 #define RUNTIME_NAMES "hotspot, cpython, ruby, v8, mono, go or libgc"
 
-/* The newest JDKs shorten a long name in the middle, and keep only its first seven bytes. */
-#define HOTSPOT_PAUSE_THREADS "VM Thread", "GC Thread#*", "ParGC Thread#*", "RuntimeWorker#*"
-#define HOTSPOT_CONCURRENT_THREADS                                                             \
-    "G1 Main Marker", "G1 Conc#*", "G1 Refi*", "ZDriver*", "ZWorker*", "XDriver", "XWorker#*", \
-        "Shenand*", "CMS Main Thread"
-#define MONO_THREADS "SGen worker"
-#define V8_THREADS "V8 DefaultWorke", "V8 WorkerThread", "*V8Worker"
-
 /* A USDT probe, or the entry of a function. */
 struct place {
     const char *usdt;

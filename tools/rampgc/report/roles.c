@@ -1,5 +1,7 @@
 #include "tools/rampgc/report/roles.h"
 
+#include "tools/rampgc/common/collector_threads.h"
+
 #include <fnmatch.h>
 #include <stddef.h>
 #include <string.h>
@@ -91,53 +93,39 @@ bool is_frame(const char *name)
            fnmatch("Choreographer#doFrame [-0-9]*", name, 0) == 0;
 }
 
-#define PAUSE_WORKER (JOB_RUNTIME | JOB_PAUSE_WORKER)
 #define CYCLE_WORKER (JOB_RUNTIME | JOB_CYCLE_WORKER)
 
-/* The kernel keeps 15 bytes of a name, and the newest JDKs cut a longer one after its seventh. */
+/* The first match counts. */
 static const struct {
-    const char *glob;
     unsigned job;
+    const char *const *globs;
 } threads[] = {
-    {"rampgc-mark", JOB_RUNTIME},
-    {"rampgc-bridge", JOB_RUNTIME},
-    {"VM Thread", PAUSE_WORKER},
-    {"GC Thread#*", PAUSE_WORKER},
-    {"ParGC Thread#*", PAUSE_WORKER},
-    {"RuntimeWorker#*", PAUSE_WORKER},
-    {"G1 Main Marker", CYCLE_WORKER},
-    {"G1 Conc*", CYCLE_WORKER},
-    {"CMS Main Thread", CYCLE_WORKER},
-    {"G1 *", JOB_RUNTIME},
-    {"[XZ]Driver*", CYCLE_WORKER | JOB_CYCLE_DRIVER},
-    {"[XZ]Worker*", JOB_WORKER},
-    {"[XZ]Director", JOB_RUNTIME},
-    {"Shenand*", JOB_WORKER | JOB_CYCLE_DRIVER},
-    {"C[12] Compi*", JOB_RUNTIME},
-    {"VM Peri*", JOB_RUNTIME},
-    {"Sweeper thread", JOB_RUNTIME},
-    {"Service Thread", JOB_RUNTIME},
-    {"Monitor Deflati", JOB_RUNTIME},
-    {"Reference[ Q]*", JOB_RUNTIME},
-    {"Finalizer*", JOB_RUNTIME},
-    {"Jit thread pool", JOB_RUNTIME},
-    {"Profile Saver", JOB_RUNTIME},
-    {"HeapTaskDaemon", JOB_RUNTIME},
-    {"GCDaemon", JOB_RUNTIME},
-    {"Heap thread poo*", JOB_WORKER},
-    {"SGen worker", JOB_WORKER},
-    {"GC-marker-*", JOB_WORKER},
-    {"V8 DefaultWorke", JOB_PAUSE_WORKER},
-    {"V8 WorkerThread", JOB_PAUSE_WORKER},
-    {"*V8Worker", JOB_PAUSE_WORKER},
-    {".NET Server GC", JOB_WORKER},
-    {".NET BGC", CYCLE_WORKER},
+    {JOB_RUNTIME, LIST("rampgc-mark", "rampgc-bridge")},
+
+    /* HotSpot */
+    {JOB_RUNTIME | JOB_PAUSE_WORKER, LIST(HOTSPOT_PAUSE_THREADS)},
+    {CYCLE_WORKER, LIST("G1 Main Marker", "G1 Conc*", "CMS Main Thread")},
+    {CYCLE_WORKER | JOB_CYCLE_DRIVER, LIST("[XZ]Driver*")},
+    {JOB_WORKER, LIST("[XZ]Worker*")},
+    {JOB_WORKER | JOB_CYCLE_DRIVER, LIST("Shenand*")},
+    {JOB_RUNTIME, LIST("G1 *", "[XZ]Director", "C[12] Compi*", "VM Peri*", "Sweeper thread",
+                       "Service Thread", "Monitor Deflati", "Reference[ Q]*", "Finalizer*")},
+
+    /* ART */
+    {JOB_RUNTIME, LIST("Jit thread pool", "Profile Saver", "HeapTaskDaemon", "GCDaemon")},
+    {JOB_WORKER, LIST("Heap thread poo*")},
+
+    {JOB_WORKER, LIST(MONO_THREADS, LIBGC_THREADS)},
+    {JOB_PAUSE_WORKER, LIST(V8_THREADS)},
+    {JOB_WORKER, LIST(".NET Server GC")},
+    {CYCLE_WORKER, LIST(".NET BGC")},
 };
 
 unsigned job_of_thread(const char *name)
 {
     for (size_t i = 0; i < sizeof threads / sizeof *threads; i++)
-        if (fnmatch(threads[i].glob, name, 0) == 0)
-            return threads[i].job;
+        for (const char *const *glob = threads[i].globs; *glob; glob++)
+            if (fnmatch(*glob, name, 0) == 0)
+                return threads[i].job;
     return 0;
 }
