@@ -12,8 +12,5 @@ $(LIBGC): gc/libgc/exports.map $(LIBGC_OBJECTS) $(GC_OBJECTS) $(BRIDGE_OBJECTS)
 	$(call say,LINK,$@) $(LINK) $(SHARED_FLAGS) -Wl,-soname,$(@F),--version-script=$< \
 		-Wl,-Bsymbolic-functions,-z,defs $(filter %.o,$^) $(LIBRARY_LIBS) -o $@
 
-.PHONY: libgc
-libgc: $(LIBGC)
-
 ALL += $(LIBGC)
 PRIVATE_LIBRARIES += $(LIBGC)

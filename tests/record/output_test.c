@@ -38,6 +38,11 @@ static void *read_chunks(void *descriptor)
     return (void *)(right == total ? right : 0);
 }
 
+static bool holds_a_ring(void)
+{
+    return run_command("ls -l /proc/%d/fd | grep -F '[io_uring]'", getpid()).status == 0;
+}
+
 TEST(flushing_does_not_wait_for_a_stalled_disk)
 {
     /* A pipe that nobody reads yet stands for the disk. */
@@ -47,7 +52,7 @@ TEST(flushing_does_not_wait_for_a_stalled_disk)
     fcntl(reading, F_SETFL, 0);
     ck_assert_int_eq(output_begin(output), 0);
     uint64_t bytes;
-    if (!output_is_asynchronous(output)) {
+    if (!holds_a_ring()) {
         output_close(output, &bytes);
         SKIP("io_uring is refused or left out");
     }
@@ -82,7 +87,7 @@ TEST_LOOP(a_longer_file_is_replaced_with_or_without_io_uring, 2)
         refuse_io_uring();
     struct output *output = output_open(scratch_path("file"));
     ck_assert_int_eq(output_begin(output), 0);
-    ck_assert(!_i || !output_is_asynchronous(output));
+    ck_assert(!_i || !holds_a_ring());
     write_chunks(output);
     uint64_t bytes;
     ck_assert_int_eq(output_close(output, &bytes), 0);

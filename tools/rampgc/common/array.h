@@ -1,6 +1,6 @@
 /* Arrays that grow at their end. A zeroed one is empty. */
-#ifndef RAMPGC_TOOLS_TRACE_ARRAY_H
-#define RAMPGC_TOOLS_TRACE_ARRAY_H
+#ifndef RAMPGC_TOOLS_COMMON_ARRAY_H
+#define RAMPGC_TOOLS_COMMON_ARRAY_H
 
 #include <stdbool.h>
 #include <stdlib.h>

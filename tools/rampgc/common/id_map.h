@@ -1,6 +1,6 @@
 /* From 64-bit keys to indexes. A zeroed map is empty. */
-#ifndef RAMPGC_TOOLS_TRACE_ID_MAP_H
-#define RAMPGC_TOOLS_TRACE_ID_MAP_H
+#ifndef RAMPGC_TOOLS_COMMON_ID_MAP_H
+#define RAMPGC_TOOLS_COMMON_ID_MAP_H
 
 #include "tools/rampgc/trace/timeline.h"
 

@@ -1,6 +1,6 @@
 /* Allocation for analysis and output, where running out ends the command with one line. */
-#ifndef RAMPGC_TOOLS_REPORT_MEMORY_H
-#define RAMPGC_TOOLS_REPORT_MEMORY_H
+#ifndef RAMPGC_TOOLS_COMMON_MEMORY_H
+#define RAMPGC_TOOLS_COMMON_MEMORY_H
 
 #include "tools/rampgc/common/id_map.h"
 

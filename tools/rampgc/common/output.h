@@ -1,6 +1,6 @@
 /* An output file that is replaced whole or not at all. */
-#ifndef RAMPGC_TOOLS_REPORT_OUTPUT_H
-#define RAMPGC_TOOLS_REPORT_OUTPUT_H
+#ifndef RAMPGC_TOOLS_COMMON_OUTPUT_H
+#define RAMPGC_TOOLS_COMMON_OUTPUT_H
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* Writes names that came from a trace or a user so that they stay text, and formats figures. */
-#ifndef RAMPGC_TOOLS_REPORT_TEXT_H
-#define RAMPGC_TOOLS_REPORT_TEXT_H
+#ifndef RAMPGC_TOOLS_COMMON_TEXT_H
+#define RAMPGC_TOOLS_COMMON_TEXT_H
 
 #include <jansson.h>
 #include <stdarg.h>

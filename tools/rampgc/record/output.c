@@ -197,11 +197,6 @@ int output_flush(struct output *output)
     return output->error;
 }
 
-bool output_is_asynchronous(const struct output *output)
-{
-    return output->has_ring;
-}
-
 int output_close(struct output *output, uint64_t *bytes_written)
 {
     int error = output->begun ? write_everything(output) : 0;

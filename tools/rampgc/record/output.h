@@ -4,7 +4,6 @@
 #ifndef RAMPGC_TOOLS_RECORD_OUTPUT_H
 #define RAMPGC_TOOLS_RECORD_OUTPUT_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,8 +20,6 @@ uint8_t *output_append(struct output *output, size_t size);
 
 /* Starts writing what has gathered. It waits only when 256 MiB have. */
 int output_flush(struct output *output);
-
-bool output_is_asynchronous(const struct output *output);
 
 /* Writes the rest and frees everything. Without output_begin, the path is left as it was found. */
 int output_close(struct output *output, uint64_t *bytes_written);

@@ -12,7 +12,7 @@ bool glob_matches(const char *glob, const char *name)
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
-bool any_glob_matches(const char *const *globs, size_t count, const char *name)
+static bool any_glob_matches(const char *const *globs, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++)
         if (glob_matches(globs[i], name))

@@ -76,7 +76,6 @@ bool selects_process(const struct timeline *timeline, const struct selection *se
 const char *process_name(const struct timeline *timeline, uint32_t thread);
 /* A name is also taken literally, since real ones hold brackets and stars. */
 bool glob_matches(const char *glob, const char *name);
-bool any_glob_matches(const char *const *globs, size_t count, const char *name);
 
 bool any_process_matches(const struct timeline *timeline, const struct selection *selection);
 

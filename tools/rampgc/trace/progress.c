@@ -1,7 +1,8 @@
 #include "tools/rampgc/trace/progress.h"
 
+#include "sched/clock.h"
+
 #include <inttypes.h>
-#include <time.h>
 #include <unistd.h>
 
 #define QUIET_MS 1000
@@ -11,9 +12,7 @@
 
 static int64_t now_ms(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)(clock_now_ns() / 1000000);
 }
 
 struct progress progress_start(FILE *out)
