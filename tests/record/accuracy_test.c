@@ -67,7 +67,7 @@ TEST(perfetto_sees_the_same_spans_and_running_times_as_the_report)
                        "severity != 'info'\"",
         running_times_sql);
     ck_assert_msg(answer.status == 0, "%s", answer.err);
-    ASSERT_HAS(answer.out, "complaints\n0\n");
+    assert_has(answer.out, "complaints\n0\n");
     ck_assert_uint_eq(count_lines(answer.out), 1 + 60 + 2);
 
     json_t *report = json_loads(run_command("rampgc report --json trace").out, 0, NULL);
@@ -108,7 +108,7 @@ TEST(a_counter_of_nanoseconds_reads_as_1000_mhz)
     for (unsigned i = 0; i < 9; i++)
         within += fabs(mean_mhz(timeline, nth_span(timeline, "gc.major", i)) - 1000) <= 5;
     ck_assert_int_ge(within, 5);
-    ASSERT_HAS(run_command("rampgc report trace").out, "software");
+    assert_has(run_command("rampgc report trace").out, "software");
 }
 
 static const struct timeline *record_on_machine_with(const char *driver)
@@ -205,7 +205,7 @@ TEST(a_command_that_never_sleeps_is_one_whole_burst)
         struct command_result result =
             run_command("rampgc record -o trace --thread true -- true && rampgc report trace 2>&1");
         ck_assert_int_eq(result.status, 0);
-        ASSERT_HAS(result.out, "true");
+        assert_has(result.out, "true");
         ck_assert_msg(!strstr(result.out, "unclosed"), "%s", result.out);
     }
 }

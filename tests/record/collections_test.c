@@ -7,7 +7,6 @@ enum {
     PID = 10
 };
 
-static struct output *output;
 static struct writer *writer;
 static uint64_t now_ns;
 static int tid = 11;
@@ -17,19 +16,8 @@ static void start(void)
 {
     static const struct machine machine = {.cpu_count = 1};
     static const struct span_source source = {.name = "call"};
-    output = output_open(scratch_path("trace"));
-    writer = writer_new(output, &(struct writer_config){&machine, .sources = &source,
-                                                        .source_count = 1, .start_ns = 1});
-    ck_assert_int_eq(output_begin(output), 0);
-}
-
-static const struct timeline *finish(void)
-{
-    uint64_t bytes;
-    writer_finish(writer, 1000000, lost);
-    writer_free(writer);
-    ck_assert_int_eq(output_close(output, &bytes), 0);
-    return read_trace("trace");
+    writer = start_trace(
+        &(struct writer_config){&machine, .sources = &source, .source_count = 1, .start_ns = 1});
 }
 
 /* Each event is 10 ns after the last. */
@@ -101,7 +89,7 @@ TEST(a_pause_within_a_cycle_has_the_cycles_identity_only_if_it_is_given_it)
     leave("hotspot", "STWGCTimer");
     tid = 11;
     leave("hotspot", "7GCTimer17register_gc_start");
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     ck_assert_uint_eq(timeline->span_count, 4);
     assert_span(timeline, 0, 20, 120, 5);
     assert_span(timeline, 1, 30, 50, 6);
@@ -121,7 +109,7 @@ TEST(a_stop_for_two_collections_is_a_span_for_each_and_one_for_none_is_left_out)
     pass("mono", "stop_world", 0);
     pass("mono", "major_finish", 0);
     leave("mono", "stop_world");
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     ck_assert_uint_eq(timeline->span_count, 3);
     assert_span(timeline, 0, 10, 30, 1);
     assert_span(timeline, 1, 30, 40, 1);
@@ -137,7 +125,7 @@ TEST_LOOP(an_unfinished_go_cycle_is_kept_unless_exit_cut_it_short, 2)
     leave("go", "stopTheWorld");
     if (_i)
         send(PROBE_EXIT, (union probe_tag){0}, 0, 0);
-    ck_assert_uint_eq(count_collections(finish(), "go"), !_i);
+    ck_assert_uint_eq(count_collections(finish_trace(writer, lost), "go"), !_i);
 }
 
 TEST(a_go_call_that_returns_while_its_first_thread_marks_is_kept)
@@ -152,7 +140,7 @@ TEST(a_go_call_that_returns_while_its_first_thread_marks_is_kept)
     call(PROBE_LEAVES, 700, 100);
     tid = 11;
     leave("go", "gcDrain");
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     ck_assert_uint_eq(timeline->span_count, 4);
     assert_span(timeline, 0, 10, 60, 0);
     assert_span(timeline, 1, 20, 40, 1);
@@ -168,7 +156,7 @@ TEST(sweeping_for_a_collection_from_before_the_recording_is_left_out)
         pass("ruby", step == 1 ? "rb_vm_mark" : "gc_sweep_step", 0);
         leave("ruby", "mjit_gc_start_hook");
     }
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     ck_assert_uint_eq(timeline->span_count, 2);
     assert_span(timeline, 0, 40, 60, 1);
     assert_span(timeline, 1, 70, 90, 1);
@@ -180,7 +168,7 @@ TEST(a_span_whose_end_may_be_lost_gets_no_length)
     pass("cpython", "gc__start", 0);
     lost = 2;
     leave("cpython", "gc__start");
-    ck_assert_uint_eq(finish()->span_count, 0);
+    ck_assert_uint_eq(finish_trace(writer, lost)->span_count, 0);
 }
 
 TEST(a_call_begins_at_its_last_prologue_and_ends_at_its_own_depth)
@@ -191,7 +179,7 @@ TEST(a_call_begins_at_its_last_prologue_and_ends_at_its_own_depth)
     call(PROBE_ENTERS, 1, 200); /* a panic leaves this one */
     call(PROBE_LEAVES, 1, 150); /* a jump within the function */
     call(PROBE_LEAVES, 1, 100);
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     ck_assert_uint_eq(timeline->span_count, 1);
     assert_span(timeline, 0, 20, 50, 0);
 }
@@ -206,7 +194,7 @@ TEST(goroutines_that_share_or_change_threads_get_their_own_lengths_or_none)
     call(PROBE_LEAVES, 2, 100);
     ck_assert_uint_eq(writer_counts(writer).crossed_calls, 1);
     ck_assert_uint_eq(writer_counts(writer).moved_calls, 1);
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     ck_assert_uint_eq(timeline->span_count, 1);
     assert_span(timeline, 0, 20, 40, 0);
 }
@@ -225,7 +213,7 @@ TEST_LOOP(calls_below_an_open_one_stand_alone_only_if_that_never_returns, 3)
         leave("cpython", "gc_collect_main");
     send(PROBE_EXIT, (union probe_tag){0}, 0, 0);
     ck_assert_uint_eq(writer_counts(writer).unwound_spans, _i > 0);
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     ck_assert_uint_eq(timeline->span_count, ((unsigned[]){1, 3, 4})[_i]);
     assert_span(timeline, 0, _i ? 20 : 10, _i ? 30 : 80, 0);
 }
@@ -239,7 +227,7 @@ TEST_LOOP(programs_that_have_one_pid_in_turn_share_no_collection, 2)
         leave("hotspot", "STWGCTimer");
         send(_i ? PROBE_EXEC : PROBE_EXIT, (union probe_tag){0}, 0, 0);
     }
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     ck_assert_uint_eq(count_collections(timeline, "hotspot"), 3);
     ck_assert_uint_eq(timeline_span(timeline, 2).cycle, 1);
 }

@@ -9,7 +9,7 @@ static void assert_fails(struct command_result result, int status, const char *c
 {
     ck_assert_msg(result.status == status, "status %d: %s", result.status, result.err);
     ck_assert_msg(count_lines(result.err) == 1, "%s", result.err);
-    ASSERT_HAS(result.err, cause);
+    assert_has(result.err, cause);
 }
 
 static const char *const bad_usages[][2] = {
@@ -91,7 +91,7 @@ TEST(without_the_right_to_load_bpf_nothing_is_run_or_written)
                     has_the_right ? "setpriv --bounding-set -all --inh-caps -all" : "");
     assert_fails(result, 3, "BPF");
     if (has_the_right)
-        ASSERT_HAS(result.err, "cannot load BPF: Operation not permitted; run as root (sudo)");
+        assert_has(result.err, "cannot load BPF: Operation not permitted; run as root (sudo)");
     ck_assert_int_ne(access(scratch_path("ran"), F_OK), 0);
     ck_assert_int_ne(access(scratch_path("trace"), F_OK), 0);
 }
@@ -102,7 +102,7 @@ TEST(a_command_that_fails_is_recorded_whole)
     struct command_result result =
         run_command("rampgc record -o trace -- sh -c '" SUBJECT " flood 3; kill -KILL $$'");
     ck_assert_int_eq(result.status, 1);
-    ASSERT_HAS(result.err, "sh failed with status 137");
+    assert_has(result.err, "sh failed with status 137");
     ck_assert_uint_eq(count_spans(read_trace("trace"), "gc.minor"), 3);
 }
 
@@ -153,7 +153,7 @@ TEST(lost_events_are_counted_and_make_no_false_spans)
     const struct timeline *timeline = recorded(result);
     const char *warning = strstr(result.err, "warning: ");
     ck_assert_ptr_nonnull(warning);
-    ASSERT_HAS(warning, "events were lost; record with a larger --buffer");
+    assert_has(warning, "events were lost; record with a larger --buffer");
     unsigned long lost = strtoul(warning + strlen("warning: "), NULL, 10);
     ck_assert_uint_ge(lost + 2UL * timeline->span_count, 60000);
     ck_assert_uint_gt(timeline->span_count, 1000);

@@ -81,7 +81,7 @@ TEST_LOOP(finding_nothing_is_said_now_and_in_the_trace, COUNT_OF(misses))
     NEED_BPF();
     struct command_result result = run_command("rampgc record -o trace %s -- true", misses[_i][0]);
     ck_assert(has_warning(recorded(result), misses[_i][1]));
-    ASSERT_HAS(result.err, misses[_i][1]);
+    assert_has(result.err, misses[_i][1]);
 }
 
 TEST(the_cpython_preset_finds_each_collection_that_python_counts)

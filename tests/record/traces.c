@@ -37,6 +37,25 @@ const struct timeline *read_trace(const char *name)
     return timeline;
 }
 
+static struct output *output;
+
+struct writer *start_trace(const struct writer_config *config)
+{
+    output = output_open(scratch_path("trace"));
+    struct writer *writer = writer_new(output, config);
+    ck_assert_int_eq(output_begin(output), 0);
+    return writer;
+}
+
+const struct timeline *finish_trace(struct writer *writer, uint32_t lost)
+{
+    uint64_t bytes;
+    writer_finish(writer, 1000000, lost);
+    writer_free(writer);
+    ck_assert_int_eq(output_close(output, &bytes), 0);
+    return read_trace("trace");
+}
+
 const struct timeline *recorded(struct command_result result)
 {
     ck_assert_msg(result.status == 0, "status %d: %s", result.status, result.err);

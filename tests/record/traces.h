@@ -6,7 +6,9 @@
 
 #include "tests/support/command.h"
 #include "tests/support/test.h"
+#include "tests/support/text.h"
 #include "tools/rampgc/record/record.h"
+#include "tools/rampgc/record/writer.h"
 #include "tools/rampgc/trace/timeline.h"
 
 /* See programs/subject.c. */
@@ -25,13 +27,15 @@
             SKIP(reason);                  \
     } while (0)
 
-#define ASSERT_HAS(text, part) ck_assert_msg(strstr(text, part), "no '%s' in: %s", part, text)
-
 /* NULL when this process may record. Probes that it may load but that fail, fail the test. */
 const char *why_no_bpf(void);
 
 /* From the scratch folder. It lasts until the next call. */
 const struct timeline *read_trace(const char *name);
+
+/* A writer of the file named "trace", and the timeline that it comes to at 1 ms. One at a time. */
+struct writer *start_trace(const struct writer_config *config);
+const struct timeline *finish_trace(struct writer *writer, uint32_t lost);
 
 /* For a command that must succeed, and has written the file named "trace". */
 const struct timeline *recorded(struct command_result result);

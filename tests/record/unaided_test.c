@@ -28,8 +28,8 @@ static const struct timeline *assert_counts_agree(const char *runtime, struct co
     unsigned own = (unsigned)strtoul(result.out, NULL, 10);
     ck_assert_uint_ge(own, 3);
     ck_assert_uint_eq(count_collections(timeline, runtime), own);
-    ASSERT_HAS(result.err, "recognised");
-    ASSERT_HAS(result.err, runtime);
+    assert_has(result.err, "recognised");
+    assert_has(result.err, runtime);
     ck_assert_msg(!strstr(result.err, "warning"), "%s", result.err);
     return timeline;
 }
@@ -78,7 +78,7 @@ TEST(a_hotspot_without_symbols_is_found_by_its_usdt_probes)
     struct command_result result = run_command(
         RECORD "jdk/bin/java -Xmx64m -Xmn8m -XX:+UseSerialGC -Xlog:gc -cp '" JAVA_CLASSES
                "' Garbage >log && grep -c Pause log");
-    ASSERT_HAS(result.err, "/jdk/lib/server/libjvm.so");
+    assert_has(result.err, "/jdk/lib/server/libjvm.so");
     assert_counts_agree("hotspot", result);
 }
 

@@ -10,7 +10,6 @@ static const struct probe_thread worker = {.tid = 11, .pid = 10, .priority = 120
 static const struct probe_thread other;
 
 static struct machine machine = {.cpu_count = 1, .max_khz = {3000000}, .driver = "test"};
-static struct output *output;
 static struct writer *writer;
 static uint32_t lost;
 static uint64_t counter;
@@ -18,18 +17,7 @@ static uint64_t cpu_time_ns;
 
 static void start(enum writer_clock clock)
 {
-    output = output_open(scratch_path("trace"));
-    writer = writer_new(output, &(struct writer_config){&machine, clock, .start_ns = 1});
-    ck_assert_int_eq(output_begin(output), 0);
-}
-
-static const struct timeline *finish(void)
-{
-    uint64_t bytes;
-    writer_finish(writer, 1000000, lost);
-    writer_free(writer);
-    ck_assert_int_eq(output_close(output, &bytes), 0);
-    return read_trace("trace");
+    writer = start_trace(&(struct writer_config){&machine, clock, .start_ns = 1});
 }
 
 static void send(uint64_t time_ns, enum probe_event_kind kind, struct probe_event event)
@@ -75,7 +63,7 @@ TEST(a_span_is_split_into_running_runnable_and_sleeping)
     switch_in(410);
     end(730, PROBE_NO_CLAMP);
     switch_out(800, PROBE_SLEEPING);
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     struct timeline_span span = nth_span(timeline, "gc.major", 0);
     ck_assert_int_eq(time_in_state(timeline, span, THREAD_RUNNING), 10 + 40 + 320);
     ck_assert_int_eq(time_in_state(timeline, span, THREAD_RUNNABLE), 20 + 160);
@@ -94,7 +82,7 @@ TEST(a_switch_that_the_kernel_skipped_is_placed_by_the_threads_cpu_time)
     cpu_time_ns = 7030, switch_out(500, PROBE_PREEMPTED);
     end(900, PROBE_NO_CLAMP);
     cpu_time_ns = 7330, switch_out(1000, PROBE_SLEEPING);
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     struct timeline_span span = nth_span(timeline, "gc.major", 0);
     ck_assert_int_eq(time_in_state(timeline, span, THREAD_RUNNING), 100 + 30 + 200);
     ck_assert_int_eq(time_in_state(timeline, span, THREAD_RUNNABLE), 270 + 200);
@@ -113,7 +101,7 @@ TEST(identity_boost_and_clamp_reach_each_span)
     end(130, 700);
     end(140, 512);
     end(150, 512);
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     ck_assert_uint_eq(timeline->span_count, 3);
     struct timeline_span mark = nth_span(timeline, "gc.major.mark", 0);
     ck_assert_uint_eq(mark.cycle, 5);
@@ -132,7 +120,7 @@ TEST(deep_nesting_keeps_each_identity)
         begin(100 + depth, "nested", depth / 3, PROBE_NO_CLAMP);
     for (unsigned depth = 0; depth < 20; depth++)
         end(200 + depth, PROBE_NO_CLAMP);
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     ck_assert_uint_eq(count_spans(timeline, "nested"), 20);
     for (unsigned depth = 0; depth < 20; depth++)
         ck_assert_uint_eq(nth_span(timeline, "nested", depth).cycle, depth / 3);
@@ -148,7 +136,7 @@ TEST(a_span_is_not_closed_by_the_end_of_a_later_one_after_a_loss)
     begin(1000, "gc.major", 3, PROBE_NO_CLAMP);
     end(1100, PROBE_NO_CLAMP);
     switch_out(1200, PROBE_SLEEPING);
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     ck_assert(!nth_span(timeline, "gc.major", 0).closed);
     struct timeline_span later = nth_span(timeline, "gc.major", 1);
     ck_assert_uint_eq(later.depth, 0);
@@ -175,7 +163,7 @@ TEST(cycles_give_the_clock_of_each_stretch_and_of_nothing_else)
     lost = 1;
     counter = 11000, switch_in(6000);
     counter = 12500, end(7000, PROBE_NO_CLAMP);
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     ck_assert_int_eq(timeline->clock_source, CLOCK_SOURCE_CYCLES);
     const uint32_t expected[] = {0, 800000, 3000000, 2000000, 0, 0, 1500000, 0};
     for (int i = 0; i < COUNT_OF(expected); i++)
@@ -186,7 +174,7 @@ TEST(a_frequency_belongs_to_the_cpu_that_it_names)
 {
     start(WRITER_CLOCK_CPUFREQ);
     send(500, PROBE_FREQUENCY, (struct probe_event){.cpu = 1, .frequency = {777000, 0}});
-    ck_assert_uint_eq(khz_at(finish(), 600), 777000);
+    ck_assert_uint_eq(khz_at(finish_trace(writer, lost), 600), 777000);
 }
 
 static const struct {
@@ -221,7 +209,7 @@ TEST(a_frequency_limit_is_written_for_every_cpu_of_its_policy)
     switch_in(50);
     send(100, PROBE_LIMITS, (struct probe_event){.limits = {300000, 1200000, .cpu = 3}});
     send(200, PROBE_LIMITS, (struct probe_event){.limits = {300000, 900000, .cpu = 0}});
-    const struct timeline *timeline = finish();
+    const struct timeline *timeline = finish_trace(writer, lost);
     ck_assert_uint_eq(timeline->cpu_count, 4);
     for (uint32_t cpu = 0; cpu < 4; cpu++) {
         ck_assert_uint_eq(timeline->cpus[cpu].limit_count, 1);

@@ -61,7 +61,7 @@ TEST(one_maximum_is_for_the_largest_cpus_only)
         parse_output(run_command("rampgc report t --json --max-mhz 4800 --capacity 256,1024,1024"));
     ck_assert_double_eq(number_at(report, "spans/0/clock_ns"), 1.5 * MS);
     ck_assert_double_eq(number_at(report, "spans/0/core_ns"), 3 * MS);
-    ASSERT_HAS(string_at(report, "verdict"), "clock is a lower bound");
+    assert_has(string_at(report, "verdict"), "clock is a lower bound");
 }
 
 TEST(unlike_cpus_without_capacities_get_a_warning)

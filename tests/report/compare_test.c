@@ -13,8 +13,8 @@ TEST_LOOP(the_pixel_5_did_the_same_work_at_a_lower_clock, COUNT_OF(pixel5))
     struct command_result result =
         run_command("rampgc compare dedicated.txt render.txt %s", pixel5[_i].options);
     ck_assert_int_eq(result.status, 0);
-    ASSERT_HAS(result.out, "takes 24.0 ms in A and 11.0 ms in B. A is slower: ");
-    ASSERT_HAS(result.out, "same work at 0.43 of the clock (955 against 2223 MHz); the thread is "
+    assert_has(result.out, "takes 24.0 ms in A and 11.0 ms in B. A is slower: ");
+    assert_has(result.out, "same work at 0.43 of the clock (955 against 2223 MHz); the thread is "
                            "idle 99.6% of the time; try raising its uclamp_min");
     ck_assert_int_eq(strstr(result.out, "lower bound") != NULL, !*pixel5[_i].options);
 }
@@ -42,7 +42,7 @@ TEST(swapping_the_traces_swaps_the_sign_and_the_culprit)
     json_t *span = at(parse_output(run_command("rampgc compare render.txt dedicated.txt --json")),
                       PIXEL5_SPAN);
     ck_assert_double_eq(number_at(span, "delta_ns/wall"), -13 * MS);
-    ASSERT_HAS(string_at(span, "verdict"), "B is slower: same work at 0.43 of the clock");
+    assert_has(string_at(span, "verdict"), "B is slower: same work at 0.43 of the clock");
 }
 
 struct round {
@@ -103,8 +103,8 @@ TEST_LOOP(the_verdict_names_the_cause, COUNT_OF(causes))
     json_t *by_name = at(
         parse_output(run_command("rampgc compare a b --json --max-mhz 2000,2000 --capacity 1,2")),
         "by_name");
-    ASSERT_HAS(string_at(by_name, "gc.major/verdict"), causes[_i].verdict);
-    ASSERT_HAS(string_at(by_name, "mark/verdict"), "mark takes");
+    assert_has(string_at(by_name, "gc.major/verdict"), causes[_i].verdict);
+    assert_has(string_at(by_name, "mark/verdict"), "mark takes");
     json_t *deltas = at(by_name, "gc.major/delta_ns");
     double sum = 0;
     for (int i = 0; i < COUNT_OF(parts); i++)
@@ -124,7 +124,7 @@ TEST(names_in_only_one_trace_are_listed)
     struct command_result result =
         run_command("rampgc compare dedicated.txt render.txt --span DrawFrame");
     ck_assert_int_eq(result.status, 2);
-    ASSERT_HAS(result.err, "A: no span matches 'DrawFrame'");
+    assert_has(result.err, "A: no span matches 'DrawFrame'");
 }
 
 TEST(the_phase_of_an_unpaired_span_stands_alone)
@@ -137,9 +137,9 @@ TEST(the_phase_of_an_unpaired_span_stands_alone)
     end(&thread);
     trace_close();
     write_rounds("b", (struct round){10, 2000, 1, NULL, 3});
-    ASSERT_HAS(run_command("rampgc compare a b").out, "\nmark  ");
-    ASSERT_HAS(run_command("rampgc compare b b").out, "\n  mark  ");
-    ASSERT_HAS(run_command("rampgc compare a b").out, "lack the scheduling data to say why");
+    assert_has(run_command("rampgc compare a b").out, "\nmark  ");
+    assert_has(run_command("rampgc compare b b").out, "\n  mark  ");
+    assert_has(run_command("rampgc compare a b").out, "lack the scheduling data to say why");
 }
 
 TEST(the_csv_has_a_row_for_each_name)

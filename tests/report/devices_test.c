@@ -83,7 +83,7 @@ TEST(idle_against_busy_is_down_to_the_clock)
     ck_assert_double_gt(number_at(burst, "delta_ns/wall"), 10 * MS);
     ck_assert_double_ge(number_at(burst, "delta_ns/clock"),
                         0.95 * number_at(burst, "delta_ns/wall"));
-    ASSERT_HAS(string_at(burst, "verdict"), "A is slower: same work at");
+    assert_has(string_at(burst, "verdict"), "A is slower: same work at");
 }
 
 TEST(a_phone_trace_without_collections_suggests_names)

@@ -4,6 +4,7 @@
 
 #include "tests/support/command.h"
 #include "tests/support/test.h"
+#include "tests/support/text.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -12,11 +13,6 @@
 
 #define MS 1000000
 #define SHARED_TRACES TEST_SOURCE_DIR "/../shared/traces"
-
-#define ASSERT_HAS(text, part) \
-    ck_assert_msg(strstr(text, part), "no \"%s\" in: %.3000s", part, text)
-#define ASSERT_LACKS(text, part) \
-    ck_assert_msg(!strstr(text, part), "\"%s\" is in: %.3000s", part, text)
 
 struct actor {
     const char *name;

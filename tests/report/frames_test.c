@@ -75,7 +75,7 @@ TEST(each_process_has_its_own_collections_and_frames)
                    {"spans/1/blocked_ns", 23 * MS}, {"kinds/0/count", 2});
     ck_assert_str_eq(string_at(shop, "late/0/gc"), "none");
     ck_assert_str_eq(string_at(report, "verdict"), string_at(shop, "verdict"));
-    ASSERT_HAS(string_at(shop, "verdict"), "took 49.0 ms: 75% lost to a low clock");
+    assert_has(string_at(shop, "verdict"), "took 49.0 ms: 75% lost to a low clock");
 }
 
 TEST(the_answer_comes_first_and_the_worst_process_leads)
@@ -125,7 +125,7 @@ TEST(without_a_clock_no_saving_is_claimed)
     trace_close();
     json_t *process = worst_process("");
     ck_assert(json_is_null(at(process, "late/0/clock_ns")));
-    ASSERT_HAS(string_at(process, "verdict"), "lacks the collector's clock");
+    assert_has(string_at(process, "verdict"), "lacks the collector's clock");
 }
 
 TEST(overlap_is_not_called_cause)
@@ -139,8 +139,8 @@ TEST(overlap_is_not_called_cause)
     json_t *process = worst_process("");
     ASSERT_NUMBERS(process, {"late_frames", 2}, {"late_frames_in_gc", 1},
                    {"late_frames_blocked", 0}, {"blocked_ns", 0});
-    ASSERT_HAS(string_at(process, "verdict"), "shows only overlap");
-    ASSERT_LACKS(string_at(process, "verdict"), "is the cause");
+    assert_has(string_at(process, "verdict"), "shows only overlap");
+    assert_lacks(string_at(process, "verdict"), "is the cause");
 }
 
 TEST(a_collection_on_the_frames_own_thread_blocks_it)
@@ -183,8 +183,8 @@ TEST(the_cause_is_that_of_the_collections_that_held_up_frames)
     frame_that_waits(0, 10, 20);
     trace_close();
     const char *verdict = string_at(worst_process(""), "verdict");
-    ASSERT_HAS(verdict, "took 30.0 ms where it held up a frame: 75% lost to a low clock");
-    ASSERT_LACKS(verdict, "little to give");
+    assert_has(verdict, "took 30.0 ms where it held up a frame: 75% lost to a low clock");
+    assert_lacks(verdict, "little to give");
 }
 
 static const char *const drawings[][2] = {
@@ -202,7 +202,7 @@ TEST_LOOP(a_recorded_frame_is_not_taken_for_the_collection_inside_it, COUNT_OF(d
     trace_close();
     json_t *process = worst_process(drawings[_i][1]);
     ASSERT_NUMBERS(process, {"collections", 2}, {"late_frames_from_gc", 1});
-    ASSERT_HAS(string_at(process, "verdict"), "gc.libgc took 20.0 ms where it held up a frame");
+    assert_has(string_at(process, "verdict"), "gc.libgc took 20.0 ms where it held up a frame");
 }
 
 TEST(a_long_wait_for_a_cpu_after_the_collection_is_not_its_fault)
@@ -253,8 +253,8 @@ TEST(a_stall_between_frames_is_not_waved_away)
     frame(5);
     trace_close();
     const char *text = run_command(REPORT).out;
-    ASSERT_HAS(text, "GC met no late frame, but blocked a thread for 198 ms");
-    ASSERT_LACKS(text, "needs one");
+    assert_has(text, "GC met no late frame, but blocked a thread for 198 ms");
+    assert_lacks(text, "needs one");
 }
 
 TEST(a_span_whose_end_was_lost_overlaps_no_later_frame)
@@ -298,17 +298,17 @@ TEST_LOOP(options_say_what_a_frame_is_and_when_it_is_late, COUNT_OF(choices))
 TEST(spans_of_no_known_collector_are_said_to_stand_in)
 {
     write_two_apps();
-    ASSERT_LACKS(run_command(REPORT " --span '*'").out, "taking the selected");
+    assert_lacks(run_command(REPORT " --span '*'").out, "taking the selected");
     open_phone(500);
     burst(&daemon_thread, "trim", 1, 0);
     trace_close();
-    ASSERT_HAS(run_command(REPORT " --span trim").out, "(taking the selected spans for GC)");
+    assert_has(run_command(REPORT " --span trim").out, "(taking the selected spans for GC)");
 }
 
 TEST(a_frame_glob_that_misses_lists_the_likeliest)
 {
     write_two_apps();
-    ASSERT_HAS(run_command(REPORT " --frame doframe").err,
+    assert_has(run_command(REPORT " --frame doframe").err,
                "no frame matches 'doframe'. Likeliest for --frame: 'Choreographer#doFrame");
 }
 
@@ -364,7 +364,7 @@ TEST_LOOP(expectations_gate_a_job, COUNT_OF(gates))
     write_two_apps();
     struct command_result result = run_command(REPORT " %s", gates[_i].options);
     ck_assert_int_eq(result.status, gates[_i].status);
-    ASSERT_HAS(result.err, gates[_i].said);
+    assert_has(result.err, gates[_i].said);
     ck_assert_int_eq(*result.err != 0, *gates[_i].said != 0);
 }
 
@@ -376,7 +376,7 @@ TEST_LOOP(a_trace_with_gaps_confirms_only_what_more_events_could_not_break, COUN
     struct command_result result =
         run_command("%s; " REPORT " --frame-ms 40 --expect 'late_frames_in_gc==0'", losses[_i]);
     ck_assert_int_eq(result.status, 1);
-    ASSERT_HAS(result.err, "cannot confirm late_frames_in_gc==0");
+    assert_has(result.err, "cannot confirm late_frames_in_gc==0");
     ck_assert_int_eq(run_command(REPORT " --expect 'frames>0'").status, 0);
 }
 

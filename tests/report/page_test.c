@@ -154,11 +154,11 @@ TEST_LOOP(a_page_is_readable_in_chromium, COUNT_OF(pages))
     write_trace("b", 2000);
     json_t *page = at(probe(pages[_i].command, pages[_i].dark), "0");
     ck_assert_double_eq(number_at(page, "panels"), pages[_i].panels);
-    ASSERT_HAS(string_at(page, "verdict"), NAME);
-    ASSERT_HAS(string_at(page, "charts"), "Mean wall time, part by part");
-    ASSERT_HAS(string_at(page, "charts"), "Each CPU's clock through the trace");
-    ASSERT_HAS(string_at(page, "charts"), "Wall time against clock");
-    ASSERT_HAS(string_at(page, "charts"), "Distribution of wall times");
+    assert_has(string_at(page, "verdict"), NAME);
+    assert_has(string_at(page, "charts"), "Mean wall time, part by part");
+    assert_has(string_at(page, "charts"), "Each CPU's clock through the trace");
+    assert_has(string_at(page, "charts"), "Wall time against clock");
+    assert_has(string_at(page, "charts"), "Distribution of wall times");
 }
 
 /* Against the chart's own axis, in milliseconds, to within a hundredth of its length. */
@@ -216,11 +216,11 @@ TEST(few_samples_get_no_p99_and_no_plot_of_their_spread)
 {
     write_app("t");
     const char *page = run_command("rampgc report t --html -; rampgc compare t t --html -").out;
-    ASSERT_HAS(page, ">p50<");
-    ASSERT_HAS(page, ">A: count<");
-    ASSERT_LACKS(page, "p99");
-    ASSERT_LACKS(page, "Wall time against clock");
-    ASSERT_LACKS(page, "Distribution");
+    assert_has(page, ">p50<");
+    assert_has(page, ">A: count<");
+    assert_lacks(page, "p99");
+    assert_lacks(page, "Wall time against clock");
+    assert_lacks(page, "Distribution");
 }
 
 TEST(a_pause_is_not_drawn_asleep_while_its_workers_run)
@@ -243,13 +243,13 @@ TEST(a_pause_is_not_drawn_asleep_while_its_workers_run)
     }
     trace_close();
     const char *page = run_command("rampgc report t --max-mhz 2000,2000 --html -").out;
-    ASSERT_HAS(page, "Its time: 50% work, 50% lost to a low clock.");
-    ASSERT_HAS(page, "GC Thread#0 (12) <small>worker; ran 10.0 ms");
+    assert_has(page, "Its time: 50% work, 50% lost to a low clock.");
+    assert_has(page, "GC Thread#0 (12) <small>worker; ran 10.0 ms");
     const char *panels = strstr(page, "class=\"panels\"");
     ck_assert_ptr_nonnull(panels);
-    ASSERT_HAS(panels, ">1000 MHz<");
+    assert_has(panels, ">1000 MHz<");
     /* The clock's line lies at half of a panel's height, from end to end. */
-    ASSERT_HAS(panels, "class=\"trace\" d=\"M0 58H0V58H226\"");
+    assert_has(panels, "class=\"trace\" d=\"M0 58H0V58H226\"");
 }
 
 TEST(a_crowded_collection_keeps_to_its_lanes_and_marks)
@@ -270,10 +270,10 @@ TEST(a_crowded_collection_keeps_to_its_lanes_and_marks)
     end(&leader);
     trace_close();
     const char *page = run_command("rampgc report t --html -").out;
-    ASSERT_HAS(page, "0 of 6000 in view late");
-    ASSERT_HAS(page, "rampgc-bridge (11) <small>leads");
-    ASSERT_HAS(page, "Not drawn: 291 more threads");
-    ASSERT_HAS(page, "Not drawn: 3 more CPUs");
+    assert_has(page, "0 of 6000 in view late");
+    assert_has(page, "rampgc-bridge (11) <small>leads");
+    assert_has(page, "Not drawn: 291 more threads");
+    assert_has(page, "Not drawn: 3 more CPUs");
     ck_assert_uint_lt(strlen(page), 300000);
 }
 
@@ -290,11 +290,11 @@ TEST(a_frame_that_is_lost_in_a_long_cycle_gets_a_close_up)
     draw_frame(5);
     trace_close();
     const char *page = run_command("rampgc report t --html -").out;
-    ASSERT_HAS(page, "1 of 122 in view late");
+    assert_has(page, "1 of 122 in view late");
     const char *close_up = strstr(page, "Closer: ");
     ck_assert_ptr_nonnull(close_up);
-    ASSERT_HAS(close_up, "1 of 5 in view late");
-    ASSERT_HAS(close_up, ">23.3 ms late<");
+    assert_has(close_up, "1 of 5 in view late");
+    assert_has(close_up, ">23.3 ms late<");
 }
 
 TEST(a_trace_with_no_collection_says_so)
@@ -304,16 +304,16 @@ TEST(a_trace_with_no_collection_says_so)
     draw_frame(25);
     trace_close();
     const char *page = run_command("rampgc report frames --html -").out;
-    ASSERT_HAS(page, "<h2>The trace shows frames, but no collection");
-    ASSERT_HAS(page, "1 of 2 frames late");
-    ASSERT_HAS(page, "late, with no collection");
+    assert_has(page, "<h2>The trace shows frames, but no collection");
+    assert_has(page, "1 of 2 frames late");
+    assert_has(page, "late, with no collection");
 
     trace_open("nothing");
     burst(&shop, "work", 5, 0);
     trace_close();
     page = run_command("rampgc report nothing --html -").out;
-    ASSERT_HAS(page, "<h2>The trace shows no collection and no frame");
-    ASSERT_LACKS(page, "class=\"chart");
+    assert_has(page, "<h2>The trace shows no collection and no frame");
+    assert_lacks(page, "class=\"chart");
 }
 
 TEST(a_page_stays_small_however_many_spans_there_are)
@@ -324,8 +324,8 @@ TEST(a_page_stays_small_however_many_spans_there_are)
         burst(&thread, "gc.minor", 1 + i % 7, 500 + i % 1000);
     trace_close();
     const char *page = run_command("rampgc report t --html -").out;
-    ASSERT_HAS(page, "the 200 longest of 5000");
-    ASSERT_HAS(page, "thinned");
+    assert_has(page, "the 200 longest of 5000");
+    assert_has(page, "thinned");
     ck_assert_uint_lt(strlen(page), 500000);
 }
 
@@ -337,8 +337,8 @@ TEST(a_page_without_a_clock_or_a_length_draws_nothing_false)
     burst(&thread, "gc.major", 2, 0);
     trace_close();
     const char *page = run_command("rampgc report t --html -; rampgc compare t t --html -").out;
-    ASSERT_HAS(page, "running, clock unknown");
-    ASSERT_LACKS(page, "against clock");
-    ASSERT_LACKS(page, " MHz");
-    ASSERT_LACKS(page, "nan");
+    assert_has(page, "running, clock unknown");
+    assert_lacks(page, "against clock");
+    assert_lacks(page, " MHz");
+    assert_lacks(page, "nan");
 }

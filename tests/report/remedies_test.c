@@ -58,8 +58,8 @@ TEST_LOOP(time_on_a_core_that_may_be_little_is_not_called_work, COUNT_OF(cores))
     trace_close();
     const char *verdict = string_at(
         parse_output(run_command("rampgc report t --json %s", cores[_i].options)), "verdict");
-    ASSERT_HAS(verdict, cores[_i].said);
-    ASSERT_LACKS(verdict, cores[_i].unsaid);
+    assert_has(verdict, cores[_i].said);
+    assert_lacks(verdict, cores[_i].unsaid);
 }
 
 TEST(small_phases_fold_away_unless_asked_for)
@@ -72,10 +72,10 @@ TEST(small_phases_fold_away_unless_asked_for)
     finish_span(&daemon_thread);
     trace_close();
     const char *folded = run_command("rampgc report t").out;
-    ASSERT_HAS(folded, "ReclaimPhase");
-    ASSERT_LACKS(folded, "SwapBitmaps");
-    ASSERT_HAS(folded, "1 phase under 1% not shown; --phases shows all");
-    ASSERT_HAS(run_command("rampgc report t --phases").out, "SwapBitmaps");
-    ASSERT_HAS(run_command("rampgc report t --span '*'").out, "SwapBitmaps");
-    ASSERT_HAS(run_command("rampgc report t --json").out, "SwapBitmaps");
+    assert_has(folded, "ReclaimPhase");
+    assert_lacks(folded, "SwapBitmaps");
+    assert_has(folded, "1 phase under 1% not shown; --phases shows all");
+    assert_has(run_command("rampgc report t --phases").out, "SwapBitmaps");
+    assert_has(run_command("rampgc report t --span '*'").out, "SwapBitmaps");
+    assert_has(run_command("rampgc report t --json").out, "SwapBitmaps");
 }

@@ -53,11 +53,11 @@ TEST(without_uclamp_or_cpufreq_no_frequency_is_invented)
 {
     write_majors("rampgc.boost status=unsupported requested=1024 granted=0", 0);
     struct command_result result = run_command("rampgc report t --max-mhz 2400");
-    ASSERT_HAS(result.out, "boost: unsupported");
-    ASSERT_HAS(result.out, "100% running (clock unknown)");
-    ASSERT_HAS(result.out, "running  runnable  sleeping");
-    ASSERT_LACKS(result.out, "2400");
-    ASSERT_LACKS(result.out, "work");
+    assert_has(result.out, "boost: unsupported");
+    assert_has(result.out, "100% running (clock unknown)");
+    assert_has(result.out, "running  runnable  sleeping");
+    assert_lacks(result.out, "2400");
+    assert_lacks(result.out, "work");
     json_t *report = parse_output(run_command("rampgc report t --max-mhz 2400 --json"));
     ck_assert(json_is_null(at(report, "spans/0/mhz")));
     ck_assert_double_eq(number_at(report, "spans/0/unknown_clock_ns"), 10 * MS);
@@ -70,8 +70,8 @@ TEST(a_cap_is_shown_with_its_value)
 {
     write_majors("rampgc.boost status=capped requested=1024 granted=512", 1200);
     struct command_result result = run_command("rampgc report t --max-mhz 2400");
-    ASSERT_HAS(result.out, "boost: capped, requested 1024, granted 512");
-    ASSERT_HAS(result.out, "the boost status is capped, so try carrier=caller");
+    assert_has(result.out, "boost: capped, requested 1024, granted 512");
+    assert_has(result.out, "the boost status is capped, so try carrier=caller");
 }
 
 static const char *const clocks[][3] = {
@@ -84,7 +84,7 @@ static const char *const clocks[][3] = {
 TEST_LOOP(the_source_of_the_clock_is_named, COUNT_OF(clocks))
 {
     write_majors(clocks[_i][0], 1000);
-    ASSERT_HAS(run_command("rampgc report t").out, clocks[_i][1]);
+    assert_has(run_command("rampgc report t").out, clocks[_i][1]);
     json_t *report = parse_output(run_command("rampgc report t --json"));
     ck_assert_str_eq(string_at(report, "clock/source"), clocks[_i][2]);
     ck_assert_int_eq(json_is_true(at(report, "clock/emulated")), _i == 0);
@@ -121,7 +121,7 @@ TEST(slices_are_summed_by_process_heap_and_cycle)
     ck_assert_double_eq(number_at(report, "kinds/0/mean_ns/wall"), (7 + 20 + 30) / 3.0 * MS);
     ck_assert_double_eq(number_at(report, "kinds/0/max_ns"), 30 * MS);
     ck_assert(has_warning(report, "1 unclosed span is left out"));
-    ASSERT_HAS(run_command("rampgc report t").out, "4 spans, summed into 2 cycles");
+    assert_has(run_command("rampgc report t").out, "4 spans, summed into 2 cycles");
 }
 
 TEST(the_verdict_is_about_the_thread_that_has_most_of_the_time)
@@ -132,7 +132,7 @@ TEST(the_verdict_is_about_the_thread_that_has_most_of_the_time)
     burst(&bridge, "gc.major", 20, 600);
     burst(&mutator, "frame", 177, 600);
     trace_close();
-    ASSERT_HAS(run_command("rampgc report t --max-mhz 2400").out, "thread is idle 90% of");
+    assert_has(run_command("rampgc report t --max-mhz 2400").out, "thread is idle 90% of");
 }
 
 TEST(a_child_is_never_added_to_its_parent)
@@ -220,7 +220,7 @@ TEST_LOOP(bad_input_gets_one_line, COUNT_OF(refusals))
         run_command("echo just some words >words; rampgc %s", refusals[_i].arguments);
     ck_assert_int_eq(result.status, refusals[_i].status);
     ck_assert_str_eq(result.out, "");
-    ASSERT_HAS(result.err, refusals[_i].cause);
+    assert_has(result.err, refusals[_i].cause);
     ck_assert_str_eq(strchr(result.err, '\n'), "\n");
 }
 

@@ -152,5 +152,5 @@ TEST_LOOP(a_miss_lists_the_likeliest_names, COUNT_OF(misses))
     write_phone_trace();
     struct command_result result = run_command("rampgc report t %s", misses[_i][0]);
     ck_assert_int_eq(result.status, 0);
-    ASSERT_HAS(result.err, misses[_i][1]);
+    assert_has(result.err, misses[_i][1]);
 }

@@ -23,30 +23,30 @@ TEST_LOOP(names_stay_text_in_the_terminal, 2)
     write_odd_names();
     const char *out =
         run_command("rampgc %s --span '*' 2>&1; rampgc %s 2>&1", commands[_i], commands[_i]).out;
-    ASSERT_HAS(out, "</script>\\x1b[2J%s%n\\u202e\\u009b 回收");
-    ASSERT_HAS(out, "@<img src=x>\\x1bc");
-    ASSERT_LACKS(out, "\033");
-    ASSERT_LACKS(out, "\xc2\x9b");
+    assert_has(out, "</script>\\x1b[2J%s%n\\u202e\\u009b 回收");
+    assert_has(out, "@<img src=x>\\x1bc");
+    assert_lacks(out, "\033");
+    assert_lacks(out, "\xc2\x9b");
 }
 
 TEST_LOOP(names_stay_text_in_html, 2)
 {
     write_odd_names();
     const char *page = run_command("rampgc %s --span '*' --html -", commands[_i]).out;
-    ASSERT_HAS(page, "=cmd(&quot;x&quot;,1)&lt;/title&gt;&lt;script&gt;");
-    ASSERT_LACKS(page, "<script");
-    ASSERT_LACKS(page, "<img");
-    ASSERT_LACKS(page, "\033");
-    ASSERT_HAS(page, "t\\x1b&lt;b&gt;");
+    assert_has(page, "=cmd(&quot;x&quot;,1)&lt;/title&gt;&lt;script&gt;");
+    assert_lacks(page, "<script");
+    assert_lacks(page, "<img");
+    assert_lacks(page, "\033");
+    assert_has(page, "t\\x1b&lt;b&gt;");
 }
 
 TEST_LOOP(names_stay_text_in_csv, 2)
 {
     write_odd_names();
     const char *csv = run_command("rampgc %s --span '*' --csv", commands[_i]).out;
-    ASSERT_HAS(csv, "\n\"'=cmd(\"\"x\"\",1)</title>");
-    ASSERT_LACKS(csv, "\"@");
-    ASSERT_LACKS(csv, "\033");
+    assert_has(csv, "\n\"'=cmd(\"\"x\"\",1)</title>");
+    assert_lacks(csv, "\"@");
+    assert_lacks(csv, "\033");
 }
 
 TEST(names_come_back_whole_from_json)
@@ -65,7 +65,7 @@ TEST(names_are_readable_on_a_machine_without_locales)
     if (run_command(hidden, "true").status != 0)
         SKIP("hiding the locales needs a mount namespace");
     write_odd_names();
-    ASSERT_HAS(run_command(hidden, "rampgc report t* --span \"*\"").out, "\\u009b 回收");
+    assert_has(run_command(hidden, "rampgc report t* --span \"*\"").out, "\\u009b 回收");
 }
 
 TEST(bytes_that_are_not_utf8_are_shown_or_replaced)

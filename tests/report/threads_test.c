@@ -62,7 +62,7 @@ TEST(a_pause_is_not_asleep_while_its_workers_run)
     ASSERT_NUMBERS(at(report, "kinds/0/across_threads_ns"), {"wall", 10 * MS}, {"work", 3.5 * MS},
                    {"clock", 3.5 * MS}, {"runnable", 2 * MS}, {"sleeping", 1 * MS});
     ASSERT_NUMBERS(at(report, "kinds/1/across_threads_ns"), {"wall", 8 * MS}, {"sleeping", 0});
-    ASSERT_HAS(string_at(report, "verdict"), "20% waiting for a CPU and 10% asleep");
+    assert_has(string_at(report, "verdict"), "20% waiting for a CPU and 10% asleep");
     json_t *same = at(parse_output(run_command("rampgc compare t t --json")), "by_name/gc.hotspot");
     ASSERT_NUMBERS(same, {"a/mean_ns/sleeping", 9 * MS});
 }
@@ -147,8 +147,8 @@ TEST_LOOP(a_concurrent_cycle_is_one_collection_apart_from_its_pauses, 2)
     ASSERT_NUMBERS(at(report, "processes/0"), {"collections", 2}, {"concurrent_cycles", 2},
                    {"pauses", 4}, {"pause_ns", 0.1 * MS}, {"longest_pause_ns", 0.025 * MS},
                    {"blocked_ns", 200 * MS}, {"kinds/0/across_threads_ns/sleeping", 0});
-    ASSERT_HAS(string_at(report, "verdict"), "gc.hotspot.cycle took 100 ms");
-    ASSERT_HAS(string_at(report, "verdict"), "Pauses: gc.hotspot took");
+    assert_has(string_at(report, "verdict"), "gc.hotspot.cycle took 100 ms");
+    assert_has(string_at(report, "verdict"), "Pauses: gc.hotspot took");
     ck_assert_int_eq(has_warning(report, "inferred"), !_i);
 }
 
@@ -166,8 +166,8 @@ TEST(a_young_pause_during_a_cycle_is_a_collection_of_its_own)
     trace_close();
     json_t *report = parse_output(run_command(REPORT " --json"));
     ASSERT_NUMBERS(report, {"processes/0/collections", 2}, {"spans/0/workers_running_ns", 0});
-    ASSERT_HAS(string_at(report, "verdict"), "50% held up by pauses");
-    ASSERT_HAS(run_command(REPORT).out, "under way for 100% of the trace");
+    assert_has(string_at(report, "verdict"), "50% held up by pauses");
+    assert_has(run_command(REPORT).out, "under way for 100% of the trace");
 }
 
 TEST(workers_between_two_pauses_make_a_concurrent_cycle)
@@ -187,7 +187,7 @@ TEST(workers_between_two_pauses_make_a_concurrent_cycle)
     trace_close();
     json_t *process = at(parse_output(run_command(REPORT " --json")), "processes/0");
     ASSERT_NUMBERS(process, {"collections", 1}, {"concurrent_cycles", 1}, {"pause_ns", 2 * MS});
-    ASSERT_LACKS(string_at(process, "verdict"), "held up");
+    assert_lacks(string_at(process, "verdict"), "held up");
 }
 
 TEST(pauses_assists_and_marker_threads_go_with_their_cycle)
@@ -278,5 +278,5 @@ TEST(v8s_nested_names_are_one_collection)
     json_t *report = parse_output(run_command(REPORT " --json"));
     ASSERT_NUMBERS(report, {"processes/0/collections", 2}, {"processes/0/pause_ns", 6 * MS},
                    {"processes/0/blocked_ns", 7 * MS}, {"spans/2/workers_running_ns", 4 * MS});
-    ASSERT_HAS(string_at(report, "verdict"), "MajorGC took 4.00 ms");
+    assert_has(string_at(report, "verdict"), "MajorGC took 4.00 ms");
 }

@@ -11,5 +11,7 @@ static inline void assert_text_has(const char *text, const char *part, const cha
 }
 
 #define assert_has(text, part) assert_text_has(text, part, __FILE__, __LINE__)
+#define assert_lacks(text, part) \
+    ck_assert_msg(!strstr(text, part), "'%s' is in: %.2000s", part, text)
 
 #endif
