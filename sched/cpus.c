@@ -67,7 +67,6 @@ void cpu_info_read(const char *root, int cpu, struct cpu_info *info)
     *info = (struct cpu_info){
         .capacity = read_capacity(root, cpu),
         .policy = (int)sysfile_number(-1, root, CPUFREQ "/related_cpus", cpu),
-        .min_khz = sysfile_number(0, root, CPUFREQ "/cpuinfo_min_freq", cpu),
         .max_khz = read_max_khz(root, cpu),
     };
     sysfile_text(info->driver, sizeof info->driver, root, CPUFREQ "/scaling_driver", cpu);

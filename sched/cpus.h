@@ -9,7 +9,6 @@
 struct cpu_info {
     int capacity; /* 1024 for the biggest core */
     int policy;   /* the first of the CPUs that share this one's clock */
-    long min_khz;
     long max_khz;
     long rate_limit_us;
     char driver[32];

@@ -30,7 +30,7 @@ static enum ramp_holder holder_of(enum root_source source, const void *slot)
 static size_t note_slot(struct ramp_visitor *visitor, const void *slot, size_t target)
 {
     struct lister *lister = (struct lister *)visitor;
-    struct listed_root root = {reach_object_around(visitor->space, target), target, slot,
+    struct listed_root root = {reach_object_around(visitor->space, target), target,
                                holder_of(visitor->source, slot)};
     /* A stack's word is visited twice, first as if it pointed just past an object. */
     if (!root.object ||

@@ -7,7 +7,6 @@
 struct listed_root {
     size_t object;
     size_t offset; /* where in it the root points */
-    const void *slot;
     enum ramp_holder holder;
 };
 

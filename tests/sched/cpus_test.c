@@ -29,7 +29,6 @@ TEST(a_cpu_is_read_whole_or_left_unknown)
     struct cpu_info info;
     fake_file("740", CPUS "/cpu5/cpu_capacity");
     fake_file("4 5 6", CPUS "/cpu5/cpufreq/related_cpus");
-    fake_file("300000", CPUS "/cpu5/cpufreq/cpuinfo_min_freq");
     fake_file("2208000", CPUS "/cpu5/cpufreq/cpuinfo_max_freq");
     fake_file("scmi", CPUS "/cpu5/cpufreq/scaling_driver");
     fake_file("schedutil", CPUS "/cpu5/cpufreq/scaling_governor");
@@ -37,7 +36,6 @@ TEST(a_cpu_is_read_whole_or_left_unknown)
     cpu_info_read(fake_root(), 5, &info);
     ck_assert_int_eq(info.capacity, 740);
     ck_assert_int_eq(info.policy, 4);
-    ck_assert_int_eq(info.min_khz, 300000);
     ck_assert_int_eq(info.max_khz, 2208000);
     ck_assert_int_eq(info.rate_limit_us, 2000);
     ck_assert_str_eq(info.driver, "scmi");
