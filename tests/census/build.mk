@@ -2,7 +2,7 @@
 
 CENSUS_FUZZ := $(BUILD)/fuzz/census
 CENSUS_FUZZ_SOURCES := tests/census/fuzz/fuzz.c $(wildcard tools/rampgc/census/*.c) tools/rampgc/cli/cli.c \
-	$(addprefix tools/rampgc/report/,memory.c stats.c table.c text.c)
+	$(addprefix tools/rampgc/common/,id_map.c memory.c stats.c table.c text.c)
 
 $(CENSUS_FUZZ): $(CENSUS_FUZZ_SOURCES) $(wildcard tools/rampgc/census/*.h)
 	@mkdir -p $(@D)
