@@ -28,8 +28,10 @@ void test_register(const char *file, const TTest *test, int repeats)
     if (!current_file || strcmp(current_file, file) != 0) {
         static char names[64 * 1024];
         static char *name = names;
+        int length = sprintf(name, "%.*s", (int)strcspn(basename(file), "."), basename(file));
         current = tcase_create(name);
-        name += sprintf(name, "%.*s", (int)strcspn(basename(file), "."), basename(file)) + 1;
+        tcase_set_tags(current, name);
+        name += length + 1;
         current_file = file;
         tcase_set_timeout(current, TIMEOUT_SECONDS);
         suite_add_tcase(suite, current);
@@ -52,8 +54,17 @@ static void show_broken_invariant(int signal_number)
     raise(signal_number);
 }
 
-int main(void)
+/* The arguments name the files to run, as in `gc minor_test major_test`. With none, all run. */
+int main(int argc, char **argv)
 {
+    char files[4096] = "";
+    for (int i = 1; i < argc; i++) {
+        if (!suite_tcase(suite, argv[i])) {
+            fprintf(stderr, "%s has no file of tests named '%s'\n", argv[0], argv[i]);
+            return EXIT_FAILURE;
+        }
+        snprintf(strchr(files, '\0'), sizeof files - strlen(files), "%s ", argv[i]);
+    }
     sigaction(
         SIGABRT,
         &(struct sigaction){.sa_handler = show_broken_invariant, .sa_flags = (int)SA_RESETHAND},
@@ -64,7 +75,7 @@ int main(void)
         return EXIT_FAILURE;
     unsetenv("RAMPGC_OPTIONS");
     SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
+    srunner_run_tagged(runner, NULL, NULL, *files ? files : NULL, NULL, CK_ENV);
     int run = srunner_ntests_run(runner);
     int failed = srunner_ntests_failed(runner);
     srunner_free(runner);

@@ -1,4 +1,4 @@
-/* Check, with tests that register themselves. CK_RUN_CASE=file_test runs one file's tests. */
+/* Check, with tests that register themselves. */
 #ifndef RAMPGC_TESTS_SUPPORT_TEST_H
 #define RAMPGC_TESTS_SUPPORT_TEST_H
 

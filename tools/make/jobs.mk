@@ -7,7 +7,7 @@ PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 SOAK_SECONDS ?= 1800
 
-.PHONY: run test bench soak ci-jobs
+.PHONY: run test test-quick bench soak ci-jobs
 ci-jobs:
 	@echo $(CI_JOBS)
 
@@ -16,9 +16,18 @@ run:
 	@$(MAKE) $(PARALLEL) $(BUILD)/bin/rampgc $(BUILD)/bin/rampgc-workload
 	@tools/make/run.sh $(BUILD)
 
-test:
-	@$(PACKAGES) build test $(call variant_for,$(TARGET_CPU)) $(filter musl,$(VARIANT))
-	@$(MAKE) $(PARALLEL) --output-sync=target --keep-going check
+VARIANT_PACKAGES := $(call variant_for,$(TARGET_CPU)) $(filter musl,$(VARIANT))
+CHECK = $(MAKE) $(PARALLEL) --output-sync=target --keep-going check
+
+test: good-choice
+	@$(PACKAGES) build test $(VARIANT_PACKAGES)
+	+@$(CHECK)
+
+test-quick:
+	$(if $(SUITES)$(CHOSEN_FILES),$(error test-quick makes its own choice; give SUITES and FILES to `make test`))
+	@$(PACKAGES) build quick $(VARIANT_PACKAGES)
+	+@$(CHECK) SUITES='$(filter $(ALL_SUITES),$(QUICK_SUITES))' \
+		FILES='$(filter $(addprefix tests/,$(addsuffix /%,$(ALL_SUITES))),$(QUICK_FILES))'
 
 # One at a time, so that no benchmark runs beside another or beside the compiler.
 bench:
