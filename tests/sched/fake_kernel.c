@@ -118,7 +118,9 @@ __attribute__((no_sanitize_address)) long __wrap_syscall(long number, ...)
     for (int i = 0; i < COUNT_OF(arguments); i++)
         arguments[i] = va_arg(list, long);
     va_end(list);
-    if ((number != SYS_sched_setattr && number != SYS_sched_getattr) || !kernel.started)
+    /* Under a seccomp filter, as in a container, sched/sandbox.c first tries each with NULL. */
+    if ((number != SYS_sched_setattr && number != SYS_sched_getattr) || !arguments[1] ||
+        !kernel.started)
         return __real_syscall(number, arguments[0], arguments[1], arguments[2], arguments[3],
                               arguments[4], arguments[5]);
 
