@@ -16,7 +16,7 @@ describe() {
 # The loader's log tells which library this very run had.
 measured() {
     # An orphan, so that it stays out of the command's figures.
-    ! declare -F load >/dev/null || ({ load || kill $$; } >&2 &)
+    ! declare -F load >/dev/null || ({ load || { [[ /proc/$$/cwd -ef . ]] && kill $$; }; } >&2 &)
     [[ $BENCH_ARM == libgc ]] || export LD_LIBRARY_PATH=$library
     [[ $BENCH_ARM != *off ]] || export RAMPGC_OPTIONS=${RAMPGC_OPTIONS:+$RAMPGC_OPTIONS,}dirty=off
     LD_DEBUG=libs LD_DEBUG_OUTPUT=$PWD/loader.out exec "$@" >printed.out
