@@ -114,6 +114,7 @@ TEST(a_folder_keeps_each_arms_latest_run_and_what_the_command_said_of_it)
         " '{\"rounds_ms\":[9,1,2],\"boost\":{\"message\":\"capped\",\"remedy\":\"raise it\"}}'");
     ck_assert_msg(result.status == 0, "%s", result.err);
     assert_has(result.err, "the boost of fast: capped; raise it\n");
+    assert_has(result.out, " 2       6 "); /* the last three rounds of each run */
     ck_assert_str_eq(run_command("ls 'o[1]' | xargs").out, "fast.json results.json slow.json\n");
     assert_has(read_whole_file(scratch_path("o[1]/slow.json")), "some other output\n");
     json_t *document = json_load_file(scratch_path("o[1]/results.json"), 0, NULL);

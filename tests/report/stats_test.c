@@ -1,5 +1,5 @@
 #include "tests/support/test.h"
-#include "tools/rampgc/common/stats.h"
+#include "tools/rampgc/common/sample.h"
 
 #include <math.h>
 
@@ -53,15 +53,14 @@ TEST(one_value_gives_no_interval)
     ck_assert_double_nan(stats_mean_difference(values, 1, values, 2, 0.95).low);
 }
 
-static double draw_uniform(void *context, struct rng *rng)
-{
-    return (double)rng_below(rng, *(size_t *)context);
-}
-
+/* The median of 1,001 even draws from 0 to 1,000 has a standard error of 15.8. */
 TEST(the_bootstrap_cuts_equal_tails)
 {
-    size_t bound = 1000;
-    struct interval interval = stats_bootstrap(draw_uniform, &bound, 20000, 0.9, &(struct rng){7});
-    ck_assert_double_eq_tol(interval.low, 50, 6);
-    ck_assert_double_eq_tol(interval.high, 950, 6);
+    struct sample sample = {0};
+    for (int value = 1000; value >= 0; value--)
+        sample_add(&sample, value);
+    struct interval interval = sample_median_interval(sample);
+    ck_assert_double_eq_tol(interval.low, 469, 4);
+    ck_assert_double_eq_tol(interval.high, 531, 4);
+    ck_assert_double_eq(sample_take_median(sample), 500);
 }

@@ -22,8 +22,7 @@ const char default_cases[] =
 
 struct bench_case case_parse(const char *text)
 {
-    char *copy = must(strdup(text));
-    char *rest = copy;
+    char *rest = strdupa(text);
     const char *name = strsep(&rest, ":");
     const struct bench_workload *workload = bench_workloads;
     while (workload->name && strcmp(workload->name, name) != 0)
@@ -37,7 +36,6 @@ struct bench_case case_parse(const char *text)
     while (rest && strcmp(rest, mode_names[parsed.mode]) != 0)
         if (++parsed.mode == MODE_COUNT)
             errx(CLI_BAD_INPUT, "unknown mode '%s'; see rampgc-bench --help", rest);
-    free(copy);
     return parsed;
 }
 

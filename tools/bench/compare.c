@@ -39,9 +39,10 @@ static void prepare_memory(const struct trial *trial)
         memory_warm((size_t)(1.125 * mib + 128) * MIB);
 }
 
-static void take_turns(struct trial *trials, struct turns turn, void (*sample)(struct trial *))
+static void take_turns(struct trial *trials, size_t count, size_t passes,
+                       void (*sample)(struct trial *))
 {
-    while (turns_next(&turn)) {
+    for (struct turns turn = {.arms = count, .passes = passes}; turns_next(&turn);) {
         struct trial *trial = &trials[turn.arm];
         if (gets_a_turn(trial, turn.pass, sample == sample_timed)) {
             turns_show(&turn, trial->peer->name, NULL);
@@ -76,13 +77,9 @@ json_t *compare_peers(const struct plan *plan, const struct bench_case *bench_ca
 
     enum mode mode = bench_case->mode;
     if (mode != MODE_PAUSES && mode != MODE_RECORD)
-        take_turns(trials,
-                   (struct turns){.arms = count,
-                                  .passes = mode == MODE_COLD ? plan->cold_runs : plan->runs},
-                   sample_timed);
+        take_turns(trials, count, mode == MODE_COLD ? plan->cold_runs : plan->runs, sample_timed);
     if (mode != MODE_COLD)
-        take_turns(trials,
-                   (struct turns){.arms = count, .passes = MIN(plan->runs, RUNS_FOR_A_MEDIAN)},
+        take_turns(trials, count, MIN(plan->runs, RUNS_FOR_A_MEDIAN),
                    mode == MODE_RECORD ? sample_recorded : sample_census);
     return outcome;
 }

@@ -12,46 +12,22 @@
     "java -XX:+Use" collector \
     " -Xlog:disable -XX:+UseTransparentHugePages -cp " BUILT("java/bench") " Workload"
 #define JAVA_LIMIT "JDK_JAVA_OPTIONS=\"-Xms$BENCH_HEAP_BYTES -Xmx$BENCH_HEAP_BYTES\""
+#define LIBGC_LIMIT "GC_INITIAL_HEAP_SIZE=$BENCH_HEAP_BYTES GC_MAXIMUM_HEAP_SIZE=$BENCH_HEAP_BYTES"
+#define JAVA_ONLY \
+    .limit = JAVA_LIMIT, .workloads = "trees,churn", .needs = "java/bench/Workload.class"
+#define ON_OUR_LIBGC "LD_LIBRARY_PATH=" BUILT("lib/rampgc") " " BUILT("bench/workload-libgc")
+#define OUR_LIBGC "lib/rampgc/libgc.so.1"
 
 const struct peer built_in_peers[] = {
-    {.name = MALLOC, .command = BUILT("bench/workload-malloc"), .runs_cold = true},
-    {.name = "mimalloc",
-     .command = "MIMALLOC_LARGE_OS_PAGES=1 " BUILT("bench/workload-mimalloc"),
-     .runs_cold = true},
-    {.name = LIBGC,
-     .command = BUILT("bench/workload-libgc"),
-     .limit = "GC_INITIAL_HEAP_SIZE=$BENCH_HEAP_BYTES GC_MAXIMUM_HEAP_SIZE=$BENCH_HEAP_BYTES",
-     .runs_cold = true},
-    {.name = "g1",
-     .command = JAVA("G1GC"),
-     .workloads = "trees,churn",
-     .needs = "java/bench/Workload.class",
-     .limit = JAVA_LIMIT},
-    {.name = "shenandoah",
-     .command = JAVA("ShenandoahGC -XX:-PrintWarnings"),
-     .workloads = "trees,churn",
-     .needs = "java/bench/Workload.class",
-     .limit = JAVA_LIMIT},
-    {.name = RAMPGC,
-     .command = BUILT("bin/rampgc-workload"),
-     .limit = "",
-     .our_options = "",
-     .runs_cold = true},
-    {.name = "rampgc-kernel",
-     .command = BUILT("bench/workload-no-barrier"),
-     .limit = "",
-     .our_options = "dirty=kernel"},
-    {.name = DROP_IN,
-     .command = "LD_LIBRARY_PATH=" BUILT("lib/rampgc") " " BUILT("bench/workload-libgc"),
-     .needs = "lib/rampgc/libgc.so.1",
-     .limit = "",
-     .our_options = "",
-     .runs_cold = true},
-    {.name = DROP_IN_UNTRACKED,
-     .command = "LD_LIBRARY_PATH=" BUILT("lib/rampgc") " " BUILT("bench/workload-libgc"),
-     .needs = "lib/rampgc/libgc.so.1",
-     .limit = "",
-     .our_options = "dirty=off"},
+    {MALLOC, BUILT("bench/workload-malloc"), .runs_cold = true},
+    {"mimalloc", "MIMALLOC_LARGE_OS_PAGES=1 " BUILT("bench/workload-mimalloc"), .runs_cold = true},
+    {LIBGC, BUILT("bench/workload-libgc"), .limit = LIBGC_LIMIT, .runs_cold = true},
+    {"g1", JAVA("G1GC"), JAVA_ONLY},
+    {"shenandoah", JAVA("ShenandoahGC -XX:-PrintWarnings"), JAVA_ONLY},
+    {RAMPGC, BUILT("bin/rampgc-workload"), .our_options = "", .runs_cold = true},
+    {"rampgc-kernel", BUILT("bench/workload-no-barrier"), .our_options = "dirty=kernel"},
+    {DROP_IN, ON_OUR_LIBGC, .needs = OUR_LIBGC, .our_options = "", .runs_cold = true},
+    {DROP_IN_UNTRACKED, ON_OUR_LIBGC, .needs = OUR_LIBGC, .our_options = "dirty=off"},
     {0},
 };
 
@@ -65,14 +41,10 @@ const struct peer *peer_built_in(const char *name)
 
 bool list_has(const char *list, const char *name)
 {
-    for (const char *item = list;; item++) {
-        size_t length = strcspn(item, ",");
-        if (length == strlen(name) && strncmp(item, name, length) == 0)
+    for (char *left = strdupa(list); left;)
+        if (strcmp(strsep(&left, ","), name) == 0)
             return true;
-        item += length;
-        if (!*item)
-            return false;
-    }
+    return false;
 }
 
 bool peer_is_ours(const char *name)
@@ -101,16 +73,10 @@ bool peer_takes_part(const struct peer *peer, const struct bench_case *bench_cas
 {
     if (peer->workloads && !list_has(peer->workloads, bench_case->workload->name))
         return false;
-    if (!peer->workloads && bench_case->workload->needs_rampgc)
+    enum mode mode = bench_case->mode;
+    if (mode == MODE_PAUSES || mode == MODE_RECORD ||
+        (!peer->workloads && bench_case->workload->needs_rampgc))
         return strcmp(peer->name, RAMPGC) == 0;
-    switch (bench_case->mode) {
-    case MODE_WARM:
-        return true;
-    case MODE_LIMITED:
-        return peer->limit != NULL;
-    case MODE_COLD:
-        return peer->runs_cold;
-    default:
-        return strcmp(peer->name, RAMPGC) == 0;
-    }
+    return mode == MODE_COLD ? peer->runs_cold
+                             : mode == MODE_WARM || peer->limit || peer->our_options;
 }

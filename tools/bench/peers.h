@@ -19,7 +19,7 @@ struct peer {
     const char *command;
     const char *workloads;   /* with commas between; NULL for all that it has */
     const char *needs;       /* a file under the build folder, without which it is left out */
-    const char *limit;       /* variables that bound its heap; NULL if nothing can */
+    const char *limit;       /* variables that bound its heap, unless it is ours; or NULL */
     const char *our_options; /* NULL unless it runs on rampgc */
     bool runs_cold;
 };

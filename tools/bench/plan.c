@@ -88,11 +88,9 @@ static bool will_run(const struct plan *plan, const struct peer *peer, bool is_a
 /* An added peer was asked for, whatever `chosen` says. */
 static void choose_peers(struct plan *plan, const char *chosen)
 {
-    char *names = chosen ? must(strdup(chosen)) : NULL;
-    for (char *left = names, *name; (name = strsep(&left, ","));)
+    for (char *left = chosen ? strdupa(chosen) : NULL, *name; (name = strsep(&left, ","));)
         if (!has_peer(plan, name))
             errx(CLI_BAD_INPUT, "unknown peer '%s'; see rampgc-bench --help", name);
-    free(names);
     size_t kept = 0;
     for (const struct peer *peer = plan->peers; peer < plan->peers + plan->peer_count; peer++) {
         bool is_asked_for = !peer_built_in(peer->name) || (chosen && list_has(chosen, peer->name));

@@ -33,15 +33,16 @@ static bool run_peer(struct trial *trial, const char *before, const char *after,
 {
     const struct bench_case *bench_case = trial->bench_case;
     const struct peer *peer = trial->peer;
-    bool is_limited = bench_case->mode == MODE_LIMITED && peer->limit;
+    bool is_limited = bench_case->mode == MODE_LIMITED;
     char limit[40];
     snprintf(limit, sizeof limit, "heap_limit=%" PRId64, case_heap_bytes(bench_case));
     char *options =
         OPTIONS_JOIN(trial->plan->options, peer->our_options, option, is_limited ? limit : NULL);
     setenv("RAMPGC_OPTIONS", options, true);
     setenv("BENCH_HEAP_BYTES", strchr(limit, '=') + 1, true);
-    char *command = text_format("%s %s %s %s %" PRId64 " %s", is_limited ? peer->limit : "", before,
-                                peer->command, bench_case->workload->name, bench_case->n, after);
+    char *command =
+        text_format("%s %s %s %s %" PRId64 " %s", is_limited && peer->limit ? peer->limit : "",
+                    before, peer->command, bench_case->workload->name, bench_case->n, after);
     struct figure failure = shell_run(&reading->child, command, trial->plan->timeout_seconds);
     trial->seconds += reading->child.wall_ns / 1e9;
     json_t *line = json_loadf(reading->child.out, 0, NULL);

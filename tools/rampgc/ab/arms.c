@@ -68,9 +68,8 @@ int experiment_add_arm(struct experiment *experiment, const char *text)
 
 int experiment_add_sweep(struct experiment *experiment, const char *list)
 {
-    char *clamps = must(strdup(list));
     int status = CLI_DONE;
-    for (char *rest = clamps; rest && status == CLI_DONE;) {
+    for (char *rest = strdupa(list); rest && status == CLI_DONE;) {
         const char *clamp = strsep(&rest, ",");
         clamp += strspn(clamp, " ");
         struct boost_policy policy;
@@ -82,7 +81,6 @@ int experiment_add_sweep(struct experiment *experiment, const char *list)
                               "--sweep '%s': write clamps of 0 to 1024, as in 0,512,1024", list);
         free(arm);
     }
-    free(clamps);
     return status;
 }
 

@@ -13,107 +13,79 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* The rounds that matched, by name. */
-struct matches {
-    const char *glob;
-    struct match {
-        char *name;
-        struct attribution *rounds;
-        size_t count;
-    } * items;
-    size_t count;
+/* A run's rounds as they are found. Those from `first` on are a series with one warm-up. */
+struct finder {
+    struct experiment *experiment;
+    struct run *run;
+    size_t first;
+    size_t longest_series;
+    int status;
 };
 
-static void add_round(struct matches *matches, const char *name, struct attribution round)
+/* Keeps no more than its last `most` rounds, unless that is 0. */
+static void end_series(struct finder *finder, size_t most)
 {
-    size_t i = 0;
-    while (i < matches->count && strcmp(matches->items[i].name, name) != 0)
-        i++;
-    if (i == matches->count)
-        APPEND(matches->items, matches->count) = (struct match){.name = must(strdup(name))};
-    APPEND(matches->items[i].rounds, matches->items[i].count) = round;
+    struct run *run = finder->run;
+    size_t count = run->round_count - finder->first;
+    long asked = finder->experiment->warmup;
+    size_t warmup =
+        asked == AB_WARMUP_AUTO ? MIN(AB_WARMUP_AUTO_ROUNDS, count / 2) : MIN((size_t)asked, count);
+    warmup = most && count - warmup > most ? count - most : warmup;
+    run->round_count -= warmup;
+    for (; finder->first < run->round_count; finder->first++)
+        run->rounds[finder->first] = run->rounds[finder->first + warmup];
+    finder->longest_series = MAX(finder->longest_series, count);
 }
 
-static void free_matches(struct matches *matches)
+/* One median over unlike spans would mean nothing, so a glob must come down to the first name that
+ * it matches, and the phases of that. */
+static void add_span(struct finder *finder, const char *name, struct attribution time)
 {
-    for (size_t i = 0; i < matches->count; i++) {
-        free(matches->items[i].name);
-        free(matches->items[i].rounds);
-    }
-    free(matches->items);
-}
-
-static void keep_warm_rounds(const struct experiment *experiment, const struct match *match,
-                             struct run *run)
-{
-    size_t warmup = experiment->warmup == AB_WARMUP_AUTO
-                        ? MIN(AB_WARMUP_AUTO_ROUNDS, match->count / 2)
-                        : (size_t)experiment->warmup;
-    for (size_t i = warmup; i < match->count; i++)
-        APPEND(run->rounds, run->round_count) = match->rounds[i];
-}
-
-static bool is_phase_of(const char *name, const char *whole)
-{
-    return strncmp(name, whole, strlen(whole)) == 0 && name[strlen(whole)] == '.';
-}
-
-/* One median over unlike spans would mean nothing, so a glob must come down to one name. */
-static int settle_span_name(struct experiment *experiment, const struct matches *matches)
-{
-    const char *name = matches->items[0].name;
-    for (size_t i = 1; i < matches->count; i++)
-        if (strlen(matches->items[i].name) < strlen(name))
-            name = matches->items[i].name;
+    struct experiment *experiment = finder->experiment;
     if (!experiment->span_name)
         experiment->span_name = must(strdup(name));
-    for (size_t i = 0; i < matches->count; i++) {
-        name = matches->items[i].name;
-        if (strcmp(name, experiment->span_name) != 0 && !is_phase_of(name, experiment->span_name))
-            return cli_fail(CLI_BAD_INPUT, "--span '%s' matches both %s and %s; name one of them",
-                            matches->glob, experiment->span_name, name);
-    }
-    return CLI_DONE;
+    size_t length = strlen(experiment->span_name);
+    const char *rest = strncmp(name, experiment->span_name, length) == 0 ? name + length : NULL;
+    if (rest && !*rest)
+        APPEND(finder->run->rounds, finder->run->round_count) = time;
+    else if ((!rest || *rest != '.') && finder->status == CLI_DONE)
+        finder->status =
+            cli_fail(CLI_BAD_INPUT, "--span '%s' matches both %s and %s; name one of them",
+                     experiment->span_glob, experiment->span_name, name);
 }
 
-static int take_rounds(struct experiment *experiment, const struct arm *arm,
-                       const struct matches *matches, struct run *run)
+static int finish(struct finder *finder, const struct arm *arm)
 {
-    if (experiment->span_glob && matches->count > 0 &&
-        settle_span_name(experiment, matches) != CLI_DONE)
-        return CLI_BAD_INPUT;
-    size_t most = 0;
-    for (const struct match *match = matches->items; match < matches->items + matches->count;
-         match++)
-        if (!experiment->span_glob || strcmp(match->name, experiment->span_name) == 0) {
-            keep_warm_rounds(experiment, match, run);
-            most = MAX(most, match->count);
-        }
-    if (run->round_count > 0)
-        return CLI_DONE;
-    if (most > 0)
-        return cli_fail(CLI_BAD_INPUT,
-                        "arm %s: --warmup %ld leaves none of its %zu rounds; lower it, or make the "
-                        "command run for longer",
-                        arm->name, experiment->warmup, most);
-    if (!experiment->span_glob) {
-        char *options = choice_as_options(&experiment->choice);
+    const struct experiment *experiment = finder->experiment;
+    /* A command that lists its own majors leaves out those that built its heap. */
+    bool are_majors = experiment->span_name && strcmp(experiment->span_name, "gc.major") == 0;
+    end_series(finder,
+               are_majors ? json_array_size(json_object_get(arm->printed, "rounds_ms")) : 0);
+    if (finder->status != CLI_DONE || finder->run->round_count > 0)
+        return finder->status;
+    char *options = choice_as_options(&experiment->choice);
+    if (finder->longest_series > 0)
+        cli_fail(CLI_BAD_INPUT,
+                 "arm %s: --warmup %ld leaves none of its %zu rounds; lower it, or make the "
+                 "command run for longer",
+                 arm->name, experiment->warmup, finder->longest_series);
+    else if (!experiment->span_glob)
         cli_fail(CLI_BAD_INPUT,
                  "arm %s: no thread of %s woke and slept again; ps -T shows the names, which the "
                  "kernel cuts to 15 bytes",
                  arm->name, options);
-        free(options);
-        return CLI_BAD_INPUT;
-    }
-    if (experiment->span_glob == experiment->sources[0].name)
-        return cli_fail(CLI_BAD_INPUT,
-                        "arm %s: the command made no collection; make it allocate more, or give "
-                        "it a smaller heap",
-                        arm->name);
-    return cli_fail(CLI_BAD_INPUT,
-                    "arm %s: the command gave no %s span; choose another with --span, or use "
-                    "--preset or --thread for a program that has another collector",
-                    arm->name, experiment->span_glob);
+    else if (experiment->span_glob == experiment->sources[0].name)
+        cli_fail(CLI_BAD_INPUT,
+                 "arm %s: the command made no collection; make it allocate more, or give "
+                 "it a smaller heap",
+                 arm->name);
+    else
+        cli_fail(CLI_BAD_INPUT,
+                 "arm %s: the command gave no %s span; choose another with --span, or use "
+                 "--preset or --thread for a program that has another collector",
+                 arm->name, experiment->span_glob);
+    free(options);
+    return CLI_BAD_INPUT;
 }
 
 /* A clamp that we set from outside is the keeper's to report. */
@@ -147,37 +119,44 @@ static void warn_once(struct notes *warnings, const char *warning)
     notes_add(warnings, "%s", warning);
 }
 
-static void match_spans(const struct timeline *timeline, const struct reference *reference,
-                        struct matches *matches, struct notes *warnings)
+static void find_spans(struct finder *finder, const struct timeline *timeline,
+                       const struct reference *reference)
 {
-    struct selection selection = {.span_globs = &matches->glob, .span_glob_count = 1};
+    struct experiment *experiment = finder->experiment;
+    struct selection selection = {.span_globs = &experiment->span_glob, .span_glob_count = 1};
     struct analysis analysis = analyze(timeline, reference, &selection, GROUP_BY_NAME);
-    for (const struct kind *kind = analysis.kinds; kind < analysis.kinds + analysis.kind_count;
-         kind++)
+    const struct kind *shortest = NULL, *end = analysis.kinds + analysis.kind_count;
+    for (const struct kind *kind = analysis.kinds; kind < end; kind++)
+        if (kind->sample_count && (!shortest || strlen(kind->name) < strlen(shortest->name)))
+            shortest = kind;
+    if (shortest && !experiment->span_name)
+        experiment->span_name = must(strdup(shortest->name));
+    for (const struct kind *kind = analysis.kinds; kind < end; kind++)
         for (size_t i = 0; i < kind->sample_count; i++)
-            add_round(matches, kind->name, kind->samples[i]);
-    *warnings = analysis.warnings;
-    analysis.warnings = (struct notes){0};
+            add_span(finder, kind->name, kind->samples[i]);
+    for (size_t i = 0; i < analysis.warnings.count; i++)
+        warn_once(&experiment->warnings, analysis.warnings.lines[i]);
     analysis_free(&analysis);
 }
 
-/* They go by their process, so that each has its own warm-up. */
-static void match_collections(const struct timeline *timeline, const struct reference *reference,
-                              const struct choice *choice, struct matches *matches,
-                              struct notes *warnings)
+/* Each process has its own warm-up. */
+static void find_bursts(struct finder *finder, const struct timeline *timeline,
+                        const struct reference *reference)
 {
+    struct experiment *experiment = finder->experiment;
     size_t count;
-    struct timed_episode *collections = find_collections(timeline, reference, choice, &count);
+    struct timed_episode *found =
+        find_collections(timeline, reference, &experiment->choice, &count);
     for (size_t i = 0; i < count; i++) {
-        char process[16];
-        snprintf(process, sizeof process, "%d", collections[i].pid);
-        add_round(matches, process, collections[i].time);
+        if (i > 0 && found[i].pid != found[i - 1].pid)
+            end_series(finder, 0);
+        APPEND(finder->run->rounds, finder->run->round_count) = found[i].time;
     }
-    free(collections);
+    free(found);
     for (uint32_t i = 0; i < timeline->warning_count; i++)
-        notes_add(warnings, "%s", timeline->warnings[i]);
+        warn_once(&experiment->warnings, timeline->warnings[i]);
     for (size_t i = 0; i < reference->warnings.count; i++)
-        notes_add(warnings, "%s", reference->warnings.lines[i]);
+        warn_once(&experiment->warnings, reference->warnings.lines[i]);
 }
 
 int measure_timeline(struct experiment *experiment, const struct arm *arm,
@@ -195,61 +174,50 @@ int measure_timeline(struct experiment *experiment, const struct arm *arm,
     cost_add_timeline(&run->cost, timeline, &experiment->energy);
 
     struct reference reference = reference_make(&experiment->reference, &timeline, 1);
-    struct matches matches = {.glob = experiment->span_glob};
-    struct notes warnings = {0};
-    if (experiment->span_glob)
-        match_spans(timeline, &reference, &matches, &warnings);
-    else
-        match_collections(timeline, &reference, &experiment->choice, &matches, &warnings);
-    int status = take_rounds(experiment, arm, &matches, run);
-    for (size_t i = 0; i < warnings.count && status == CLI_DONE; i++)
-        warn_once(&experiment->warnings, warnings.lines[i]);
-    notes_free(&warnings);
-    free_matches(&matches);
+    struct finder finder = {.experiment = experiment, .run = run};
+    (experiment->span_glob ? find_spans : find_bursts)(&finder, timeline, &reference);
     reference_free(&reference);
-    return status;
+    return finish(&finder, arm);
 }
 
 static void visit_census_span(void *context, const char *name, int64_t ns)
 {
-    struct matches *matches = context;
-    if (glob_matches(matches->glob, name))
-        add_round(matches, name, (struct attribution){.ns[PART_UNKNOWN_STATE] = ns});
+    struct finder *finder = context;
+    if (glob_matches(finder->experiment->span_glob, name))
+        add_span(finder, name, (struct attribution){.ns[PART_UNKNOWN_STATE] = ns});
 }
 
-static int read_census(struct experiment *experiment, const char *path, struct matches *matches,
-                       struct run *run)
+static void read_census(struct finder *finder, struct census_reader *reader)
 {
-    struct census_reader reader = {.file = fopen(path, "re")};
-    if (!reader.file)
-        return cli_fail(CLI_REFUSED, "cannot open %s: %s", path, strerror(errno));
     bool dropped = false;
-    for (json_t *line; (line = census_next(&reader)); json_decref(line)) {
+    for (json_t *line; (line = census_next(reader)); json_decref(line)) {
         const json_t *boost = json_object_get(line, "boost");
-        add_boost(experiment, run, census_text(boost, "status"), census_number(boost, "requested"),
-                  census_number(boost, "granted"));
+        add_boost(finder->experiment, finder->run, census_text(boost, "status"),
+                  census_number(boost, "requested"), census_number(boost, "granted"));
         dropped |= census_number(line, "dropped") > 0;
         if (census_text(line, "kind"))
-            census_each_span(line, visit_census_span, matches);
+            census_each_span(line, visit_census_span, finder);
     }
-    fclose(reader.file);
-    if (dropped || reader.cut_off)
-        notes_add(&experiment->warnings, "a census lost lines, so some rounds are missing; point "
-                                         "TMPDIR at a faster or emptier disk");
-    return reader.error[0] ? cli_fail(CLI_BAD_INPUT, "the command's census: %s", reader.error)
-                           : CLI_DONE;
+    fclose(reader->file);
+    if (dropped || reader->cut_off)
+        notes_add(&finder->experiment->warnings,
+                  "a census lost lines, so some rounds are missing; point "
+                  "TMPDIR at a faster or emptier disk");
 }
 
 int measure_census(struct experiment *experiment, const struct arm *arm, struct run *run)
 {
-    struct matches matches = {.glob = experiment->span_glob};
-    int status = CLI_DONE;
+    struct finder finder = {.experiment = experiment, .run = run};
     glob_t found = find_paths(experiment->scratch, CENSUS_PREFIX "*");
-    for (size_t i = 0; i < found.gl_pathc && status == CLI_DONE; i++)
-        status = read_census(experiment, found.gl_pathv[i], &matches, run);
+    for (size_t i = 0; i < found.gl_pathc && finder.status == CLI_DONE; i++) {
+        struct census_reader reader = {.file = fopen(found.gl_pathv[i], "re")};
+        if (reader.file)
+            read_census(&finder, &reader);
+        if (!reader.file || *reader.error)
+            finder.status =
+                cli_fail(reader.file ? CLI_BAD_INPUT : CLI_REFUSED, "the command's census: %s",
+                         reader.file ? reader.error : strerror(errno));
+    }
     globfree(&found);
-    if (status == CLI_DONE)
-        status = take_rounds(experiment, arm, &matches, run);
-    free_matches(&matches);
-    return status;
+    return finish(&finder, arm);
 }

@@ -36,34 +36,29 @@ double sample_take_median(struct sample sample)
     return median;
 }
 
-struct resampling {
-    struct sample a, b; /* b is empty when there is no ratio to take */
-    double *scratch;
-};
-
-static double resampled_median(struct sample sample, double *scratch, struct rng *rng)
+static double resampled_median(struct sample sample, struct rng *rng)
 {
+    struct sample drawn = {new_array(sample.count, sizeof(double)), sample.count};
     for (size_t i = 0; i < sample.count; i++)
-        scratch[i] = sample.sorted[rng_below(rng, sample.count)];
-    stats_sort(scratch, sample.count);
-    return stats_quantile(scratch, sample.count, 0.5);
+        drawn.sorted[i] = sample.sorted[rng_below(rng, sample.count)];
+    stats_sort(drawn.sorted, drawn.count);
+    return sample_take_median(drawn);
 }
 
-static double draw(void *context, struct rng *rng)
-{
-    struct resampling *from = context;
-    double median = resampled_median(from->a, from->scratch, rng);
-    return from->b.count ? median / fmax(resampled_median(from->b, from->scratch, rng), 1) : median;
-}
-
+/* A percentile bootstrap. An empty `b` gives the interval of a's median itself. */
 struct interval sample_ratio_interval(struct sample a, struct sample b)
 {
     if (a.count < 2 || b.count == 1)
         return (struct interval){NAN, NAN};
-    struct resampling from = {a, b, new_array(MAX(a.count, b.count), sizeof(double))};
-    struct interval interval = stats_bootstrap(draw, &from, DRAWS, LEVEL, &(struct rng){1});
-    free(from.scratch);
-    return interval;
+    struct rng rng = {1};
+    double draws[DRAWS];
+    for (size_t i = 0; i < DRAWS; i++) {
+        draws[i] = resampled_median(a, &rng);
+        draws[i] /= b.count ? fmax(resampled_median(b, &rng), 1) : 1;
+    }
+    stats_sort(draws, DRAWS);
+    return (struct interval){stats_quantile(draws, DRAWS, (1 - LEVEL) / 2),
+                             stats_quantile(draws, DRAWS, (1 + LEVEL) / 2)};
 }
 
 struct interval sample_median_interval(struct sample sample)

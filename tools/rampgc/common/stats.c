@@ -91,19 +91,6 @@ struct interval stats_mean_difference(const double *a, size_t a_count, const dou
     return (struct interval){difference - margin, difference + margin};
 }
 
-struct interval stats_bootstrap(double (*draw)(void *context, struct rng *rng), void *context,
-                                size_t draws, double level, struct rng *rng)
-{
-    double *values = new_array(draws, sizeof *values);
-    for (size_t i = 0; i < draws; i++)
-        values[i] = draw(context, rng);
-    stats_sort(values, draws);
-    struct interval interval = {stats_quantile(values, draws, (1 - level) / 2),
-                                stats_quantile(values, draws, (1 + level) / 2)};
-    free(values);
-    return interval;
-}
-
 void vote_add(struct vote *vote, uint32_t candidate, double weight)
 {
     vote->lead += candidate == vote->leader ? weight : -weight;

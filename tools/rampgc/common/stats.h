@@ -40,11 +40,6 @@ double stats_student(double degrees_of_freedom, double level);
 struct interval stats_mean_difference(const double *a, size_t a_count, const double *b,
                                       size_t b_count, double level);
 
-/* A percentile bootstrap interval. Each call of `draw` resamples the data with the generator that
- * it is given and returns the statistic, so the caller decides what the unit of resampling is. */
-struct interval stats_bootstrap(double (*draw)(void *context, struct rng *rng), void *context,
-                                size_t draws, double level, struct rng *rng);
-
 /* A weighted majority vote in one pass: the leader ends as whoever has over half the weight, if
  * anyone has. Zero is the start. */
 struct vote {
