@@ -21,7 +21,7 @@ function without_links(text,    link, label, page, done) {
         gsub(/^.*\]\(|(\.md)?(#.*)?\)$/, "", page)
         if (page !~ /^https?:/)
             sub(/.*\//, "", page)
-        if (page != "" && page in reference_to)
+        if (page != "" && page in reference_to && (page != "glossary" || !names_glossary++))
             label = label " (" reference_to[page] ")"
         else if (page ~ /^https?:/)
             label = label " <" page ">"

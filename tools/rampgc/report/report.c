@@ -170,7 +170,7 @@ void add_remarks(struct notes *remarks, const char *prefix, const struct analysi
         if (kind->workers_running_ns)
             notes_add(
                 remarks,
-                "%s%s: other threads ran %s for it; where its own slept, the parts are theirs",
+                "%s%s: other threads ran %s for it; where its own slept, the table shows theirs",
                 prefix, kind->name, figure_time((double)kind->workers_running_ns).text);
         if (kind->span_count > kind->sample_count)
             notes_add(remarks, "%s%s: %zu spans, summed into %zu cycle%s; the longest span took %s",
