@@ -1,7 +1,7 @@
 #!/bin/bash
-# `make package-test`: installs rampgc from the .deb, the tarball and a git clone, and with each one
-# builds the examples in an empty folder, records them and reports. Then it runs `make device`'s
-# programs. The machine's own files are never changed.
+# `make package-test`: installs rampgc from the .deb, the tarball and a git clone. With each one it
+# takes the README's four ways in, and builds, records and reports on the examples. Then it runs
+# `make device`'s programs. The machine's own files are never changed.
 #
 # usage: packaged.sh VERSION [ROUTE]
 set -euo pipefail
@@ -11,22 +11,6 @@ self=$(realpath "$0")
 top=${self%/tests/make/*}
 deb=$top/build/dist/rampgc_${version}_$(dpkg --print-architecture).deb
 unset MAKEFLAGS MAKELEVEL RAMPGC_OPTIONS PKG_CONFIG_PATH LD_LIBRARY_PATH
-readonly REFUSED=3
-
-fail() {
-    echo "FAILED: $*" >&2
-    exit 1
-}
-
-quietly() {
-    "$@" >"$work/log" 2>&1 || { tail -n 30 "$work/log" >&2 && fail "$*"; }
-}
-
-expect() {
-    local pattern=$1
-    quietly "${@:2}"
-    grep -qE -e "$pattern" "$work/log" || { head -n 30 "$work/log" >&2 && fail "no '$pattern' from ${*:2}"; }
-}
 
 compile() {
     local output=$1 flags
@@ -35,12 +19,8 @@ compile() {
 }
 
 record_and_report() {
-    local span=$1 status=0
-    rampgc record -o trace -- true 2>"$work/log" || status=$?
-    if ((status == REFUSED)); then
-        echo "skipped recording ${*:2}: $(cat "$work/log")"
-        return
-    fi
+    local span=$1
+    can_record "recording ${*:2}" || return 0
     expect 'wrote trace: [1-9][0-9]* spans?' rampgc record -o trace -- "${@:2}"
     expect "$span" rampgc report trace
     expect '"running_ns": ?[1-9]' rampgc report --json --span "$span" trace
@@ -52,6 +32,8 @@ use() {
     [[ $(command -v rampgc) == "$prefix/bin/rampgc" ]] || fail "rampgc is not in $prefix/bin"
     expect "^$version$" pkg-config --modversion rampgc
     compgen -G "$prefix/share/man/man1/rampgc-record.1*" >/dev/null || fail "no man page"
+    mkdir empty
+    (cd empty && "$top/tests/make/ways_in.sh" "$prefix/share/doc/rampgc/README.md")
     cp -r "$prefix/share/doc/rampgc/examples" "$work/examples"
     cd "$work/examples"
     compile first rampgc first.c
@@ -82,15 +64,31 @@ shadow() {
     done
 }
 
+# Runs the part of the README that a pattern matches, in a folder. Only root gets here.
+follow_readme() {
+    local command
+    command=$(grep -oE -m1 "$2" "$top/README.md") || fail "the README has no '$2'"
+    quietly env -C "$1" MAKEFLAGS="-j$(nproc)" bash -ec "${command//sudo /}"
+}
+
+# What the installation added to the shadowed /usr is gone again.
+expect_no_trace() {
+    local left
+    left=$(find "$work/shadow/usr/upper" ! -type c -path '*/upper/*rampgc*')
+    [[ -z $left ]] || fail "removing rampgc left $left"
+}
+
 from_deb() {
     if shadow /usr /etc /var; then
         # Slim images tell dpkg to leave out the docs.
-        quietly dpkg --path-include='*' --install "$deb"
+        echo 'path-include=*' >/etc/dpkg/dpkg.cfg.d/zz-everything
+        quietly dpkg --purge rampgc
+        follow_readme "$top" 'sudo apt install [^`]*\.deb'
         PATH=/usr/bin:$PATH use /usr
         quietly dpkg --purge rampgc
-        [[ ! -e /usr/include/rampgc ]] || fail "the purge left files"
+        expect_no_trace
     else
-        echo "skipped dpkg --install, which needs root and overlayfs; the .deb is unpacked instead"
+        echo "skipped apt install, which needs root and overlayfs; the .deb is unpacked instead"
         dpkg-deb --extract "$deb" root
         sed -i "s,^prefix=,&$work/root," root/usr/lib/pkgconfig/*.pc
         use_by_environment "$work/root/usr" lib
@@ -100,11 +98,12 @@ from_deb() {
 from_tarball() {
     local name=rampgc-$version stage="$work/it's staged"
     tar -xf "$top/build/dist/$name.tar.gz"
-    quietly make -C "$name" -j"$(nproc)" install dist PREFIX="$work/prefix" DESTDIR="$stage"
+    quietly make -C "$name" -j"$(nproc)" install dist PREFIX="$work/prefix" \
+        LIBDIR="$work/prefix/lib64" DESTDIR="$stage"
     cmp {"$top","$name"}/build/dist/"$name.tar.gz" || fail "the tarball does not reproduce itself"
     rm -r "$name"
     mv "$stage$work/prefix" prefix
-    use_by_environment "$work/prefix" lib
+    use_by_environment "$work/prefix" lib64
 }
 
 from_clone() {
@@ -112,13 +111,21 @@ from_clone() {
         echo "skipped: these sources are not a git checkout"
         return
     fi
-    local folders=(PREFIX="$work/prefix" LIBDIR="$work/prefix/lib64")
-    quietly git clone "$top" clone
-    quietly make -C clone -j"$(nproc)" install "${folders[@]}"
-    rm -r clone/build
-    use_by_environment "$work/prefix" lib64
-    quietly make -C clone uninstall "${folders[@]}"
-    [[ -z $(find prefix ! -type d) ]] || fail "uninstall left $(find prefix ! -type d)"
+    quietly git clone "file://$top" clone
+    if shadow /usr /etc /var; then
+        follow_readme clone 'make && sudo make install[^`]*'
+        rm -r clone/build
+        PATH=/usr/local/bin:$PATH use /usr/local
+        quietly make -C clone uninstall
+        expect_no_trace
+    else
+        echo "skipped installing into /usr/local, which needs root and overlayfs; using a PREFIX"
+        quietly make -C clone -j"$(nproc)" install PREFIX="$work/prefix"
+        rm -r clone/build
+        use_by_environment "$work/prefix" lib
+        quietly make -C clone uninstall PREFIX="$work/prefix"
+        [[ -z $(find prefix ! -type d) ]] || fail "uninstall left $(find prefix ! -type d)"
+    fi
 }
 
 # With an empty folder for libraries, so that only a static program starts.
@@ -137,6 +144,8 @@ if (($# == 2)); then
     work=$(mktemp -d)
     trap 'rm -rf "$work"' EXIT
     cd "$work"
+    # shellcheck source=tests/make/expect.sh
+    source "$top/tests/make/expect.sh"
     case $2 in
     deb) from_deb ;;
     tarball) from_tarball ;;
@@ -150,7 +159,7 @@ fi
 status=0
 for route in deb tarball clone device; do
     launcher=()
-    [[ $route != deb ]] || ! unshare --mount true 2>/dev/null || launcher=(unshare --mount)
+    [[ $route != @(deb|clone) ]] || ! unshare --mount true 2>/dev/null || launcher=(unshare --mount)
     if "${launcher[@]}" "$self" "$version" "$route"; then
         echo "$route: passed"
     else
