@@ -31,7 +31,7 @@ done >DEBIAN/shlibs
 # librampgc-jni leaves to the program's choice of library.
 mkdir debian
 echo 'Source: rampgc' >debian/control
-depends=$(dpkg-shlibdeps -O -xrampgc --warnings=0 "${binaries[@]}")
+depends=$(dpkg-shlibdeps -O -xrampgc --warnings=0 "${binaries[@]/#/./}")
 rm -r debian
 
 cat >DEBIAN/control <<END
