@@ -22,7 +22,7 @@ static void make_project(void)
     ck_assert_msg(made.status == 0, "%.2000s", made.err);
 }
 
-#define MAKE "env -u MAKEFLAGS -u SUITES -u FILES -u CK_RUN_CASE make "
+#define MAKE "env -u MAKEFLAGS -u MAKELEVEL -u SUITES -u FILES -u CK_RUN_CASE make "
 
 static struct command_result make(const char *arguments)
 {
