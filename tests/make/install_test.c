@@ -33,6 +33,28 @@ TEST(the_programs_and_the_bridge_library_are_installed)
                      "-L" PREFIX "/lib -lrampgc-bridge\n");
 }
 
+TEST(every_page_and_example_is_installed_in_its_folder)
+{
+    ONLY_IN_THE_PLAIN_BUILD;
+    struct command_result differences = run_command(
+        "cd '" PREFIX "/share/doc/rampgc' && diff -r docs '" TEST_SOURCE_DIR "/docs' && "
+        "diff -r -x build.mk examples '" TEST_SOURCE_DIR "/tools/examples'");
+    ck_assert_msg(differences.status == 0, "%.1000s%.1000s", differences.out, differences.err);
+}
+
+TEST(the_installed_jvm_example_builds_and_runs_as_its_comment_says)
+{
+    ONLY_IN_THE_PLAIN_BUILD;
+    if (run_command("command -v javac && " PKG_CONFIG " rampgc-jni").status != 0)
+        SKIP("there is no JDK");
+    struct command_result run =
+        run_command("cp '" PREFIX
+                    "'/share/doc/rampgc/examples/jvm/* . && sed -n 's/^ [*]     //p' main.c >steps"
+                    " && LD_LIBRARY_PATH='" PREFIX "/lib' " PKG_CONFIG_SETTINGS "sh -e steps");
+    ck_assert_msg(run.status == 0, "%.2000s", run.err);
+    assert_has(run.out, "\"live_lost\":0}");
+}
+
 static const char *const libraries[] = {"librampgc.a", "librampgc-bridge.a", "librampgc.so",
                                         "librampgc-bridge.so"};
 

@@ -9,8 +9,9 @@ $(WIDGET_BYTES): tools/examples/jvm/Widget.java
 	$(call say,JAVAC,$<) $(JAVAC) -d $(@D) $<
 	@od -An -v -tu1 $(@D)/Widget.class | sed 's/[0-9]\+/&,/g' >$@
 
-$(call objects,$(EXAMPLE_SOURCES)): FOLDER_FLAGS += $(JNI_FLAGS)
-$(addprefix tidy/,$(EXAMPLE_SOURCES)): TIDY_FLAGS += $(JNI_FLAGS)
+EXAMPLE_FLAGS := $(JNI_FLAGS) -iquote $(dir $(WIDGET_BYTES))
+$(call objects,$(EXAMPLE_SOURCES)): FOLDER_FLAGS += $(EXAMPLE_FLAGS)
+$(addprefix tidy/,$(EXAMPLE_SOURCES)): TIDY_FLAGS += $(EXAMPLE_FLAGS)
 $(TOOLKIT_OBJECT) tidy/tools/examples/jvm/toolkit.c: $(WIDGET_BYTES)
 
 # The libraries that embedders get, which link-time optimisation could not see into.

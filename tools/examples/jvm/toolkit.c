@@ -1,8 +1,6 @@
 /* Every use of the JVM is a function that runs through ramp_run_blocked, so that our collector
  * never waits for Java's. */
-#include "tools/examples/jvm/toolkit.h"
-
-#include "tools/rampgc/cli/cli.h"
+#include "toolkit.h"
 
 #include <err.h>
 #include <errno.h>
@@ -29,7 +27,7 @@ struct view {
 };
 
 static const unsigned char widget_class_file[] = {
-#include "tools/examples/jvm/Widget.inc"
+#include "Widget.inc"
 };
 
 static struct {
@@ -52,14 +50,14 @@ static void check_java(JNIEnv *env)
 {
     if ((*env)->ExceptionCheck(env)) {
         (*env)->ExceptionDescribe(env);
-        errx(CLI_REFUSED, "Java threw the exception above");
+        errx(STATUS_REFUSED, "Java threw the exception above");
     }
 }
 
 static void *need(void *result, const char *what)
 {
     if (!result)
-        err(CLI_REFUSED, "cannot make %s", what);
+        err(STATUS_REFUSED, "cannot make %s", what);
     return result;
 }
 
@@ -333,7 +331,7 @@ struct ramp_heap *toolkit_start(JNIEnv *env, const char *options)
     char error[256];
     toolkit.heap = ramp_heap_create(&config, error, sizeof error);
     if (!toolkit.heap)
-        errx(errno == EINVAL ? CLI_BAD_INPUT : CLI_REFUSED, "%s", error);
+        errx(errno == EINVAL ? STATUS_BAD_INPUT : STATUS_REFUSED, "%s", error);
 
     load_widget_class(env);
     toolkit.jni = need(ramp_jni_create(env, toolkit.widget_class, "mirror"), "the JNI adapter");
@@ -343,7 +341,7 @@ struct ramp_heap *toolkit_start(JNIEnv *env, const char *options)
     if (!errno)
         errno = -ramp_heap_set_foreign(toolkit.heap, ramp_jni_foreign(toolkit.jni), PEER_LIMIT);
     if (errno)
-        err(CLI_REFUSED, "cannot set up the heap");
+        err(STATUS_REFUSED, "cannot set up the heap");
     return toolkit.heap;
 }
 
@@ -355,6 +353,6 @@ void toolkit_stop(JNIEnv *env)
     if (!errno)
         errno = -ramp_jni_destroy(toolkit.jni);
     if (errno)
-        err(CLI_REFUSED, "cannot shut down");
+        err(STATUS_REFUSED, "cannot shut down");
     (*env)->DeleteGlobalRef(env, toolkit.widget_class);
 }

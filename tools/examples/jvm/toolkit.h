@@ -1,10 +1,16 @@
 /* A toy user interface toolkit whose views live in our heap and have Java widgets as twins.
  * Any failure ends the process with a message. */
-#ifndef RAMPGC_TOOLS_JVM_EXAMPLE_TOOLKIT_H
-#define RAMPGC_TOOLS_JVM_EXAMPLE_TOOLKIT_H
+#ifndef TOOLKIT_H
+#define TOOLKIT_H
 
 #include <rampgc/gc.h>
 #include <rampgc/jni.h>
+
+/* Exit statuses, as the rampgc command has them. */
+enum {
+    STATUS_BAD_INPUT = 2,
+    STATUS_REFUSED = 3,
+};
 
 enum {
     KEPT_LABELS = 32
