@@ -150,3 +150,14 @@ TEST(the_csv_has_a_row_for_each_name)
         "name,a_count,a_mean_ns,b_mean_ns,wall_delta_ns\n"
         "\"Explicit concurrent copying GC\",3,24000000,11000000,13000000\n");
 }
+
+TEST_LOOP(longer_but_fewer_collections_are_said_to_take_less_in_all, 2)
+{
+    write_rounds("a.txt", (struct round){20, 2000, 1, NULL, 3});
+    write_rounds("b.txt", (struct round){10, 2000, 1, NULL, _i ? 9 : 3});
+    const char *out = run_command("rampgc compare a.txt b.txt").out;
+    assert_has(out, "A is slower");
+    ck_assert_int_eq(strstr(out, "in all it takes less") != NULL, _i);
+    if (_i)
+        assert_has(out, "3 of them against 9, so in all it takes less: 60.0 ms against 92.7 ms");
+}

@@ -166,8 +166,10 @@ static void add_loss(struct table *table, const json_t *outcome, const char *fig
 {
     const json_t *strongest = outcome_strongest(outcome, figure);
     double ratio = median_of(strongest, figure) / median_of(row_of(outcome, RAMPGC), figure);
-    table_cell(table, ratio < 1 ? "%s %s" : "", text_of_key(strongest, "name"),
-               figure_rounded(ratio).text);
+    if (ratio < 1)
+        table_cell(table, "%s %s", text_of_key(strongest, "name"), figure_rounded(ratio).text);
+    else
+        TABLE_CELLS(table, "");
 }
 
 void markdown_of_summary(FILE *out, const void *results)

@@ -3,6 +3,7 @@
 #include "tools/rampgc/cli/cli.h"
 #include "tools/rampgc/common/memory.h"
 #include "tools/rampgc/common/text.h"
+#include "tools/rampgc/experiment/child.h"
 #include "tools/workloads/number.h"
 
 #include <err.h>
@@ -149,7 +150,7 @@ const struct plan *plan_parse(int argc, char **argv)
         err(CLI_REFUSED, "cannot find the program's own folder");
     plan.out = dirname(program);
     plan.build = dirname(must(strdup(plan.out)));
-    plan.options = must(strdup(getenv("RAMPGC_OPTIONS") ? getenv("RAMPGC_OPTIONS") : ""));
+    plan.options = OPTIONS_JOIN(getenv("RAMPGC_OPTIONS"));
     for (const struct peer *peer = built_in_peers; peer->name; peer++)
         add_peer(&plan, *peer);
     const char *chosen = parse_options(&plan, argc, argv);

@@ -26,6 +26,6 @@ bool outcome_compares(const json_t *outcome);
 /* The item after `item` in the list under `key`; after NULL, the first. */
 json_t *item_after(const json_t *object, const char *key, const json_t *item);
 #define EACH_OF(name, object, key) \
-    for (json_t *name = NULL; ((name) = item_after(object, key, name));)
+    for (json_t * (name) = NULL; ((name) = item_after(object, key, name));)
 
 #endif

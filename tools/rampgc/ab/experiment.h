@@ -74,9 +74,9 @@ struct experiment {
     struct notes warnings;
 };
 
-#define EACH_ARM(name, experiment)                    \
-    for (const struct arm *name = (experiment)->arms; \
-         name < (experiment)->arms + (experiment)->arm_count; name++)
+#define EACH_ARM(name, experiment)                      \
+    for (const struct arm *(name) = (experiment)->arms; \
+         (name) < (experiment)->arms + (experiment)->arm_count; (name)++)
 
 /* Functions that return an int return an exit status, having printed the cause of a failure. */
 

@@ -195,8 +195,7 @@ static int run_and_show(struct arguments *arguments)
 
 static int run_ab(int argc, char **argv)
 {
-    const char *inherited = getenv("RAMPGC_OPTIONS");
-    char *base_options = must(strdup(inherited ? inherited : ""));
+    char *base_options = OPTIONS_JOIN(getenv("RAMPGC_OPTIONS"));
     struct arguments arguments = {.experiment = {.base_options = base_options,
                                                  .root = "",
                                                  .runs = 10,

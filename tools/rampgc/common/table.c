@@ -49,10 +49,10 @@ void table_drop_dashes(struct table *table)
 {
     size_t columns = table->column_count;
     bool *has_text = new_array(columns, sizeof *has_text);
-    for (size_t i = columns; i < table->cell_count; i++)
+    for (size_t i = columns; columns && i < table->cell_count; i++)
         has_text[i % columns] |= strcmp(table->cells[i], "-") != 0;
     struct table kept = {0};
-    for (size_t i = 0; i < table->cell_count; i++)
+    for (size_t i = 0; columns && i < table->cell_count; i++)
         if (has_text[i % columns] && i < columns)
             table_column(&kept, table->aligns[i], table->cells[i]);
         else if (has_text[i % columns])

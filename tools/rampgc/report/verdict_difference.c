@@ -113,6 +113,17 @@ static enum part say_cause(FILE *out, const struct side *slow_side, const struct
     return cause;
 }
 
+/* A collector may buy longer collections with fewer of them. */
+static void say_if_total_is_lower(FILE *out, const struct side *slow, const struct side *fast)
+{
+    double slow_ns = slow->summary.mean_ns * (double)slow->summary.count;
+    double fast_ns = fast->summary.mean_ns * (double)fast->summary.count;
+    if (slow_ns < fast_ns)
+        fprintf(out, ". But it has %zu of them against %zu, so in all it takes less: %s against %s",
+                slow->summary.count, fast->summary.count, figure_time(slow_ns).text,
+                figure_time(fast_ns).text);
+}
+
 char *explain_difference(const struct difference *difference)
 {
     const struct side *a = &difference->a;
@@ -139,6 +150,7 @@ char *explain_difference(const struct difference *difference)
         advise_on_loss(out, say_cause(out, slow, a_is_slower ? b : a), slow);
         if (a->analysis->clock_is_lower_bound || b->analysis->clock_is_lower_bound)
             fputs(" (clock is a lower bound without --max-mhz)", out);
+        say_if_total_is_lower(out, slow, a_is_slower ? b : a);
     }
     fputc('.', out);
     return text_finish(&sentence);
