@@ -5,6 +5,7 @@
 #include "gc/mutator/allocator.h"
 #include "gc/os/check.h"
 #include "sched/clock.h"
+#include "sched/span.h"
 
 /* Less is over before the bridge thread has woken. */
 #define WORK_FOR_BRIDGE MIB
@@ -191,6 +192,7 @@ static void run_slice(struct ramp_runtime *runtime, bool is_first, size_t budget
     const char *span =
         cycle->identity.kind == RAMP_STW_FULL ? "gc.full" : runtime_span(is_major(runtime));
     boosted_span_begin(collector->bridge, span, collector->id, cycle->number);
+    span_begin(PAUSE_SPAN, collector->id, cycle->number);
     uint64_t cpu_start = collector->world->reads_cpu_clock ? clock_thread_cpu_ns() : 0;
     const uint64_t start = runtime_note_work(runtime);
     runtime_stop(runtime);
@@ -216,6 +218,7 @@ static void run_slice(struct ramp_runtime *runtime, bool is_first, size_t budget
         sweep_and_compact(runtime, now);
     struct pause pause = {.ns = clock_now_ns() - start,
                           .cpu_ns = cpu_start ? clock_thread_cpu_ns() - cpu_start : 0};
+    span_end(PAUSE_SPAN, collector->id, cycle->number);
     cycle_add_boost(cycle, boosted_span_end(span, collector->id, cycle->number));
     cycle_add_pause(collector, cycle, &pause);
     if (!is_marked)

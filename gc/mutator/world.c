@@ -8,6 +8,7 @@
 #include "gc/space/space.h"
 #include "sched/clock.h"
 #include "sched/daemon.h"
+#include "sched/span.h"
 
 /* A thread on another core stops within microseconds; sleeping for that would cost more. */
 #define SPIN_FOR_STOP_NS (30 * NS_PER_US)
@@ -77,6 +78,7 @@ static void resume(struct world *world)
 
 static void lead(struct world *world, struct pause *pause)
 {
+    span_begin(PAUSE_SPAN, world->heap_id, pause->cycle);
     uint64_t cpu_start = world->reads_cpu_clock ? clock_thread_cpu_ns() : 0;
     uint64_t start = clock_now_ns();
     STORE(world->cycle, pause->cycle);
@@ -96,6 +98,8 @@ static void lead(struct world *world, struct pause *pause)
     lock_acquire(&world->lock);
     ASSERT(PAUSES, !world->inside && !world->job);
     pause->ns = clock_now_ns() - start;
+    /* Before the threads go on, since one of them may take this one's CPU. */
+    span_end(PAUSE_SPAN, world->heap_id, pause->cycle);
     pause->done = ran;
     if (pause->was_announced)
         __atomic_fetch_add(&world->announcements, 1, __ATOMIC_RELAXED);

@@ -37,6 +37,9 @@ struct request {
     unsigned remedies_tried;
 };
 
+/* Around just the time that the census counts as a pause, on the thread that leads it. */
+#define PAUSE_SPAN "gc.stw"
+
 struct pause {
     void (*run)(struct collector *collector, void *argument);
     struct collector *collector;

@@ -138,7 +138,7 @@ void add_activity(struct activity *activity, const struct plot *plot, const stru
 {
     for (uint32_t i = 0; i < collection->stint_count; i++) {
         const struct stint *stint = &impact->stints[collection->first_stint + i];
-        if (stint->role == ROLE_PAUSE)
+        if (is_pause_of(collection, stint))
             columns_add(&activity->pauses, plot, stint->start_ns, stint->end_ns, 1);
         else if (stint->role != ROLE_WAIT && collection->is_concurrent)
             columns_add(&activity->concurrent, plot, stint->start_ns, stint->end_ns, 1);

@@ -255,9 +255,12 @@ static void add_follower(struct sorting *sorting, const struct marked_stint *mar
 {
     uint32_t index = by_identity(sorting, marked);
     if (index != TIMELINE_NONE) {
+        sorting->impact->collections[index].has_stw_spans |= marked->stint.role == ROLE_STW;
         add_stint(sorting->impact, marked->stint, index);
         return;
     }
+    if (marked->stint.role == ROLE_STW)
+        return;
     bool is_work = marked->stint.role == ROLE_WORKER;
     bool is_shared = (wants_all || !marked->cycle) &&
                      share_by_time(sorting, marked->stint, is_work || marked->needs_collection, 0);

@@ -81,6 +81,20 @@ const struct kind *longest_kind(const struct analysis *analysis, const struct pr
     return best;
 }
 
+bool is_mostly_paused(const struct analysis *analysis, const struct kind *kind)
+{
+    const struct impact *impact = &analysis->impact;
+    int64_t pause_ns = 0, wall_ns = 0;
+    for (size_t i = 0; i < kind->sample_count; i++) {
+        uint32_t index = impact->effects[kind->first_spans[i]].collection;
+        if (index != TIMELINE_NONE) {
+            pause_ns += impact->collections[index].pause_ns;
+            wall_ns += impact->collections[index].wall_ns;
+        }
+    }
+    return pause_ns > wall_ns / 2;
+}
+
 static bool is_alike(const struct analysis *analysis, const struct kind *kind,
                      const struct kind *other)
 {

@@ -16,6 +16,9 @@ const struct process *main_process(const struct analysis *analysis);
 const struct kind *longest_kind(const struct analysis *analysis, const struct process *process,
                                 enum role role);
 
+/* Whether its collections had the program stopped for most of their time. */
+bool is_mostly_paused(const struct analysis *analysis, const struct kind *kind);
+
 struct culprit {
     struct kind kind;
     bool is_narrowed; /* to the collections that held up late frames, leaving others out */

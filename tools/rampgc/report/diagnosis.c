@@ -189,8 +189,10 @@ static void add_causes(struct diagnosis *diagnosis, FILE *verdict, const struct 
         other = longest_kind(analysis, process, ROLE_WORKER);
     if (other && other != main) {
         cause = describe_culprit(analysis, other, NULL);
-        add_statement(diagnosis, "",
-                      text_format("%s %s.", role == ROLE_PAUSE ? "Pauses:" : "Concurrent:", cause));
+        const char *label = role == ROLE_PAUSE                  ? "Pauses"
+                            : is_mostly_paused(analysis, other) ? "Mostly in pauses"
+                                                                : "Concurrent";
+        add_statement(diagnosis, "", text_format("%s: %s.", label, cause));
         fprintf(verdict, " %s", diagnosis->statements[diagnosis->count - 1].text);
         free(cause);
     }

@@ -25,7 +25,7 @@ static struct stretches waits_for(struct pass *pass, const struct collection *co
         int64_t *until_ns = &pass->blocked_until[stint->thread];
         if (stint->role == ROLE_CYCLE || stint->role == ROLE_PAUSE) {
             stretches_add(&waits, stint->start_ns, MIN(stint->end_ns, *until_ns), -1);
-        } else if (stint->blocks) {
+        } else if (stint->blocks && stint->role != ROLE_STW) {
             stretches_add(&waits, MAX(stint->start_ns, *until_ns), stint->end_ns, 1);
             *until_ns = MAX(*until_ns, stint->end_ns);
         }

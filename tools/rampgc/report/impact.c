@@ -36,9 +36,11 @@ static int by_collection_and_start(const void *left, const void *right)
                                           : COMPARE(b->role, a->role);
 }
 
-static void count_pause(struct process *process, const struct stint *pause)
+static void count_pause(struct process *process, struct collection *collection,
+                        const struct stint *pause)
 {
     int64_t ns = pause->end_ns - pause->start_ns;
+    collection->pause_ns += ns;
     process->toll.pauses++;
     process->toll.pause_ns += ns;
     process->toll.longest_pause_ns = MAX(process->toll.longest_pause_ns, ns);
@@ -60,8 +62,8 @@ static void count_collection(struct impact *impact, struct collection *collectio
         collection->wall_ns += MAX(0, stint->end_ns - MAX(stint->start_ns, told_ns));
         told_ns = MAX(told_ns, stint->end_ns);
         stretches_add(under_way, stint->start_ns, stint->end_ns, 1);
-        if (stint->role == ROLE_PAUSE)
-            count_pause(process, stint);
+        if (is_pause_of(collection, stint))
+            count_pause(process, collection, stint);
     }
     process->toll.concurrent_cycles += collection->is_concurrent;
 }

@@ -28,11 +28,19 @@ struct collection {
     uint32_t first_stint, stint_count;
     bool closed;
     bool is_concurrent;
-    int64_t wall_ns;        /* without the time between its slices */
+    bool has_stw_spans;
+    int64_t wall_ns; /* without the time between its slices */
+    int64_t pause_ns;
     int64_t blocked_ns;     /* summed over the program's threads */
     int64_t frames_held_ns; /* of that, in late frames */
     uint32_t late_frames;   /* that it overlaps */
 };
+
+/* Where a collector marks its pauses, its other spans may hold work that stopped nobody. */
+static inline bool is_pause_of(const struct collection *collection, const struct stint *stint)
+{
+    return stint->role == (collection->has_stw_spans ? ROLE_STW : ROLE_PAUSE);
+}
 
 /* What the trace shows of a late frame and its process's collections. */
 enum blame {

@@ -14,6 +14,7 @@ static const struct {
     /* rampgc, and `rampgc record` for other runtimes */
     {"gc.major", {.role = ROLE_CYCLE}},
     {"bridge.round", {.role = ROLE_CYCLE}},
+    {"gc.stw", {.role = ROLE_STW}},
     {"gc.pause", {.role = ROLE_WAIT}},
     {"gc.wait", {.role = ROLE_WAIT}},
     {"gc.assist", {.role = ROLE_ASSIST}},
@@ -80,9 +81,9 @@ struct span_role role_of_span(const char *name)
 
 bool is_collection(const char *name)
 {
-    if (strncmp(name, "gc.", 3) == 0)
-        return true;
     struct span_role role = role_of_span(name);
+    if (strncmp(name, "gc.", 3) == 0)
+        return role.role != ROLE_STW;
     return role.role != ROLE_NONE && role.role != ROLE_WAIT && !role.needs_collection;
 }
 

@@ -10,6 +10,7 @@ enum role {
     ROLE_CYCLE,  /* runs the collector while the program goes on */
     ROLE_WORKER, /* works for a collection that another thread runs */
     ROLE_ASSIST, /* the same, on a thread that the program needs */
+    ROLE_STW,    /* holds the program stopped, for a collection that other spans lead */
     ROLE_WAIT,   /* is blocked for a collection */
 };
 

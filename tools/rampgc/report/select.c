@@ -37,19 +37,29 @@ bool selects_frame(const struct selection *selection, const char *name)
                : is_frame(name);
 }
 
+enum choice {
+    CHOSEN,
+    CHOSEN_AS_PHASE,
+    NOT_CHOSEN, /* it would only repeat the span around it */
+};
+
 /* `answers` remembers them by name, since names are interned and globs are slow. */
-static bool selects_name(const struct timeline *timeline, const struct selection *selection,
-                         struct id_map *answers, const char *name)
+static enum choice choose_by_name(const struct timeline *timeline,
+                                  const struct selection *selection, struct id_map *answers,
+                                  const char *name)
 {
     uint32_t known = id_map_get(answers, (uintptr_t)name);
     if (known != TIMELINE_NONE)
-        return known;
+        return (enum choice)known;
     bool selects = selection->span_glob_count
                        ? any_glob_matches(selection->span_globs, selection->span_glob_count, name)
                        : is_collection(name) ||
                              (was_recorded_for(timeline, name) && !selects_frame(selection, name));
-    must_put(answers, (uintptr_t)name, selects);
-    return selects;
+    enum choice choice = selects                               ? CHOSEN
+                         : role_of_span(name).role == ROLE_STW ? NOT_CHOSEN
+                                                               : CHOSEN_AS_PHASE;
+    must_put(answers, (uintptr_t)name, choice);
+    return choice;
 }
 
 const char *process_name(const struct timeline *timeline, uint32_t thread)
@@ -106,8 +116,11 @@ static void add_marked_spans(struct spans *spans, const struct timeline *timelin
         struct timeline_span span = timeline_span(timeline, i);
         uint32_t parent = span.parent == TIMELINE_NONE ? TIMELINE_NONE : nearest[span.parent];
         nearest[i] = parent;
-        if (!threads[span.thread] || !((with_phases && parent != TIMELINE_NONE) ||
-                                       selects_name(timeline, selection, &answers, span.name)))
+        if (!threads[span.thread])
+            continue;
+        enum choice choice = choose_by_name(timeline, selection, &answers, span.name);
+        bool is_phase = choice == CHOSEN_AS_PHASE && with_phases && parent != TIMELINE_NONE;
+        if (choice != CHOSEN && !is_phase)
             continue;
         nearest[i] = (uint32_t)spans->count;
         APPEND(spans->items, spans->count) =

@@ -58,7 +58,7 @@ static bool makes_stint(struct span_role role, const struct timeline_span *span,
     if (role.role == ROLE_NONE)
         return false;
     if (!role_leads(role.role))
-        return !outer;
+        return !outer || role.role == ROLE_STW;
     if (!outer || !role_leads(outer->stint.role))
         return !role.needs_collection;
     bool is_another = span->heap != outer->heap || span->cycle != outer->cycle;
@@ -77,7 +77,7 @@ static void doubt_unclosed(struct walk *walk, const struct timeline_span *span)
     *last = 0;
 }
 
-/* Returns the stint that the span is, or is in. */
+/* Returns the stint that the span is, or is in. One of ROLE_STW holds no others. */
 static uint32_t visit(struct walk *walk, const struct timeline_span *span,
                       const struct span *selected, uint32_t outer)
 {
@@ -103,7 +103,7 @@ static uint32_t visit(struct walk *walk, const struct timeline_span *span,
     };
     if (!span->closed)
         walk->unclosed[span->thread] = (uint32_t)found->count;
-    return (uint32_t)found->count - 1;
+    return role.role == ROLE_STW ? outer : (uint32_t)found->count - 1;
 }
 
 struct marked_stints find_marked_stints(const struct analysis *analysis,
