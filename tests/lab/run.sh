@@ -14,7 +14,7 @@ plain) title="two like cores" command=arms.sh ;;
 big-little) title="two little and two big cores" command=arms.sh machine=big-little ;;
 numa) title="two NUMA nodes" command=arms.sh machine=numa ;;
 cross-heap) title="rounds with a stand-in foreign heap" command="arms.sh --peers 500" ;;
-awaited) title="marker threads and pauses" command=awaited.sh ;;
+awaited) title="marking threads and pauses" command=awaited.sh ;;
 awaited-big-little) title="the same on little and big cores" command=awaited.sh machine=big-little ;;
 policies) title="deadlines, refusals and caps" command=policies.sh ;;
 frames) title="a 60 Hz loop" command=frames.sh ;;

@@ -12,5 +12,9 @@ $(BUILD)/bin/rampgc-workload $(STATIC)/rampgc-workload: $(call objects,$(WORKLOA
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) $^ $(JANSSON_LIBS) $(LIBRARY_LIBS) -o $@
 
-ALL += $(BUILD)/bin/rampgc-workload
-static: $(STATIC)/rampgc-workload
+# It stands beside rampgc, in either kind of build.
+$(BUILD)/bin/three-arms.sh $(STATIC)/three-arms.sh: tools/workloads/three-arms.sh
+	@install -D $< $@
+
+ALL += $(BUILD)/bin/rampgc-workload $(BUILD)/bin/three-arms.sh
+static: $(STATIC)/rampgc-workload $(STATIC)/three-arms.sh

@@ -1,4 +1,4 @@
-/* Awaited work on marker threads and on the program's own. */
+/* Awaited work on marking threads and on the program's own. */
 #include "tests/lab/checks/findings.h"
 
 #include "tools/rampgc/common/text.h"
@@ -28,7 +28,7 @@ static void check_kind(const char *scenario, const char *kind)
 
 LAB_TEST(awaited_work_after_a_sleep_is_nearly_as_fast_as_when_busy)
 {
-    static const char *const kinds[] = {"markers", "full", "minor", "libgc", "runtime"};
+    static const char *const kinds[] = {"marking", "full", "minor", "libgc", "runtime"};
     for (int scenario = 0; scenario < COUNT_OF(scenarios); scenario++)
         for (int kind = 0; kind < COUNT_OF(kinds); kind++)
             check_kind(scenarios[scenario], kinds[kind]);
@@ -45,7 +45,7 @@ static json_t *last_span(const char *scenario, const char *kind, const char *nam
 
 LAB_TEST(each_thread_that_works_has_the_clamp_and_the_clock)
 {
-    static const char *const spans[][2] = {{"markers", "gc.mark_thread"},
+    static const char *const spans[][2] = {{"marking", "gc.mark_thread"},
                                            {"minor", "gc.minor"},
                                            {"libgc", "gc.full"},
                                            {"helped", "gc.mark_thread"}};

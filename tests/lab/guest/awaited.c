@@ -189,7 +189,7 @@ static const struct kind {
     void (*collect)(void);
     void (*prepare)(size_t count);
 } kinds[] = {
-    {"markers", 170000, start_for_major, collect_major, NULL},
+    {"marking", 170000, start_for_major, collect_major, NULL},
     {"full", 170000, start_for_major, collect_full, NULL},
     {"minor", 150000, start_for_minor, collect_minor, renew_young},
     {"libgc", 100000, start_libgc, GC_gcollect, NULL},
@@ -239,7 +239,7 @@ int main(int argc, char **argv)
         if (strcmp(argv[1], kinds[i].name) == 0)
             kind = &kinds[i];
     if (!kind)
-        errx(2, "usage: awaited markers|full|minor|libgc|runtime|helped sleepy|busy");
+        errx(2, "usage: awaited marking|full|minor|libgc|runtime|helped sleepy|busy");
     kind->start(kind->count);
     require(uclamp_set_min(0, OWN_CLAMP) == 0, "setting a clamp");
     double ms[WARMUPS + ROUNDS];

@@ -9,14 +9,14 @@ arm() {
     RAMPGC_OPTIONS=$4 awaited "$1" "$3" | tee "$1-$2.json"
 }
 
-for kind in markers full minor libgc runtime; do
+for kind in marking full minor libgc runtime; do
     arm $kind idle sleepy boost=off
     arm $kind boosted sleepy ''
     arm $kind busy busy boost=off,carrier=caller
 done
 
 # The CPUs take turns, so helpers that spin in a pause add to its time. Only their clock tells.
-for kind in markers minor libgc helped; do
+for kind in marking minor libgc helped; do
     rampgc record -o $kind.pftrace -- awaited $kind sleepy >/dev/null 2>&1
     rampgc report --json --span 'gc.*' $kind.pftrace >$kind.report.json
 done

@@ -12,6 +12,11 @@ record_as() {
     rampgc record -o "$name.pftrace" -- "$@" >"$name.json"
 }
 
+# Prints the --live at which a busy round takes 10 ms.
+fitting_live_kib() {
+    rampgc-workload rounds-fit | sed 's/.*"result":\([0-9]*\).*/\1/'
+}
+
 # For scenarios that are not about the clock: the host then has no stolen time to emulate.
 run_at_full_clock() {
     echo performance | tee /sys/devices/system/cpu/cpufreq/policy*/scaling_governor >/dev/null

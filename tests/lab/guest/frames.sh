@@ -4,7 +4,7 @@
 . /lab/common.sh
 
 # A round here also copies a second's worth of young objects, so less is live for the same 10 ms.
-live=$(rampgc-arms size)
+live=$(fitting_live_kib)
 live=$((live * 2 / 3))
 
 # frames NAME BOOST

@@ -3,34 +3,43 @@
 # shellcheck source=tests/lab/guest/common.sh
 . /lab/common.sh
 
-live=$(rampgc-arms size)
+live=$(fitting_live_kib)
+wrapper='env'
 
-# arm NAME ARM [OPTION...]
+# arm NAME OPTIONS [ARGUMENT...]: the arguments go to the rounds workload.
 arm() {
-    name=$1
-    shift
-    record_as "$name" rampgc-arms run --live "$live" "$@"
+    name=$1 options=$2
+    shift 2
+    RAMPGC_OPTIONS=$options record_as "$name" $wrapper \
+        rampgc-workload rounds --live "$live" --warmup 12 "$@"
     rampgc report --json --span gc.major "$name.pftrace" >"$name.report.json"
+    printf '%-14s %6.2f ms  %s\n' "$name" "$(median_ms "$name")" \
+        "$(sed 's/.*"message":"\([^"]*\).*/\1/' "$name.json")"
+}
+
+median_ms() {
+    sed 's/.*"rounds_ms":\[//; s/\].*//' "$1.json" | tr , '\n' | sort -n |
+        awk '{ ms[NR] = $1 } END { print (ms[int((NR + 1) / 2)] + ms[int(NR / 2) + 1]) / 2 }'
 }
 
 # Where the status matters more than the time. A new thread has cooled after eight rounds.
 brief_boosted_arm() {
-    arm "$1" boosted --warmup 8 --rounds 3
-    rampgc doctor --json >"$1.doctor.json" || [ $? -eq 1 ]
+    arm "$1" boost=1024 --warmup 8 3
+    $wrapper rampgc doctor --json >"$1.doctor.json" || [ $? -eq 1 ]
 }
 
-arm busy busy
-arm boosted boosted
+arm busy boost=off,carrier=caller
+arm boosted boost=1024
 rampgc doctor --json >boosted.doctor.json
 thread-attributes >attributes.json
 
-rampgc-arms table . busy >/dev/null
-awk '/"median_ms"/ { printf "%.2f\n", 2 * $2 }' results.json >deadline-ms.json
-RAMPGC_OPTIONS=boost=deadline:$(cat deadline-ms.json) arm deadline boosted
+median_ms busy | awk '{ printf "%.2f\n", 2 * $1 }' >deadline-ms.json
+arm deadline "boost=deadline:$(cat deadline-ms.json)"
 
-record_as denied deny-setattr rampgc-arms run boosted --live "$live" --warmup 8 --rounds 3
-record_as denied-sliced deny-setattr rampgc-arms run sliced --live "$live"
-deny-setattr rampgc doctor --json >denied.doctor.json || [ $? -eq 1 ]
+wrapper=deny-setattr
+brief_boosted_arm denied
+arm denied-sliced carrier=caller --slice 2000
+wrapper='env'
 
 echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/app
@@ -45,5 +54,3 @@ echo 1024 >/proc/sys/kernel/sched_util_clamp_min
 
 run_at_full_clock
 brief_boosted_arm performance
-
-rampgc-arms table . busy boosted deadline denied denied-sliced cgroup-cap sysctl-cap performance
