@@ -52,12 +52,15 @@ TEST(script_reports_on_each_arm_at_the_size_that_it_finds)
     struct command_result run = run_command(SCRIPT " --rounds 3 --warmup 1 --sleep 1 --peers 8");
     ck_assert_msg(run.status == 0, "%s", run.err);
     json_t *results = parse(read_whole_file(scratch_path("rampgc-results/results.json")));
-    int live_kib;
-    ck_assert_int_eq(json_unpack(results, "{s{s{si}}}", "arms", "idle", "live_kib", &live_kib), 0);
+    int live_kib, peers;
+    ck_assert_int_eq(json_unpack(results, "{s{s{si si}}}", "arms", "idle", "live_kib", &live_kib,
+                                 "peers", &peers),
+                     0);
+    ck_assert_int_eq(peers, 8);
     char said[32];
     snprintf(said, sizeof said, "--live %d\n", live_kib);
     assert_has(run.err, said);
-    ck_assert_str_eq(run_command("cd rampgc-results && grep -l bridge.foreign *.txt").out,
+    ck_assert_str_eq(run_command("cd rampgc-results && grep -l ^gc.major *.txt").out,
                      "boosted.txt\nbusy.txt\nidle.txt\n");
     json_decref(results);
 }

@@ -63,6 +63,13 @@ TEST_LOOP(dead_cycles_through_the_stand_in_heap_are_freed, COUNT_OF(arms))
     json_decref(line);
 }
 
+TEST(a_large_heap_has_no_major_cycle_but_the_rounds)
+{
+    json_t *line = run_rounds("", "rounds 2 --warmup 1 --sleep 0 --live 32768");
+    ck_assert_int_eq(integer(line, "major"), 1 + 2);
+    json_decref(line);
+}
+
 TEST(the_size_that_fits_is_one_that_rounds_takes)
 {
     if (!TEST_PLAIN_BUILD)

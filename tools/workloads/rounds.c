@@ -125,11 +125,12 @@ static int64_t run_fit(struct run *run)
     return live_kib;
 }
 
+/* Without the allowance, cycles that the pacer starts as the trees grow would pass for rounds. */
 WORKLOAD(rounds, .name = "rounds", .summary = "major cycles, each asked for after a sleep",
          .n_is = "rounds", .default_n = 20, .largest_n = 1000000,
          .settings = 1 << SETTING_LIVE | 1 << SETTING_WARMUP | 1 << SETTING_SLICE |
                      1 << SETTING_SLEEP | 1 << SETTING_PEERS,
-         .run = run_rounds)
+         .heap_options = "allowance=8g", .run = run_rounds)
 WORKLOAD(rounds_fit, .name = "rounds-fit",
          .summary = "finds the --live at which a busy round takes N ms", .n_is = "milliseconds",
          .default_n = 10, .largest_n = 1000, .settings = 1 << SETTING_PEERS,
