@@ -5,7 +5,7 @@
 
 /* The foreign program's own live objects, which each of its collections must trace. */
 enum {
-    RESIDENTS = 20000
+    RESIDENTS = 40000
 };
 
 /* Never freed, because the foreign heap must outlive ours. */
