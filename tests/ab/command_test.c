@@ -130,6 +130,34 @@ TEST(a_folder_keeps_each_arms_latest_run_and_what_the_command_said_of_it)
     json_decref(document);
 }
 
+/* Arm fast's results, when each run of the first pass prints `first` and of the second `second`. */
+static json_t *kept_after(const char *first, const char *second)
+{
+    run_command(AB
+                "--runs 2 --out . -- sh -c '\"$0\" >/dev/null; [ $(wc -l <log) -le 2 ] || shift; "
+                "echo \"$1\"' " SUBJECT " '%s' '%s'",
+                first, second);
+    json_t *document = json_load_file(scratch_path("results.json"), 0, NULL);
+    json_t *arm = json_incref(json_object_get(json_object_get(document, "arms"), "fast"));
+    json_decref(document);
+    return arm;
+}
+
+TEST(what_an_earlier_run_printed_is_not_taken_for_the_latest)
+{
+    json_t *arm = kept_after("{\"rounds_ms\":[7]}", "nothing");
+    ck_assert_uint_eq(json_array_size(json_object_get(arm, "rounds_ms")), 4);
+    ck_assert_double_eq(json_number_value(json_object_get(arm, "median_ms")), 10);
+    json_decref(arm);
+}
+
+TEST(printed_times_that_are_no_numbers_have_no_median)
+{
+    json_t *arm = kept_after("", "{\"rounds_ms\":[\"7\"]}");
+    ck_assert(json_is_null(json_object_get(arm, "median_ms")));
+    json_decref(arm);
+}
+
 #define FROM_THE_FIFTH_RUN(action) \
     "-- sh -c '\"$0\"; if [ $(wc -l <log) -ge 5 ]; then " action "; fi' " SUBJECT
 
@@ -162,6 +190,15 @@ TEST(a_signal_in_the_first_pass_keeps_the_one_finished_run)
     ck_assert_int_eq(json_unpack(document, "{sn s[{s[{}!]}!]}", "winner", "arms", "runs"), 0);
     json_decref(document);
     assert_has(run_command("cat page.html").out, "the experiment stopped early");
+}
+
+/* Nobody reads the page, and the warning comes after the last run. */
+TEST(a_signal_ends_ab_while_it_waits_to_write)
+{
+    struct command_result result =
+        run_command("mkfifo page; : >err; timeout -k 20 600 " AB "--runs 2 --html page " SUBJECT
+                    " 2>err & until grep -q warning err; do sleep 0.01; done; kill $!; wait $!");
+    ck_assert_int_eq(result.status, 128 + SIGTERM);
 }
 
 TEST(clamping_from_outside_is_refused_under_another_boost)

@@ -6,6 +6,7 @@
 #include "tools/rampgc/ab/measure.h"
 #include "tools/rampgc/ab/show.h"
 #include "tools/rampgc/common/memory.h"
+#include "tools/rampgc/experiment/child.h"
 #include "tools/rampgc/record/record.h"
 #include "tools/rampgc/trace/builder.h"
 
@@ -310,4 +311,18 @@ TEST(a_signal_between_recordings_is_not_lost)
                     "rampgc-workload frames 1 --period 1 --live 64; "
                     "if mkdir sent; then (sleep 0.02; kill $PPID) & fi'; exit $?");
     ck_assert_int_eq(result.status, 128 + SIGTERM);
+}
+
+/* As one does that comes while the probes are being loaded. */
+TEST_LOOP(a_signal_from_before_the_command_started_still_ends_it, 2)
+{
+    struct record_error error;
+    if (_i && !record_is_possible(&error))
+        SKIP("BPF is refused here");
+    struct experiment experiment = {.span_glob = "gc.major", .traced = _i};
+    stop_signal_note(SIGTERM);
+    run_two_arms(&experiment, "sleep 10 && touch finished");
+    ck_assert(experiment.stopped_early);
+    ck_assert_int_ne(access("finished", F_OK), 0);
+    experiment_free(&experiment);
 }

@@ -13,7 +13,8 @@
 /* A counted clock takes any value, and a driver's has steps. */
 #define COUNTED_STEP_MHZ 100
 
-double *cost_at_clock(struct cost *cost, long mhz)
+/* The time at that clock, which starts at 0. */
+static double *cost_at_clock(struct cost *cost, long mhz)
 {
     size_t at = 0;
     while (at < cost->clock_count && cost->clocks[at].mhz < mhz)

@@ -17,8 +17,6 @@ struct cost {
     size_t clock_count;
 };
 
-/* The time at that clock, which starts at 0. */
-double *cost_at_clock(struct cost *cost, long mhz);
 /* Makes `mean`, of `count` runs so far, the mean of those and `more`. */
 void cost_add_to_mean(struct cost *mean, size_t count, const struct cost *more);
 

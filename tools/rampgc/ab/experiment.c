@@ -9,6 +9,7 @@
 #include "tools/rampgc/report/request.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -55,7 +56,6 @@ static int take_turns(struct experiment *experiment)
     if (!parent || parent[0] != '/' || strpbrk(parent, ",%"))
         parent = P_tmpdir;
     experiment->scratch = text_format("%s/rampgc-ab-XXXXXX", parent);
-    stop_signals_catch();
     if (!mkdtemp(experiment->scratch))
         return cli_fail(CLI_REFUSED, "cannot make a folder in %s: %s; set TMPDIR", parent,
                         strerror(errno));
@@ -101,7 +101,9 @@ int experiment_run(struct experiment *experiment)
         if (energy_open(&experiment->energy, experiment->root, experiment->traced) == -EACCES)
             notes_add(&experiment->warnings,
                       "no energy figures: only root may read RAPL's counters");
+        stop_signals_handle(stop_signal_note);
         status = take_turns(experiment);
+        stop_signals_handle(SIG_DFL);
         claim_release(&claim);
     }
     drop_arms_without_runs(experiment);

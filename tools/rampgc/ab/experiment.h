@@ -39,7 +39,7 @@ struct arm {
     json_t *other_options;     /* likewise, by key */
     struct run *runs;
     size_t run_count;
-    json_t *printed; /* the command's last line of JSON, or NULL */
+    json_t *printed; /* the last line of JSON in its latest run, or NULL */
 
     /* Of all its runs. */
     struct sample medians;

@@ -140,7 +140,8 @@ static json_t *latest_run_to_json(const struct arm *arm)
     rounds = json_object_get(object, "rounds_ms");
     struct sample times = {0};
     for (size_t i = 0; i < json_array_size(rounds); i++)
-        sample_add(&times, json_number_value(json_array_get(rounds, i)));
+        if (json_is_number(json_array_get(rounds, i)))
+            sample_add(&times, json_number_value(json_array_get(rounds, i)));
     json_object_set_new(object, "median_ms", export_real(sample_take_median(times)));
     return object;
 }

@@ -2,13 +2,14 @@
 #include "tools/rampgc/ab/measure.h"
 #include "tools/rampgc/boost/keeper.h"
 #include "tools/rampgc/cli/cli.h"
+#include "tools/rampgc/common/paths.h"
 #include "tools/rampgc/experiment/child.h"
 #include "tools/rampgc/record/record.h"
 #include "tools/rampgc/trace/read.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,6 +32,8 @@ static void on_tick(int pid, void *context)
     struct experiment *experiment = trial->experiment;
     double joules = energy_read_rapl(&experiment->energy);
     trial->run.cost.joules += trial->started ? joules : 0;
+    if (!trial->started && stop_signal()) /* it came before the command was there to get it */
+        kill(pid, stop_signal());
     /* An arm without a boost has a keeper too, so that every arm bears the same search. */
     if (!trial->started && choice_is_made(&experiment->choice)) {
         int clamp = arm_asks_for_boost(trial->arm) ? trial->arm->boost.clamp : 0;
@@ -107,6 +110,8 @@ static int refuse_failed_command(const struct trial *trial, const struct child *
 static void read_output(struct trial *trial, FILE *out)
 {
     double *late_frames = &trial->run.cost.late_frames;
+    json_decref(trial->arm->printed);
+    trial->arm->printed = NULL;
     char *line = NULL;
     for (size_t size = 0; getline(&line, &size, out) > 0;) {
         json_t *object = line[strspn(line, " \t")] == '{' ? json_loads(line, 0, NULL) : NULL;
@@ -165,14 +170,6 @@ static int run_and_measure(struct trial *trial, struct child *child)
     return measure(trial);
 }
 
-static int remove_file(const char *path, const struct stat *status, int kind)
-{
-    (void)status;
-    if (kind == FTW_F)
-        unlink(path);
-    return 0;
-}
-
 int experiment_run_once(struct experiment *experiment, struct arm *arm, size_t order)
 {
     char *census = text_format("census=%s/" CENSUS_PREFIX "%%p", experiment->scratch);
@@ -201,7 +198,10 @@ int experiment_run_once(struct experiment *experiment, struct arm *arm, size_t o
         fclose(child.out);
     if (child.err)
         fclose(child.err);
-    ftw(experiment->scratch, remove_file, 1);
+    glob_t left = find_paths(experiment->scratch, "*");
+    for (size_t i = 0; i < left.gl_pathc; i++)
+        unlink(left.gl_pathv[i]);
+    globfree(&left);
     free(trial.trace_path);
     free(err_path);
     free(out_path);

@@ -27,9 +27,8 @@ static const char usage[] =
     "  --warmup ROUNDS     rounds to drop from the start of each run (8, but at most half; none\n"
     "                      with --preset)\n"
     "  --span GLOB         the span to measure (gc.major)\n"
-    "  --preset NAME       set each arm's boost=N from outside, as rampgc boost does, and time "
-    "the\n"
-    "                      collections of " PRESET_NAMES "\n"
+    "  --preset NAME       set each arm's boost=N from outside, as rampgc boost does, and time\n"
+    "                      the collections of " PRESET_NAMES "\n"
     "  --thread GLOB       the same for these threads of any program; give it as often as needed\n"
     "  --no-bpf            use the collector's own times, as where BPF is refused\n"
     "  --max-mhz LIST, --capacity LIST  as for rampgc report\n"
@@ -167,9 +166,8 @@ static int show(struct arguments *arguments, const char *results_path)
     print_warnings(&experiment->warnings);
     (arguments->print ? arguments->print : results_to_text)(stdout, experiment);
     int status = results_path ? output_write(results_path, results_by_arm, experiment) : CLI_DONE;
-    int page_status = arguments->html_path
-                          ? output_write(arguments->html_path, results_to_html, experiment)
-                          : CLI_DONE;
+    const char *page = arguments->html_path;
+    int page_status = page ? output_write(page, results_to_html, experiment) : CLI_DONE;
     return status ? status : page_status;
 }
 

@@ -23,9 +23,9 @@ void stop_signal_note(int number)
         caught = number;
 }
 
-void stop_signals_catch(void)
+void stop_signals_handle(void (*handler)(int number))
 {
-    struct sigaction before, action = {.sa_handler = stop_signal_note, .sa_flags = SA_RESTART};
+    struct sigaction before, action = {.sa_handler = handler, .sa_flags = SA_RESTART};
     for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0}; *number;
          number++) {
         sigaction(*number, NULL, &before);
@@ -48,8 +48,6 @@ static int wait_for(pid_t pid, struct child *child)
     struct timespec tick = clock_timespec(CHILD_TICK_MS * NS_PER_MS);
     struct rusage usage = {0};
     int status = 0;
-    if (caught)
-        kill(pid, caught);
     for (int number = -1;; number = sigtimedwait(&awaited, NULL, &tick)) {
         if (number < 0 && child->on_tick)
             child->on_tick(pid, child->context);
@@ -75,9 +73,7 @@ static int fork_and_wait(struct child *child)
     malloc_trim(0);
     pid_t pid = fork();
     if (pid == 0) {
-        for (int number = 1; number < NSIG; number++)
-            if (sigismember(&awaited, number) == 1)
-                signal(number, SIG_DFL);
+        stop_signals_handle(SIG_DFL);
         sigprocmask(SIG_SETMASK, &before, NULL);
         dup2(fileno(child->out), STDOUT_FILENO);
         dup2(fileno(child->err ? child->err : stderr), STDERR_FILENO);

@@ -25,15 +25,14 @@ struct child {
 /* Leaves `out` and `err` ready to be read. */
 void child_run(struct child *child);
 
-/* From now on SIGINT, SIGTERM and SIGHUP are passed to the command and noted, and SIGQUIT counts as
- * SIGTERM. */
-void stop_signals_catch(void);
+/* With stop_signal_note, SIGINT, SIGTERM and SIGHUP are noted and passed to a command that is
+ * running, and SIGQUIT counts as SIGTERM. SIG_DFL ends that, once no more commands will run. */
+void stop_signals_handle(void (*handler)(int number));
 void stop_signal_note(int number);
 /* The one that came, or 0. */
 int stop_signal(void);
 
-/* A value for RAMPGC_OPTIONS from those of the parts that are neither NULL nor empty, for free().
- */
+/* A value for RAMPGC_OPTIONS from the parts that are neither NULL nor empty, for free(). */
 char *options_join(const char *const *parts, size_t count);
 #define OPTIONS_JOIN(...)                       \
     options_join((const char *[]){__VA_ARGS__}, \
