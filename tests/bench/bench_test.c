@@ -142,6 +142,29 @@ TEST(keep_adds_to_the_earlier_results_and_replaces_a_case_that_is_run_again)
     ck_assert_str_eq(read_whole_file(scratch_path("bench/results.json")), "{\"cases\": [\n");
 }
 
+TEST(keep_takes_cases_without_labels_and_ends_on_a_list_of_nulls)
+{
+    install_stand_ins(TREES_4);
+    ck_assert_int_eq(run_bench("--peers libgc --runs 1 trees:4:limited").status, 0);
+    run_command("sed -i '/\"label\"/d; s/\"peers\": \\[/&null, null,/' bench/results.json");
+    ck_assert_int_eq(run_bench("--keep --peers malloc --runs 1 trees:4").status, 0);
+    assert_has(read_whole_file(scratch_path("bench/results.md")), "| trees 4 limited |");
+}
+
+TEST(a_peers_peak_leaves_out_the_memory_that_the_benchmark_warmed)
+{
+    if (!TEST_PLAIN_BUILD)
+        SKIP("a sanitizer or an emulator holds memory of its own");
+    install_stand_ins(TREES_4);
+    ck_assert_int_eq(run_bench("--peers malloc --runs 2 trees:4").status, 0);
+    json_t *results = json_load_file(scratch_path("bench/results.json"), 0, NULL);
+    double mib;
+    ck_assert_int_eq(
+        json_unpack(results, "{s[{s[{s{sF}}]}]}", "cases", "peers", "rss_mib", "most", &mib), 0);
+    ck_assert_double_lt(mib, 16); /* it warms over 128 */
+    json_decref(results);
+}
+
 TEST(a_limited_case_bounds_each_collector_and_leaves_malloc_out)
 {
     install_stand_ins("131071");
@@ -215,6 +238,7 @@ static const struct {
 } failures[] = {
     {"./wrong", "gave 589, not " TREES_4},
     {"false", "ended with status 1"},
+    {"sh -c \"kill -9 \\$\\$\"", "ended with signal 9"},
     {"true", "did not print a workload's line of JSON"},
     {"sh -c \"exec sleep 60\"' --timeout '1", "took over 1 s"},
 };

@@ -121,3 +121,44 @@ TEST_LOOP(a_wrong_run_gives_no_figures, COUNT_OF(refusals))
     assert_has(run.err, refusals[_i].cause);
     ck_assert_str_eq(run.out, "");
 }
+
+static struct command_result run_suite(const char *arguments)
+{
+    return run_command(
+        "mkdir -p install/bin && touch libgc.so.1 && ln -s /bin/true install/bin/ruby"
+        " && here=$PWD && cd '" TEST_SOURCE_DIR "' && " EMULATOR " '" BENCH_PROGRAM
+        "' --library \"$here\" --out \"$here\" --jobs %s",
+        arguments);
+}
+
+TEST(an_unknown_job_is_refused_before_any_other_runs)
+{
+    struct command_result run = run_suite("runtimes guile gulie");
+    ck_assert_int_eq(run.status, 2);
+    assert_has(run.err, "unknown job 'gulie'");
+    ck_assert_int_ne(run_command("ls runtimes/guile/printed.out").status, 0);
+}
+
+TEST(a_suite_without_jobs_is_refused)
+{
+    struct command_result run = run_suite("ruby");
+    ck_assert_int_eq(run.status, 2);
+    assert_has(run.err, "--jobs ruby has no jobs");
+}
+
+static struct command_result take_servers_step(const char *step)
+{
+    return run_command("BENCH_OUT=. BENCH_SUITE=runtimes BENCH_JOB=server BENCH_ARM=libgc "
+                       "BENCH_LIBRARY=. BENCH_STEP=%s '" TEST_SOURCE_DIR "/tools/bench/step.sh' "
+                       "2>&1 | timeout 20 cat",
+                       step);
+}
+
+/* The pipe ends only once the load has. */
+TEST(the_load_ends_with_a_server_that_never_listened_and_the_run_fails)
+{
+    run_command("mkdir -p runtimes/server && cd runtimes/server && ln -s /bin/pwd shop");
+    ck_assert_int_eq(take_servers_step("run").status, 0);
+    run_command("echo 'calling init: /lib/libgc.so.1' >runtimes/server/loader.out.1");
+    assert_has(take_servers_step("check").out, "ended before its load did");
+}

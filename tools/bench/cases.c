@@ -5,7 +5,6 @@
 #include "tools/workloads/number.h"
 
 #include <err.h>
-#include <inttypes.h>
 #include <string.h>
 
 /* A JVM needs some room for itself, however small the workload. */
@@ -46,15 +45,25 @@ int64_t case_heap_bytes(const struct bench_case *bench_case)
     return bytes > SMALLEST_HEAP ? (bytes + MIB - 1) / MIB * MIB : SMALLEST_HEAP;
 }
 
+bool outcome_set_label(json_t *outcome, json_error_t *error)
+{
+    const char *name, *mode;
+    json_int_t n;
+    if (json_unpack_ex(outcome, error, 0, "{ss sI ss}", "workload", &name, "n", &n, "mode", &mode))
+        return false;
+    json_t *label = json_sprintf(strcmp(mode, "warm") ? "%s %lld %s" : "%s %lld", name, n, mode);
+    return json_object_set_new(outcome, "label", label) == 0;
+}
+
 json_t *case_outcome(const struct bench_case *bench_case)
 {
     const struct bench_workload *workload = bench_case->workload;
     int64_t n = bench_case->n;
-    const char *mode = mode_names[bench_case->mode];
-    json_t *label = json_sprintf(bench_case->mode ? "%s %" PRId64 " %s" : "%s %" PRId64,
-                                 workload->name, n, mode);
-    return must(json_pack("{so ss sI ss so? sI sn s[]}", "label", label, "workload", workload->name,
-                          "n", (json_int_t)n, "mode", mode, "result",
-                          workload->result ? json_integer(workload->result(n)) : NULL, "live_bytes",
-                          (json_int_t)workload->peak_live_bytes(n), "noise_floor_ms", "peers"));
+    json_t *outcome =
+        must(json_pack("{sn ss sI ss so? sI sn s[]}", "label", "workload", workload->name, "n",
+                       (json_int_t)n, "mode", mode_names[bench_case->mode], "result",
+                       workload->result ? json_integer(workload->result(n)) : NULL, "live_bytes",
+                       (json_int_t)workload->peak_live_bytes(n), "noise_floor_ms", "peers"));
+    outcome_set_label(outcome, NULL);
+    return outcome;
 }

@@ -44,5 +44,7 @@ int64_t case_heap_bytes(const struct bench_case *bench_case);
 
 /* Its outcome, with no peers yet: see results.h. */
 json_t *case_outcome(const struct bench_case *bench_case);
+/* From its workload, n and mode, unless it lacks one. `error` may be NULL. */
+bool outcome_set_label(json_t *outcome, json_error_t *error);
 
 #endif

@@ -4,15 +4,12 @@
 #include "tools/bench/targets.h"
 #include "tools/rampgc/common/text.h"
 
-#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-enum {
-    RUNS_FOR_A_MEDIAN = 3,
-    COOLING_SECONDS = 6, /* for a hypervisor to take freed memory back */
-};
+#define RUNS_FOR_A_MEDIAN 3
+#define COOLING_SECONDS 6 /* for a hypervisor to take freed memory back */
 
 static bool gets_a_turn(const struct trial *trial, size_t pass, bool is_timed)
 {
@@ -60,7 +57,7 @@ json_t *compare_peers(const struct plan *plan, const struct bench_case *bench_ca
     json_t *outcome = case_outcome(bench_case);
     struct trial trials[MOST_ARMS];
     size_t count = 0;
-    for (const struct peer *peer = plan->peers; peer < plan->peers + plan->peer_count; peer++) {
+    for (const struct peer *peer = plan->peers; peer->name; peer++) {
         if (peer_takes_part(peer, bench_case)) {
             json_t *row = json_pack("{ss sn}", "name", peer->name, "failure");
             json_array_append_new(json_object_get(outcome, "peers"), row);
@@ -68,7 +65,8 @@ json_t *compare_peers(const struct plan *plan, const struct bench_case *bench_ca
         }
     }
     /* Without a result to check against, no peer's figures count. */
-    struct trial reference = {plan, bench_case, outcome, peer_built_in(MALLOC), json_object(), 0};
+    const struct peer *by_hand = peer_named(built_in_peers, MALLOC);
+    struct trial reference = {plan, bench_case, outcome, by_hand, json_object(), 0};
     if (count && !bench_case->workload->result)
         sample_reference(&reference);
     for (size_t i = 0; i < count && *text_of_key(reference.row, "failure"); i++)

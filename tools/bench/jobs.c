@@ -53,8 +53,14 @@ json_t *compare_jobs(const struct plan *plan)
     json_t *jobs = json_object_get(results, "jobs");
     if (*plan->jobs)
         json_array_clear(jobs);
-    for (char **job = plan->jobs; *job; job++)
+    /* Any step refuses an unknown job, and this one does before the others have taken minutes. */
+    for (char **job = plan->jobs; *job; job++) {
         json_array_append_new(jobs, json_string_nocheck(*job));
+        setenv("BENCH_JOB", *job, true);
+        json_decref(take_step(plan, "clean", &(struct child){0}));
+    }
+    if (json_array_size(jobs) == 0)
+        errx(CLI_BAD_INPUT, "--jobs %s has no jobs of its own; name some", plan->suite);
     EACH_OF (job, results, "jobs") {
         const char *path = json_string_value(job);
         setenv("BENCH_JOB", path, true);

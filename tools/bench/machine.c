@@ -35,8 +35,7 @@ static void *watch_clock(void *data)
 
 double noise_floor_ms(void)
 {
-    struct meter ours = {0};
-    struct meter theirs = {0};
+    struct meter ours = {0}, theirs = {0};
     pthread_t other;
     int error = pthread_create(&other, NULL, watch_clock, &theirs);
     if (error)

@@ -46,8 +46,7 @@ static json_t *load(const struct plan *plan, bool keeps)
     for (const char *const *key = (const char *[]){"machine", "options", NULL}; *key; key++)
         fits &= json_equal(json_object_get(kept, *key), json_object_get(fresh, *key));
     EACH_OF (outcome, kept, "cases")
-        fits = fits && json_unpack_ex(outcome, &error, JSON_VALIDATE_ONLY, "{ss ss si}", "label",
-                                      "mode", "live_bytes") == 0;
+        fits = fits && outcome_set_label(outcome, &error);
     if (!fits)
         errx(CLI_BAD_INPUT, "cannot keep %s: %s; leave out --keep", path,
              kept ? error.text : unread.text);

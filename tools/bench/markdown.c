@@ -79,7 +79,7 @@ static void add_cell(struct table *table, const json_t *results, const json_t *o
                      const json_t *row, const struct column *column)
 {
     const char *figure = column->figure;
-    const json_t *baseline = item_after(outcome, "peers", NULL);
+    const json_t *baseline = item_at(outcome, "peers", 0);
     double value = statistic_of(row, figure, column->form == MOST ? "most" : "median");
     if (column->form == OVER_STRONGEST)
         value /= median_of(outcome_strongest(outcome, figure), figure);
@@ -99,10 +99,10 @@ static void add_cell(struct table *table, const json_t *results, const json_t *o
         TABLE_CELLS(table, (column->form == PERCENT ? figure_percent : figure_rounded)(value).text);
 }
 
-static void add_row(struct table *table, const json_t *results, const json_t *outcome,
-                    const json_t *row, const struct column *columns)
+static void add_row(struct table *table, const char *label, const json_t *results,
+                    const json_t *outcome, const json_t *row, const struct column *columns)
 {
-    TABLE_CELLS(table, text_of_key(row, "name"));
+    TABLE_CELLS(table, label, text_of_key(row, "name"));
     size_t runs = runs_of(row, columns->figure);
     table_cell(table, *text_of_key(row, "failure") ? "failed" : runs ? "%zu" : "-", runs);
     for (; columns->heading; columns++)
@@ -120,16 +120,14 @@ static void print_rows(FILE *out, const char *title, const json_t *results,
         bool compares = columns == comparisons && outcome_compares(outcome);
         EACH_OF (row, outcome, "peers") {
             if (columns == comparisons ? compares : runs_of(row, columns->figure) > 0) {
-                TABLE_CELLS(&table, label);
-                add_row(&table, results, outcome, row, columns);
+                add_row(&table, label, results, outcome, row, columns);
                 label = "";
             }
         }
         if (compares) {
             json_t *floor = json_pack("{ss sO}", "name", "*noise floor*", "max_gap_ms",
                                       json_object_get(outcome, "noise_floor_ms"));
-            TABLE_CELLS(&table, "");
-            add_row(&table, results, outcome, floor, columns);
+            add_row(&table, "", results, outcome, floor, columns);
             json_decref(floor);
         }
     }
@@ -148,7 +146,7 @@ void markdown_of_cases(FILE *out, const void *results)
 void markdown_of_jobs(FILE *out, const void *results)
 {
     print_rows(out, "Medians, and their ratios to the first peer's", results, jobs);
-    const char *baseline = text_of_key(item_after(results, "arms", NULL), "name");
+    const char *baseline = text_of_key(item_at(results, "arms", 0), "name");
     EACH_OF (arm, results, "arms") {
         const char *name = text_of_key(arm, "name");
         if (name != baseline)

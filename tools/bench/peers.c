@@ -4,7 +4,6 @@
 #include "tools/rampgc/common/memory.h"
 
 #include <err.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define BUILT(path) "\"$BENCH_BUILD/" path "\""
@@ -31,9 +30,9 @@ const struct peer built_in_peers[] = {
     {0},
 };
 
-const struct peer *peer_built_in(const char *name)
+const struct peer *peer_named(const struct peer *peers, const char *name)
 {
-    for (const struct peer *peer = built_in_peers; peer->name; peer++)
+    for (const struct peer *peer = peers; peer->name; peer++)
         if (strcmp(peer->name, name) == 0)
             return peer;
     return NULL;
@@ -49,7 +48,8 @@ bool list_has(const char *list, const char *name)
 
 bool peer_is_ours(const char *name)
 {
-    return peer_built_in(name) && peer_built_in(name)->our_options;
+    const struct peer *peer = peer_named(built_in_peers, name);
+    return peer && peer->our_options;
 }
 
 struct peer peer_parse(const char *text)

@@ -1,5 +1,4 @@
-/* Who is measured. A peer is a command that takes rampgc-workload's arguments and prints its line.
- */
+/* Who is measured. A peer takes rampgc-workload's arguments and prints its line. */
 #ifndef RAMPGC_TOOLS_BENCH_PEERS_H
 #define RAMPGC_TOOLS_BENCH_PEERS_H
 
@@ -14,8 +13,7 @@
 
 struct peer {
     const char *name;
-    /* For the shell. $BENCH_BUILD is the build folder, and $BENCH_HEAP_BYTES a fixed heap's size.
-     */
+    /* For the shell. $BENCH_BUILD is the build folder; $BENCH_HEAP_BYTES a fixed heap's size. */
     const char *command;
     const char *workloads;   /* with commas between; NULL for all that it has */
     const char *needs;       /* a file under the build folder, without which it is left out */
@@ -28,7 +26,7 @@ struct peer {
 extern const struct peer built_in_peers[];
 
 /* NULL if none has that name. */
-const struct peer *peer_built_in(const char *name);
+const struct peer *peer_named(const struct peer *peers, const char *name);
 bool peer_is_ours(const char *name);
 
 /* NAME:WORKLOADS:COMMAND. Anything else ends the program. */

@@ -10,13 +10,12 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MOST_RUNS = 99,
-    A_DAY = 24 * 60 * 60
-};
+#define MOST_RUNS 99
+#define A_DAY (24 * 60 * 60)
 
 static const char usage[] =
     "usage: rampgc-bench [OPTION...] [WORKLOAD[:N][:MODE]...]\n"
@@ -54,17 +53,9 @@ static _Noreturn void print_usage(void)
     exit(CLI_DONE);
 }
 
-static bool has_peer(const struct plan *plan, const char *name)
-{
-    for (size_t i = 0; i < plan->peer_count; i++)
-        if (strcmp(plan->peers[i].name, name) == 0)
-            return true;
-    return false;
-}
-
 static void add_peer(struct plan *plan, struct peer peer)
 {
-    if (has_peer(plan, peer.name))
+    if (peer_named(plan->peers, peer.name))
         errx(CLI_BAD_INPUT, "there is a peer named %s already", peer.name);
     if (plan->peer_count == MOST_ARMS)
         errx(CLI_BAD_INPUT, "too many peers; the limit is %d", MOST_ARMS);
@@ -90,15 +81,17 @@ static bool will_run(const struct plan *plan, const struct peer *peer, bool is_a
 static void choose_peers(struct plan *plan, const char *chosen)
 {
     for (char *left = chosen ? strdupa(chosen) : NULL, *name; (name = strsep(&left, ","));)
-        if (!has_peer(plan, name))
+        if (!peer_named(plan->peers, name))
             errx(CLI_BAD_INPUT, "unknown peer '%s'; see rampgc-bench --help", name);
     size_t kept = 0;
-    for (const struct peer *peer = plan->peers; peer < plan->peers + plan->peer_count; peer++) {
-        bool is_asked_for = !peer_built_in(peer->name) || (chosen && list_has(chosen, peer->name));
+    for (const struct peer *peer = plan->peers; peer->name; peer++) {
+        bool is_asked_for =
+            !peer_named(built_in_peers, peer->name) || (chosen && list_has(chosen, peer->name));
         if ((is_asked_for || !chosen) && will_run(plan, peer, is_asked_for))
             plan->peers[kept++] = *peer;
     }
     plan->peer_count = kept;
+    plan->peers[kept].name = NULL;
 }
 
 /* Returns the list of --peers, or NULL. */
@@ -145,8 +138,8 @@ const struct plan *plan_parse(int argc, char **argv)
 {
     static struct plan plan = {
         .runs = 5, .cold_runs = 3, .patience_seconds = 3, .timeout_seconds = 300};
-    char *program = realpath("/proc/self/exe", NULL);
-    if (!program)
+    static char program[PATH_MAX];
+    if (!realpath("/proc/self/exe", program))
         err(CLI_REFUSED, "cannot find the program's own folder");
     plan.out = dirname(program);
     plan.build = dirname(must(strdup(plan.out)));
@@ -157,7 +150,7 @@ const struct plan *plan_parse(int argc, char **argv)
     setenv("BENCH_BUILD", plan.build, true);
     plan.jobs = argv + optind;
     if (plan.suite &&
-        (chosen || plan.keeps || !peer_built_in(plan.peers[plan.peer_count - 1].name)))
+        (chosen || plan.keeps || !peer_named(built_in_peers, plan.peers[plan.peer_count - 1].name)))
         errx(CLI_BAD_INPUT, "--jobs takes no --peers, --add or --keep");
     if (plan.suite)
         return &plan;

@@ -14,7 +14,7 @@ struct plan {
     bool keeps; /* the earlier results in `out` */
     size_t runs, cold_runs;
     int patience_seconds, timeout_seconds;
-    struct peer peers[MOST_ARMS];
+    struct peer peers[MOST_ARMS + 1]; /* and one that has no name */
     size_t peer_count;
     struct bench_case *cases;
     size_t case_count;

@@ -46,13 +46,9 @@ const char *text_of_key(const json_t *object, const char *key)
     return text ? text : "";
 }
 
-json_t *item_after(const json_t *object, const char *key, const json_t *item)
+json_t *item_at(const json_t *object, const char *key, size_t index)
 {
-    const json_t *list = json_object_get(object, key);
-    size_t next = 0;
-    while (item && json_array_get(list, next++) != item)
-        continue;
-    return json_array_get(list, next);
+    return json_array_get(json_object_get(object, key), index);
 }
 
 json_t *outcome_of(const json_t *results, const char *label)

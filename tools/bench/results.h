@@ -23,9 +23,10 @@ double outcome_live_mib(const json_t *outcome);
 /* Whether the peers were timed side by side in it. */
 bool outcome_compares(const json_t *outcome);
 
-/* The item after `item` in the list under `key`; after NULL, the first. */
-json_t *item_after(const json_t *object, const char *key, const json_t *item);
-#define EACH_OF(name, object, key) \
-    for (json_t * (name) = NULL; ((name) = item_after(object, key, name));)
+/* Of the list under `key`. `break` does not leave the loop. */
+json_t *item_at(const json_t *object, const char *key, size_t index);
+#define EACH_OF(name, object, key)                                           \
+    for (size_t name##_at = 0; item_at(object, key, name##_at); name##_at++) \
+        for (json_t * (name) = item_at(object, key, name##_at); (name); (name) = NULL)
 
 #endif

@@ -3,6 +3,7 @@
 #include "tools/rampgc/cli/cli.h"
 
 #include <err.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -33,6 +34,8 @@ struct figure shell_run(struct child *child, const char *line, int timeout_secon
         errx(CLI_REFUSED, "cannot start a process: %s", strerror(-child->status));
     if (child->status == TIMED_OUT)
         snprintf(failure.text, sizeof failure.text, "took over %d s", timeout_seconds);
+    else if (child->status > 128 && child->status < 128 + NSIG)
+        snprintf(failure.text, sizeof failure.text, "ended with signal %d", child->status - 128);
     else if (child->status)
         snprintf(failure.text, sizeof failure.text, "ended with status %d", child->status);
     return failure;

@@ -22,7 +22,7 @@ run() {
 figures() {
     [[ -s $work/meters.out ]] || fail "ended without its at_exit handlers"
     ! grep -qv "^$BENCH_ARM " "$work/meters.out" || fail "had another collector"
-    awk 'NR == 2 || last < shared { shared = last }
+    LC_ALL=C awk 'NR == 2 || last < shared { shared = last }
         { if ($2 > pause) pause = $2; if ($3 > peak) peak = $3; last = $4 }
         END { printf "{\"pause_ms\": %f, \"rss_mib\": %f", pause / 1e6, peak / 1024
               printf (NR > 1 ? ", \"shared_mib\": %f}" : "}"), shared / 1024 }' "$work/meters.out"

@@ -31,7 +31,9 @@ figures() {
         if [[ $path -ef $library/libgc.so.1 ]]; then [[ $BENCH_ARM != libgc ]]; else [[ $BENCH_ARM == libgc ]]; fi ||
             fail "loaded the wrong library, $path"
     done <<<"$paths"
-    [[ ! -e latency.out ]] || echo "{\"p99_ms\": $(<latency.out)}"
+    declare -F load >/dev/null || return 0
+    [[ -s latency.out ]] || fail "ended before its load did"
+    echo "{\"p99_ms\": $(<latency.out)}"
 }
 
 [[ $BENCH_STEP != describe ]] || return 0
