@@ -95,7 +95,7 @@ TEST(every_workload_has_a_default_case)
 TEST(a_live_size_counts_a_node_for_what_it_is)
 {
     struct bench_case queue = case_parse("queue:1");
-    ck_assert_int_eq(queue.workload->peak_live_bytes(1), NODES_A_UNIT * sizeof(struct node));
+    ck_assert_int_eq(queue.workload->live_each, NODES_A_UNIT * sizeof(struct node));
     struct bench_case churn = case_parse("churn:1024");
     json_t *outcome = case_outcome(&churn);
     ck_assert_double_eq(outcome_live_mib(outcome), 764);

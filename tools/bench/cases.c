@@ -38,9 +38,15 @@ struct bench_case case_parse(const char *text)
     return parsed;
 }
 
+static int64_t peak_live_bytes(const struct bench_workload *workload, int64_t n)
+{
+    return workload->live_bytes ? workload->live_bytes(n)
+                                : workload->live_fixed + n * workload->live_each;
+}
+
 int64_t case_heap_bytes(const struct bench_case *bench_case)
 {
-    int64_t live = bench_case->workload->peak_live_bytes(bench_case->n);
+    int64_t live = peak_live_bytes(bench_case->workload, bench_case->n);
     int64_t bytes = strcmp(bench_case->workload->name, "trees") == 0 ? 3 * live : live * 5 / 2;
     return bytes > SMALLEST_HEAP ? (bytes + MIB - 1) / MIB * MIB : SMALLEST_HEAP;
 }
@@ -63,7 +69,7 @@ json_t *case_outcome(const struct bench_case *bench_case)
         must(json_pack("{sn ss sI ss so? sI sn s[]}", "label", "workload", workload->name, "n",
                        (json_int_t)n, "mode", mode_names[bench_case->mode], "result",
                        workload->result ? json_integer(workload->result(n)) : NULL, "live_bytes",
-                       (json_int_t)workload->peak_live_bytes(n), "noise_floor_ms", "peers"));
+                       (json_int_t)peak_live_bytes(workload, n), "noise_floor_ms", "peers"));
     outcome_set_label(outcome, NULL);
     return outcome;
 }

@@ -12,8 +12,9 @@ struct bench_workload {
     const char *name;
     int64_t default_n;
     int64_t largest_n;
-    int64_t (*result)(int64_t n); /* NULL if the malloc build's result is the reference */
-    int64_t (*peak_live_bytes)(int64_t n);
+    int64_t (*result)(int64_t n);     /* NULL if the malloc build's result is the reference */
+    int64_t live_each, live_fixed;    /* its peak live bytes: for each of N, and beside those */
+    int64_t (*live_bytes)(int64_t n); /* in their place, where that is not linear */
     bool needs_rampgc;
 };
 

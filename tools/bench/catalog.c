@@ -5,6 +5,7 @@ enum {
     NODE_BYTES = 24,
     SLOT_BYTES = 8,
     NODES_A_UNIT = 32768,
+    MEMBER_BYTES = SLOT_BYTES + NODE_BYTES,
 };
 
 static int64_t nodes(int64_t depth)
@@ -36,20 +37,9 @@ static int64_t churn_result(int64_t units)
     return units * (512 * 4 + 256) * nodes(6);
 }
 
-static int64_t churn_live(int64_t units)
-{
-    return units * 256 * (SLOT_BYTES + nodes(6) * NODE_BYTES);
-}
-
 static int64_t gcbench_result(int64_t threads)
 {
     return threads * nodes(16);
-}
-
-/* The first tree, of depth 18, is larger than all that is kept later. */
-static int64_t gcbench_live(int64_t threads)
-{
-    return threads * (nodes(18) + 1) * NODE_BYTES;
 }
 
 static int64_t digits(int64_t number)
@@ -76,12 +66,6 @@ static int64_t pump_result(int64_t requests)
     return (int32_t)sum;
 }
 
-static int64_t pump_live(int64_t requests)
-{
-    (void)requests;
-    return 1500 * 192;
-}
-
 /* The array doubles. */
 static int64_t retain_live(int64_t records)
 {
@@ -96,42 +80,10 @@ static int64_t queue_result(int64_t units)
     return sum_below(30 * units * NODES_A_UNIT);
 }
 
-static int64_t queue_live(int64_t units)
-{
-    return units * NODES_A_UNIT * NODE_BYTES;
-}
-
 /* Each of 10,000 hubs a unit has two leaves, and eight rounds add one each. */
 static int64_t rewire_result(int64_t units)
 {
     return sum_below(2 * 10000 * units) + 8 * 10000 * units;
-}
-
-static int64_t rewire_live(int64_t units)
-{
-    return units * 10000 * (SLOT_BYTES + 3 * NODE_BYTES);
-}
-
-static int64_t kib_live(int64_t kib)
-{
-    return kib << 10;
-}
-
-static int64_t mib_live(int64_t mib)
-{
-    return mib << 20;
-}
-
-/* An entry with its key and value, on average. */
-static int64_t ordered_live(int64_t entries)
-{
-    return entries * 200;
-}
-
-/* The trees in the shared table and in flight, at their average size. */
-static int64_t serve_live(int64_t threads)
-{
-    return (512 + 16 * threads) * 3300;
 }
 
 /* In each of eight cycles, one member in 50 gets a successor that holds one more. */
@@ -140,33 +92,25 @@ static int64_t population_result(int64_t members)
     return sum_below(members) + 8 * ((members + 49) / 50);
 }
 
-static int64_t population_live(int64_t members)
-{
-    return members * (SLOT_BYTES + NODE_BYTES);
-}
-
-static int64_t fibers_live(int64_t fibers)
-{
-    return fibers * 4 * NODE_BYTES;
-}
-
 const struct bench_workload bench_workloads[] = {
-    {"trees", 18, 26, trees_result, trees_live, false},
-    {"churn", 256, 16384, churn_result, churn_live, false},
-    {"gcbench", 1, 256, gcbench_result, gcbench_live, false},
-    {"pump", 600, 100000, pump_result, pump_live, false},
-    {"retain", 3000000, 500000000, sum_below, retain_live, false},
-    {"queue", 64, 2048, queue_result, queue_live, false},
-    {"rewire", 64, 16384, rewire_result, rewire_live, false},
-    {"tiny", 100, 1 << 20, NULL, kib_live, false},
-    {"ordered", 10000, 100000000, NULL, ordered_live, false},
-    {"store", 16, 4096, NULL, mib_live, false},
-    {"script", 4, 16384, NULL, mib_live, false},
-    {"serve", 1, 1024, NULL, serve_live, false},
-    {"pipeline", 2, 512, NULL, mib_live, false},
-    {"handles", 1000000, 100000000, population_result, population_live, true},
-    {"finalizers", 1000000, 100000000, population_result, population_live, true},
-    {"weak", 1000000, 100000000, population_result, population_live, true},
-    {"fibers", 10000, 1 << 20, population_result, fibers_live, true},
+    {"trees", 18, 26, trees_result, .live_bytes = trees_live},
+    {"churn", 256, 16384, churn_result, .live_each = 256 * (SLOT_BYTES + 127 * NODE_BYTES)},
+    /* The first tree, of depth 18, is larger than all that is kept later. */
+    {"gcbench", 1, 256, gcbench_result, .live_each = (2 << 18) * NODE_BYTES},
+    {"pump", 600, 100000, pump_result, .live_fixed = 1500 * 192},
+    {"retain", 3000000, 500000000, sum_below, .live_bytes = retain_live},
+    {"queue", 64, 2048, queue_result, .live_each = NODES_A_UNIT * NODE_BYTES},
+    {"rewire", 64, 16384, rewire_result, .live_each = 10000 * (SLOT_BYTES + 3 * NODE_BYTES)},
+    {"tiny", 100, 1 << 20, .live_each = 1024},
+    {"ordered", 10000, 100000000, .live_each = 200}, /* with its key and value, on average */
+    {"store", 16, 4096, .live_each = MIB},
+    {"script", 4, 16384, .live_each = MIB},
+    /* The trees in the shared table and in flight, at their average size. */
+    {"serve", 1, 1024, .live_fixed = 512 * 3300, .live_each = 16 * 3300},
+    {"pipeline", 2, 512, .live_each = MIB},
+    {"handles", 1000000, 100000000, population_result, MEMBER_BYTES, .needs_rampgc = true},
+    {"finalizers", 1000000, 100000000, population_result, MEMBER_BYTES, .needs_rampgc = true},
+    {"weak", 1000000, 100000000, population_result, MEMBER_BYTES, .needs_rampgc = true},
+    {"fibers", 10000, 1 << 20, population_result, 4 * NODE_BYTES, .needs_rampgc = true},
     {0},
 };

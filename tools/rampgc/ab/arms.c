@@ -29,11 +29,8 @@ static int take_options(struct experiment *experiment, struct arm *arm)
 {
     char *options = text_format("%s,%s", experiment->base_options, arm->options);
     int status = CLI_DONE;
-    for (char *rest = options; rest && status == CLI_DONE;) {
-        char *option = strsep(&rest, ",");
-        if (*option)
-            status = take_option(experiment, arm, option);
-    }
+    for (char *rest = options, *option; status == CLI_DONE && (option = strsep(&rest, ","));)
+        status = *option ? take_option(experiment, arm, option) : CLI_DONE;
     free(options);
     /* Where an arm writes its census does not make it another experiment. */
     json_object_del(arm->other_options, "census");
