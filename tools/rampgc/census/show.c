@@ -132,19 +132,9 @@ static void print_table(FILE *out, struct table *table)
     table_free(table);
 }
 
-static struct table table_with(const char *first, const char *const *figures)
-{
-    struct table table = {0};
-    table_column(&table, TABLE_LEFT, first);
-    for (; *figures; figures++)
-        table_column(&table, TABLE_RIGHT, *figures);
-    return table;
-}
-
 static void print_times(FILE *out, const struct census_summary *summary)
 {
-    struct table table = table_with(
-        "per cycle", (const char *[]){"cycles", "p50 ms", "p99 ms", "max ms", "total ms", NULL});
+    struct table table = table_start("per cycle|cycles|p50 ms|p99 ms|max ms|total ms", 1);
     for (size_t i = 0; i < summary->time_count; i++) {
         const struct census_times *times = &summary->times[i];
         table_cell(&table, "%s", times->name);
@@ -213,7 +203,7 @@ static void ratio_cell(struct table *table, double a, double b)
 static void compare_counts(FILE *out, const struct census_summary *a,
                            const struct census_summary *b)
 {
-    struct table table = table_with("count", (const char *[]){"A", "B", "A - B", "A / B", NULL});
+    struct table table = table_start("count|A|B|A - B|A / B", 1);
     json_t *delta = census_delta(a, b);
     const char *name;
     json_t *value;
@@ -256,8 +246,7 @@ void census_print_comparison(FILE *out, const struct census_summary *a,
     print_title(out, "B  ", b);
     compare_counts(out, a, b);
     struct table table =
-        table_with("ms per cycle", (const char *[]){"p50 A", "p50 B", "max A", "max B", "total A",
-                                                    "total B", "A / B", NULL});
+        table_start("ms per cycle|p50 A|p50 B|max A|max B|total A|total B|A / B", 1);
     for (size_t i = 0; i < a->time_count; i++)
         compare_span(&table, a->times[i].name, a, b);
     for (size_t i = 0; i < b->time_count; i++)

@@ -45,19 +45,23 @@ void table_cells(struct table *table, const char *const *texts)
         table_cell(table, "%s", *texts);
 }
 
+bool table_has_values(const struct table *table, size_t column)
+{
+    for (size_t i = table->column_count + column; i < table->cell_count; i += table->column_count)
+        if (strcmp(table->cells[i], "-") != 0)
+            return true;
+    return !column;
+}
+
 void table_drop_dashes(struct table *table)
 {
-    size_t columns = table->column_count;
-    bool *has_text = new_array(columns, sizeof *has_text);
-    for (size_t i = columns; columns && i < table->cell_count; i++)
-        has_text[i % columns] |= strcmp(table->cells[i], "-") != 0;
     struct table kept = {0};
-    for (size_t i = 0; columns && i < table->cell_count; i++)
-        if (has_text[i % columns] && i < columns)
-            table_column(&kept, table->aligns[i], table->cells[i]);
-        else if (has_text[i % columns])
-            table_cell(&kept, "%s", table->cells[i]);
-    free(has_text);
+    for (size_t row = 0; row < table->cell_count; row += table->column_count)
+        for (size_t column = 0; column < table->column_count; column++)
+            if (row && table_has_values(table, column))
+                table_cell(&kept, "%s", table->cells[row + column]);
+            else if (table_has_values(table, column))
+                table_column(&kept, table->aligns[column], table->cells[column]);
     table_free(table);
     *table = kept;
 }

@@ -31,7 +31,9 @@ void table_take(struct table *table, char *text);
 void table_cells(struct table *table, const char *const *texts);
 #define TABLE_CELLS(table, ...) table_cells(table, (const char *[]){__VA_ARGS__, NULL})
 
-/* Leaves out the columns in which every row has "-". */
+/* Whether it is the first column, or has more than "-" in some row. */
+bool table_has_values(const struct table *table, size_t column);
+/* Leaves out the columns that have no values. */
 void table_drop_dashes(struct table *table);
 
 void table_print(FILE *out, const struct table *table);

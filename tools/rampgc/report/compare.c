@@ -99,12 +99,8 @@ static void add_side(struct table *table, const struct side *side)
 
 struct table sides_table(const struct comparison *comparison, size_t most_rows)
 {
-    static const char *const headings[] = {"A: count", "mean", "p99", "MHz", "duty",
-                                           "B: count", "mean", "p99", "MHz", "duty"};
-    struct table table = {0};
-    table_column(&table, TABLE_LEFT, "span (times in ms)");
-    for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
-        table_column(&table, TABLE_RIGHT, headings[i]);
+    struct table table =
+        table_start("span (times in ms)|A: count|mean|p99|MHz|duty|B: count|mean|p99|MHz|duty", 1);
     for (size_t i = 0; i < comparison->count && i < most_rows; i++) {
         table_take(&table, label_of(&comparison->differences[i]));
         add_side(&table, &comparison->differences[i].a);

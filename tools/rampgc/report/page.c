@@ -89,14 +89,6 @@ void page_numbered_section(FILE *out, size_t number, const char *heading, const 
     page_element(out, "<p class=\"soft\">", caption, "</p>\n");
 }
 
-static bool has_values(const struct table *table, size_t column)
-{
-    for (size_t i = table->column_count + column; i < table->cell_count; i += table->column_count)
-        if (strcmp(table->cells[i], "-") != 0)
-            return true;
-    return !column;
-}
-
 /* In pixels. A heading may break between its words. */
 static double least_width(const struct table *table, size_t column)
 {
@@ -132,7 +124,7 @@ void page_table(FILE *out, const struct table *table)
     bool *is_shown = new_array(table->column_count, sizeof *is_shown);
     double width = 0;
     for (size_t column = 0; column < table->column_count; column++) {
-        is_shown[column] = has_values(table, column);
+        is_shown[column] = table_has_values(table, column);
         width += is_shown[column] ? least_width(table, column) : 0;
     }
     fprintf(out, "<table class=\"needs%d\">\n", page_table_class(width));

@@ -87,13 +87,9 @@ static void add_kind_row(struct table *table, const struct kind *kind, const boo
 
 struct table kinds_table(const struct analysis *analysis, int32_t pid, size_t most_rows)
 {
-    static const char *const headings[] = {"count", "p50", "p99", "max", "MHz", "mean"};
     bool shown[PART_COUNT];
     choose_parts(analysis, pid, shown);
-    struct table table = {0};
-    table_column(&table, TABLE_LEFT, "span (times in ms)");
-    for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
-        table_column(&table, TABLE_RIGHT, headings[i]);
+    struct table table = table_start("span (times in ms)|count|p50|p99|max|MHz|mean", 1);
     for (enum part part = 0; part < PART_COUNT; part++)
         if (shown[part])
             table_column(&table, TABLE_RIGHT,
