@@ -113,7 +113,7 @@ TEST(a_folder_keeps_each_arms_latest_run_and_what_the_command_said_of_it)
         "case $RAMPGC_OPTIONS in *ms=10*) echo \"$1\";; esac' " SUBJECT
         " '{\"rounds_ms\":[9,1,2],\"boost\":{\"message\":\"capped\",\"remedy\":\"raise it\"}}'");
     ck_assert_msg(result.status == 0, "%s", result.err);
-    assert_has(result.err, "the boost of fast: capped; raise it\n");
+    assert_has(result.err, "arm fast: capped; raise it\n");
     assert_has(result.out, " 2       6 "); /* the last three rounds of each run */
     ck_assert_str_eq(run_command("ls 'o[1]' | xargs").out, "fast.json results.json slow.json\n");
     assert_has(read_whole_file(scratch_path("o[1]/slow.json")), "some other output\n");
@@ -225,6 +225,7 @@ static const struct {
     {AB "--runs 0 true", "--runs '0'"},
     {AB "--warmup -1 true", "--warmup '-1'"},
     {AB "--json --csv true", "choose one"},
+    {AB "--out absent/runs true", "cannot write absent/runs"},
     {AB "--html absent/page.html true", "cannot write absent/page.html"},
     {AB "--arm ../c: --out . true", "cannot name files after the arm ../c"},
     {AB "--arm c:boost=deadline:5 --thread x true", "--thread sets a fixed clamp"},

@@ -140,5 +140,6 @@ TEST(the_burst_credits_the_clamp_only_when_it_is_in_force_and_helps)
     struct finding burst = diagnosis_of(&facts, 14, 4).findings[CHECK_BURST];
     ck_assert_int_eq(burst.level, LEVEL_PROBLEM);
     assert_has(burst.text, "is not in force");
+    assert_has(burst.text, "4.00 ms asking in vain for the clamp");
     assert_has(burst.remedy, "carrier=caller");
 }

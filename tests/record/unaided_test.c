@@ -117,9 +117,11 @@ TEST(node_with_two_isolates)
 {
     ONLY_PLAINLY_UNLESS(false);
     NEED("node --version", "Node");
-    assert_counts_agree("v8",
-                        run_command(RECORD "node --trace-gc '" PROGRAMS "/churn.js' 5 >log && "
-                                           "grep -o ' ms: [SM]' log | wc -l"));
+    const struct timeline *timeline = assert_counts_agree(
+        "v8", run_command(RECORD "node --trace-gc '" PROGRAMS "/churn.js' 5 >log && "
+                                 "grep -o ' ms: [SM]' log | wc -l"));
+    if (number_from("nproc") > 1)
+        ck_assert_uint_gt(count_spans(timeline, "gc.v8.worker"), 0);
 }
 
 TEST(mono)

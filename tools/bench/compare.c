@@ -227,7 +227,7 @@ static void take_turns(struct trial *trials, size_t count, size_t passes,
             turns_show(&turn, trial->peer->name, NULL);
             prepare_memory(trial);
             sample(trial);
-            turns_show(&turn, trial->peer->name, text_of_key(trial->outcome, "label"));
+            turns_show(&turn, trial->peer->name, sample == sample_timed ? "timed" : "observed");
         }
         if (sample == sample_timed && turn.number % turn.arms == 0)
             figure_add(trial->outcome, "noise_floor_ms", noise_floor_ms());

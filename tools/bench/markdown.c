@@ -88,7 +88,10 @@ static void add_cell(struct table *table, const json_t *results, const json_t *o
     bool misses = json_object_get(results, "bounded") &&
                   value > drop_in_bound(figure, median_of(baseline, figure));
     if (column->form == RANGE)
-        table_cell(table, runs_of(row, figure) > 1 ? "%.0f-%.0f" : "-",
+        table_cell(table,
+                   runs_of(row, figure) < 2 ? "-"
+                   : value < 10             ? "%.2f-%.2f"
+                                            : "%.0f-%.0f",
                    statistic_of(row, figure, "least"), statistic_of(row, figure, "most"));
     else if (column->form == MOST_COUNT)
         table_cell(table, "%.0f", statistic_of(row, figure, "most"));

@@ -113,7 +113,7 @@ void verdict_warn(struct experiment *experiment)
         if (json_unpack(arm->printed, "{s{ss ss}}", "boost", "message", &message, "remedy",
                         &remedy) == 0 &&
             *remedy)
-            notes_add(warnings, "the boost of %s: %s; %s", arm->name, message, remedy);
+            notes_add(warnings, "arm %s: %s; %s", arm->name, message, remedy);
         else if (arm->seen.status == RAMP_BOOST_CAPPED)
             notes_add(warnings,
                       "the boost of %s was capped at %d of %d; rampgc doctor says by what",

@@ -109,16 +109,19 @@ static int parse_option(struct arguments *arguments, int option, char **argv)
     }
 }
 
+static int refuse_path(const char *path, int error)
+{
+    return cli_fail(error == ENOENT || error == ENOTDIR ? CLI_BAD_INPUT : CLI_REFUSED,
+                    "cannot write %s: %s; choose another place", path, strerror(error));
+}
+
 /* Finds a mistyped path before the runs, which can take long. */
 static int check_folder_of(const char *path)
 {
     char *copy = must(strdup(path));
     int error = access(path, W_OK) == 0 || access(dirname(copy), W_OK) == 0 ? 0 : errno;
     free(copy);
-    if (!error)
-        return CLI_DONE;
-    return cli_fail(error == ENOENT || error == ENOTDIR ? CLI_BAD_INPUT : CLI_REFUSED,
-                    "cannot write %s: %s; choose another place", path, strerror(error));
+    return error ? refuse_path(path, error) : CLI_DONE;
 }
 
 static int parse(struct arguments *arguments, int argc, char **argv)
@@ -153,8 +156,7 @@ static int parse(struct arguments *arguments, int argc, char **argv)
     if (!experiment->span_glob && !choice_is_made(&experiment->choice))
         experiment->span_glob = "gc.major";
     if (experiment->out && mkdir(experiment->out, 0777) != 0 && errno != EEXIST)
-        return cli_fail(CLI_REFUSED, "cannot make %s: %s; choose another place", experiment->out,
-                        strerror(errno));
+        return refuse_path(experiment->out, errno);
     return arguments->html_path ? check_folder_of(arguments->html_path) : CLI_DONE;
 }
 

@@ -199,13 +199,14 @@ static bool is_clearly_faster(const double *a_ns, const double *b_ns)
 
 static struct finding check_burst(const struct bursts *bursts, const struct diagnosis *diagnosis)
 {
-    char times[160];
-    snprintf(times, sizeof times, "%s idle, %s with the clamp, %s on a busy thread%s",
+    bool in_force = diagnosis->boost.in_force & RAMP_BY_CLAMP;
+    char times[192];
+    snprintf(times, sizeof times, "%s idle, %s %s the clamp, %s on a busy thread%s",
              figure_time(bursts_median_ns(bursts->idle_ns)).text,
              figure_time(bursts_median_ns(bursts->boosted_ns)).text,
+             in_force ? "with" : "asking in vain for",
              figure_time(bursts_median_ns(bursts->busy_ns)).text,
              diagnosis->emulated ? " (emulated clock)" : "");
-    bool in_force = diagnosis->boost.in_force & RAMP_BY_CLAMP;
     if (in_force && is_clearly_faster(bursts->boosted_ns, bursts->idle_ns))
         return found(LEVEL_OK, "", "%s: the clamp makes it %.1f times as fast", times,
                      bursts_median_ns(bursts->idle_ns) / bursts_median_ns(bursts->boosted_ns));

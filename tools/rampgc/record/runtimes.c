@@ -87,6 +87,9 @@ static const struct rule ruby[] = {
 
 /* The tracer's calls bound what --trace-gc reports, under the names that they have had. */
 #define V8(rest) "_ZN2v88internal" rest "*"
+#define V8_JOB(name)                                                         \
+    PLAN(0), OPTIONAL, DURING(.symbol = V8(name "3RunEPNS_11JobDelegateE")), \
+        .activity = DOES_WORK, .otherwise = IS_OF_LATEST
 static const struct rule v8[] = {
     {PLAN(0), DURING(.symbol = V8("4Heap24PerformGarbageCollectionE")), .activity = DOES_PAUSE,
      .sign = SIGN_WHOLE},
@@ -97,6 +100,10 @@ static const struct rule v8[] = {
      .activity = DOES_PAUSE, .otherwise = IS_LEFT_OUT},
     {PLAN(0), OPTIONAL, DURING(.symbol = V8("18IncrementalMarking4StepE")),
      .activity = DOES_ASSIST},
+    /* The parallel parts of a pause. Node 20 gives their threads no names. */
+    {V8_JOB("18ScavengerCollector7JobTask")},
+    {V8_JOB("17PageEvacuationJob")},
+    {V8_JOB("19PointersUpdatingJob")},
 };
 
 /* One stop may hold a minor collection and the start of a major one, or nothing of either. */
