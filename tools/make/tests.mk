@@ -57,10 +57,11 @@ $(addprefix $(BUILD)/tests/,$(ALL_SUITES)): $(BUILD)/tests/%: \
 	$(call say,LINK,$@) $(LINK) $(filter %.o,$^) $(filter %.a,$^) $(SUITE_LIBS) $(CHECK_LIBS) \
 		$(SUITE_TOOL_LIBS) -o $@
 
-# `make test-quick`: what takes little time and needs no other runtime. The longest suite is first,
+# `make test-quick`: what takes little time and needs no browser or JVM. The longest suite is first,
 # so that it does not run alone at the end.
-QUICK_SUITES := gc report trace doctor bpf boost xheap bridge census hints examples graph cli inspect sched
-QUICK_FILES := $(patsubst %,tests/%_test.c, \
+QUICK_SUITES := gc trace doctor bpf boost xheap bridge census hints examples graph cli inspect sched
+QUICK_FILES := $(filter-out %/page_test.c,$(wildcard tests/report/*_test.c)) \
+	$(patsubst %,tests/%_test.c, \
 	$(addprefix guest/,fibers limit queries threads tracker values) \
 	$(addprefix libgc/,allocation cycles finalizers freeing kinds roots threads) \
 	$(addprefix record/,collections failures files output writer))
