@@ -1,6 +1,6 @@
 /* Quantiles, a seeded generator and confidence intervals. The same input gives the same output. */
-#ifndef RAMPGC_TOOLS_REPORT_STATS_H
-#define RAMPGC_TOOLS_REPORT_STATS_H
+#ifndef RAMPGC_TOOLS_COMMON_STATS_H
+#define RAMPGC_TOOLS_COMMON_STATS_H
 
 #include <stddef.h>
 #include <stdint.h>

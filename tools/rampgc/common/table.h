@@ -1,6 +1,6 @@
 /* A table of text, for the terminal or a page. The first row holds the headings. */
-#ifndef RAMPGC_TOOLS_REPORT_TABLE_H
-#define RAMPGC_TOOLS_REPORT_TABLE_H
+#ifndef RAMPGC_TOOLS_COMMON_TABLE_H
+#define RAMPGC_TOOLS_COMMON_TABLE_H
 
 #include <stdbool.h>
 #include <stdio.h>
